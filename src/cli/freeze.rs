@@ -1,0 +1,79 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::options::PolicyFlags;
+use super::output::{Holds, Output, say};
+use crate::audit::Exit;
+use crate::collect::{Options, ansible};
+use crate::exemption::Verdict;
+use crate::freeze::{self, Effect, Request};
+use crate::report::guard::Guard;
+use crate::time;
+
+/// Freeze this host, or extend its freeze, in exception.fact
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  factsd freeze --ticket CHG0004417 --reason 'disk move' --for 14d")]
+#[command(group = clap::ArgGroup::new("term").required(true))]
+pub struct Freeze {
+    /// The facts directory
+    #[arg(value_name = "DIR", default_value = ansible::DIRECTORY)]
+    directory: PathBuf,
+    /// The change that approves it
+    #[arg(long)]
+    ticket: String,
+    /// Why the host must not change
+    #[arg(long, allow_hyphen_values = true)]
+    reason: String,
+    /// How long it holds from now, such as 14d
+    #[arg(long = "for", value_name = "TIME", group = "term")]
+    length: Option<String>,
+    /// The last day on which it holds
+    #[arg(long, value_name = "DATE", group = "term")]
+    until: Option<String>,
+    /// Who answers for it [default: its present owner, or you]
+    #[arg(long)]
+    owner: Option<String>,
+    #[command(flatten)]
+    policy: PolicyFlags,
+}
+
+impl Freeze {
+    pub fn run(self) -> Result<Exit> {
+        let (policy, now) = (self.policy.for_this_host()?, time::now());
+        let expires = freeze::expiry(self.until.as_deref(), self.length.as_deref(), &policy, now)?;
+        let request =
+            freeze::Freeze { ticket: self.ticket.clone(), reason: self.reason, expires, owner: self.owner };
+        let change = freeze::apply(&self.directory, &Request::Freeze(request), &policy, now, Effect::Write)?;
+        let state = if change.changed { "frozen" } else { "already frozen" };
+        say([format!("{state} under {} until {expires}, in {}", self.ticket, change.path.display())])?;
+        Ok(Exit::Clean)
+    }
+}
+
+/// Lift the freeze in exception.fact; exit 1 if the host is still not clear
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  factsd thaw")]
+pub struct Thaw {
+    /// The facts directory
+    #[arg(value_name = "DIR", default_value = ansible::DIRECTORY)]
+    directory: PathBuf,
+    #[command(flatten)]
+    policy: PolicyFlags,
+}
+
+impl Thaw {
+    pub fn run(self) -> Result<Exit> {
+        let (policy, now) = (self.policy.for_this_host()?, time::now());
+        let change = freeze::apply(&self.directory, &Request::Thaw, &policy, now, Effect::Write)?;
+        say([format!(
+            "{} in {}",
+            if change.changed { "lifted the freeze" } else { "no freeze to lift" },
+            change.path.display()
+        )])?;
+        let guard =
+            Guard::look(&self.policy.host_name(), &[self.directory], Options::default(), &policy, now);
+        Output::default().write(Holds::Report, |out| Ok(guard.write_text(out)?))?;
+        Ok(if guard.verdict == Verdict::Clear { Exit::Clean } else { Exit::Findings })
+    }
+}

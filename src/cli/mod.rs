@@ -1,0 +1,62 @@
+//! The command line. Each command is one file, with what is typed for it and what it does.
+
+mod audit;
+mod collect;
+mod exemptions;
+mod explain;
+mod freeze;
+mod guard;
+mod lint;
+mod options;
+mod output;
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::audit::Exit;
+
+/// Collects, guards, lints and audits Ansible's local facts (facts.d)
+#[derive(Parser)]
+#[command(name = "factsd", version, max_term_width = 110, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  factsd audit                  check this host's /etc/ansible/facts.d
+  factsd guard && dnf upgrade   patch only if no freeze is, or may be, declared
+
+Exit codes: 0 clean, 1 findings, 2 wrong usage or a failure, 3 something could not be seen.";
+
+#[derive(Subcommand)]
+enum Command {
+    Collect(collect::Collect),
+    Guard(guard::Guard),
+    Freeze(freeze::Freeze),
+    Thaw(freeze::Thaw),
+    Lint(lint::Lint),
+    Audit(audit::Audit),
+    Exemptions(exemptions::Exemptions),
+    Explain(explain::Explain),
+}
+
+pub fn is_command(word: &str) -> bool {
+    word == "help" || Command::has_subcommand(word)
+}
+
+pub fn run(arguments: Vec<OsString>) -> Result<Exit> {
+    match Cli::parse_from(arguments).command {
+        Command::Collect(command) => command.run(),
+        Command::Guard(command) => command.run(),
+        Command::Freeze(command) => command.run(),
+        Command::Thaw(command) => command.run(),
+        Command::Lint(command) => command.run(),
+        Command::Audit(command) => command.run(),
+        Command::Exemptions(command) => command.run(),
+        Command::Explain(command) => command.run(),
+    }
+}

@@ -1,0 +1,159 @@
+//! The flags that several commands share, and what they resolve to.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+
+use super::output::tell;
+use crate::collect::{self, Options, Scripts};
+use crate::evidence::Dialect;
+use crate::parse::{Limits, date, quantity};
+use crate::policy::Policy;
+use crate::policy::hierarchy::{Policies, Scope};
+use crate::policy::layer::{self, Found};
+use crate::value::{Entry, Node};
+use crate::{host, rules, time};
+
+#[derive(Clone, Copy, Default, Eq, PartialEq, clap::ValueEnum)]
+pub enum TextOrJson {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Collecting")]
+pub struct Collecting {
+    /// Whose facts these are
+    #[arg(long, value_enum, default_value_t)]
+    pub dialect: Dialect,
+    /// How long each script may run
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = quantity::timeout)]
+    timeout: SignedDuration,
+    /// How many scripts run at a time
+    #[arg(long, value_name = "N", default_value_t = Options::default().jobs, value_parser = quantity::positive)]
+    jobs: usize,
+    /// The most that a file or a script's output may hold
+    #[arg(long, value_name = "SIZE", default_value = "16MiB", value_parser = quantity::size, hide_short_help = true)]
+    max_size: usize,
+    /// How deeply a value may nest
+    #[arg(long, value_name = "N", default_value_t = Limits::default().depth, value_parser = quantity::depth, hide_short_help = true)]
+    max_depth: usize,
+    /// How many files a directory may hold
+    #[arg(long, value_name = "N", default_value_t = Limits::default().files, value_parser = quantity::positive, hide_short_help = true)]
+    max_files: usize,
+}
+
+impl Collecting {
+    pub fn resolve(&self, scripts: Scripts) -> Options {
+        let limits = Limits { size: self.max_size, depth: self.max_depth, files: self.max_files };
+        Options {
+            dialect: self.dialect,
+            scripts,
+            timeout: self.timeout,
+            jobs: self.jobs,
+            limits,
+            ..Options::default()
+        }
+    }
+
+    pub fn directories(&self, given: &[PathBuf]) -> Vec<PathBuf> {
+        if given.is_empty() { collect::default_directories(self.dialect) } else { given.into() }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Policy")]
+pub struct PolicyFlags {
+    /// The policy file [default: the nearest factsd.yml, looking upward]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// A value for the policy's hierarchy, such as environment=prod or groups=db,eu
+    #[arg(long, value_name = "K=V", value_parser = scope_entry)]
+    scope: Vec<(String, String)>,
+    /// How old an exemption may be, whatever the policy says
+    #[arg(long, value_name = "TIME", value_parser = checked_duration)]
+    max_age: Option<String>,
+}
+
+fn scope_entry(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .filter(|(key, _)| !key.is_empty())
+        .map(|(key, value)| (key.into(), value.into()))
+        .ok_or("write it as KEY=VALUE")
+}
+
+fn checked_duration(text: &str) -> Result<String, String> {
+    quantity::duration(text).map(|_| text.into())
+}
+
+impl PolicyFlags {
+    /// `--config`, or the nearest `factsd.yml` above the working directory.
+    pub fn file(&self) -> Option<PathBuf> {
+        self.file_from(&[std::env::current_dir().unwrap_or_default()])
+    }
+
+    pub fn file_from(&self, starts: &[PathBuf]) -> Option<PathBuf> {
+        let found = |start: &PathBuf| match layer::find_upward(start) {
+            Found::Nothing => None,
+            Found::Trusted(path) => Some(path),
+            Found::Foreign(path) => {
+                tell(format!(
+                    "warning: {} is not used, since neither root nor you own it; name it with --config",
+                    path.display()
+                ));
+                None
+            }
+        };
+        self.config.clone().or_else(|| starts.iter().find_map(found))
+    }
+
+    pub fn scope(&self) -> Scope {
+        let mut scope = Scope::new();
+        for (key, value) in &self.scope {
+            let values = if key == "groups" { value.split(',').collect() } else { vec![value.as_str()] };
+            scope.entry(key.clone()).or_default().extend(values.into_iter().map(String::from));
+        }
+        scope
+    }
+
+    pub fn settings(&self) -> Node {
+        Node::map(self.max_age.iter().map(|age| Entry::new("max_age", Node::text(age))))
+    }
+
+    pub fn load(&self) -> Result<Policies> {
+        Policies::load(self.file().as_deref(), self.settings(), self.scope(), rules::names())
+    }
+
+    /// `--scope host=NAME`, or this machine's name.
+    pub fn host_name(&self) -> String {
+        self.scope().remove("host").and_then(|mut names| names.pop()).unwrap_or_else(host::local_name)
+    }
+
+    /// The policy of this machine. Its hostname is its own to set, so only `--scope` chooses a level.
+    pub fn for_this_host(&self) -> Result<Arc<Policy>> {
+        self.load()?.for_host(Scope::new)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Policy")]
+pub struct Judging {
+    #[command(flatten)]
+    pub policy: PolicyFlags,
+    /// Judge as of this date or time instead of now
+    #[arg(long, value_name = "DATE", value_parser = instant)]
+    as_of: Option<Timestamp>,
+}
+
+fn instant(text: &str) -> Result<Timestamp, &'static str> {
+    date::parse(text, None).map(date::Moment::start).map_err(|_| "write it as YYYY-MM-DD")
+}
+
+impl Judging {
+    pub fn now(&self) -> Timestamp {
+        self.as_of.unwrap_or_else(time::now)
+    }
+}

@@ -1,0 +1,96 @@
+//! Where a command's result goes: standard output, or a file that appears whole or not at all.
+
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+use anstream::adapter::StripBytes;
+use anyhow::{Context, Result};
+use nix::sys::stat::{Mode, umask};
+
+use crate::sys::atomic::Pending;
+use crate::text::printable;
+
+#[derive(Default, clap::Args)]
+pub struct Output {
+    /// Write to this file, atomically, instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Holds {
+    /// Findings with colours, which only a terminal gets.
+    Styled,
+    Report,
+    /// Values of facts, which may be secrets.
+    Values,
+}
+
+impl Output {
+    pub fn write<T>(&self, holds: Holds, produce: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+        let Some(path) = self.output.as_ref().filter(|path| path.as_os_str() != "-") else {
+            let plain = anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never;
+            return stream(&mut io::stdout(), holds == Holds::Styled && plain, produce);
+        };
+        let strip = holds == Holds::Styled;
+        let existing = path.metadata().ok();
+        if existing.as_ref().is_some_and(|seen| !seen.is_file()) || path.starts_with("/dev") {
+            let mut special = std::fs::File::options()
+                .append(true)
+                .open(path)
+                .with_context(|| format!("cannot write {}", path.display()))?;
+            return stream(&mut special, strip, produce);
+        }
+        let mask = umask(Mode::empty());
+        umask(mask);
+        let fresh = if holds == Holds::Values { 0o600 } else { 0o644 & !mask.bits() };
+        let mut pending = Pending::new(path, existing.map_or(fresh, |seen| seen.mode() & 0o777))?;
+        let produced = stream(&mut pending, strip, produce)?;
+        pending.commit().map(|()| produced)
+    }
+}
+
+fn stream<T>(
+    to: &mut dyn Write,
+    strip: bool,
+    produce: impl FnOnce(&mut dyn Write) -> Result<T>,
+) -> Result<T> {
+    let mut out = BufWriter::with_capacity(1 << 16, Sink { to, strip: strip.then(StripBytes::new) });
+    let produced = produce(&mut out)?;
+    out.flush()?;
+    Ok(produced)
+}
+
+/// A reader that has gone away is no error, and must not change the exit code.
+struct Sink<'a> {
+    to: &'a mut dyn Write,
+    strip: Option<StripBytes>,
+}
+
+fn unless_closed(result: io::Result<()>) -> io::Result<()> {
+    result.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+impl Write for Sink<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let stripped = self.strip.as_mut().map(|strip| strip.strip_next(bytes).collect::<Vec<_>>().concat());
+        unless_closed(self.to.write_all(stripped.as_deref().unwrap_or(bytes))).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        unless_closed(self.to.flush())
+    }
+}
+
+/// A line on standard error.
+pub fn tell(message: impl AsRef<str>) {
+    let _ = writeln!(io::stderr(), "{}", printable(message.as_ref()));
+}
+
+/// Lines on standard output.
+pub fn say(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+    Output::default().write(Holds::Report, |out| {
+        Ok(lines.into_iter().try_for_each(|line| writeln!(out, "{}", printable(line.as_ref())))?)
+    })
+}

@@ -1,0 +1,42 @@
+//! One fault on one host, and how to mend it.
+
+use serde::Serialize;
+
+use crate::text::Excerpt;
+
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+impl Severity {
+    pub const WORST_FIRST: [Self; 3] = [Self::Error, Self::Warning, Self::Note];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub path: String,
+    /// Line and column, where the fault is at one place in a file.
+    pub position: Option<(usize, usize)>,
+    /// The dotted path from `ansible_local` to the value at fault.
+    pub key: Option<String>,
+    /// Holds key paths and exemption fields, never other values: it goes into fleet reports.
+    pub message: String,
+    pub why: &'static str,
+    pub help: String,
+    /// The host's own text, which may hold secrets. Kept only for files on this machine.
+    pub excerpt: Option<Excerpt>,
+}

@@ -1,0 +1,286 @@
+//! Dates as people write them. Every unambiguous spelling is read, and nothing is guessed.
+
+use std::fmt;
+
+use jiff::civil::{Date, Time};
+use jiff::tz::Offset;
+use jiff::{SignedDuration, Timestamp};
+
+use crate::time;
+
+/// How to read `03/04/2027`.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Order {
+    DayFirst,
+    MonthFirst,
+}
+
+/// A whole day in UTC, or one second.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Moment {
+    Day(Timestamp),
+    Instant(Timestamp),
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Error {
+    /// The day and the month could be either way round.
+    Ambiguous,
+    NotADate,
+}
+
+impl Moment {
+    pub fn day_of(instant: Timestamp) -> Self {
+        Self::Day(time::from_second(instant.as_second().div_euclid(time::DAY) * time::DAY))
+    }
+
+    pub fn start(self) -> Timestamp {
+        match self {
+            Self::Day(start) | Self::Instant(start) => start,
+        }
+    }
+
+    /// The last second that it covers.
+    pub fn end(self) -> Timestamp {
+        match self {
+            Self::Day(start) => time::after(start, SignedDuration::from_secs(time::DAY - 1)),
+            Self::Instant(instant) => instant,
+        }
+    }
+}
+
+impl fmt::Display for Moment {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Day(start) => time::date(*start).fmt(out),
+            Self::Instant(instant) => instant.fmt(out),
+        }
+    }
+}
+
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+
+pub fn parse(text: &str, order: Option<Order>) -> Result<Moment, Error> {
+    let text = text.trim().to_ascii_lowercase();
+    if let Some(instant) = epoch(&text) {
+        return Ok(Moment::Instant(instant));
+    }
+    let parts = Parts::scan(&text).ok_or(Error::NotADate)?;
+    let date = parts.date(order)?;
+    let at = |clock| {
+        let offset = Offset::from_seconds(parts.offset.unwrap_or(0)).map_err(|_| Error::NotADate)?;
+        // The last day of 9999 is a date, but lies partly beyond the last instant.
+        Ok(offset.to_timestamp(date.to_datetime(clock)).unwrap_or(Timestamp::MAX))
+    };
+    match parts.clock {
+        None => at(Time::midnight()).map(Moment::Day),
+        Some([24, 0, 0]) => at(Time::constant(23, 59, 59, 0)).map(Moment::Instant),
+        Some([hour, minute, second]) => {
+            let second = if second == 60 { 59 } else { second };
+            at(Time::new(hour, minute, second, 0).map_err(|_| Error::NotADate)?).map(Moment::Instant)
+        }
+    }
+}
+
+/// Seconds or milliseconds since 1970, from 2001 to 2286.
+fn epoch(text: &str) -> Option<Timestamp> {
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let numeric = whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit());
+    (numeric && matches!(whole.len(), 10 | 13)).then(|| whole[..10].parse().ok().map(time::from_second))?
+}
+
+#[derive(Default)]
+struct Parts<'a> {
+    numbers: Vec<&'a str>,
+    month: Option<i8>,
+    clock: Option<[i8; 3]>,
+    offset: Option<i32>,
+}
+
+fn take(text: &str, test: fn(&char) -> bool) -> (&str, &str) {
+    text.split_at(text.find(|character| !test(&character)).unwrap_or(text.len()))
+}
+
+/// `10:30`, `9:05:00`, or `103000` after a `T`.
+fn sexagesimal(text: &str) -> Option<([i8; 3], &str)> {
+    let (written, rest) = take(text, |character| character.is_ascii_digit() || *character == ':');
+    let fields: Vec<&str> = match written.len() {
+        4 | 6 if !written.contains(':') => {
+            (0..written.len()).step_by(2).map(|at| &written[at..at + 2]).collect()
+        }
+        _ => written.split(':').collect(),
+    };
+    let mut clock = [0; 3];
+    for (index, field) in fields.iter().enumerate() {
+        *clock.get_mut(index)? = field.parse().ok().filter(|_| field.len() <= 2)?;
+    }
+    Some((clock, rest))
+}
+
+impl<'a> Parts<'a> {
+    fn scan(mut rest: &'a str) -> Option<Self> {
+        let mut parts = Self::default();
+        while let Some(first) = rest.chars().next() {
+            rest = match first {
+                '0'..='9' => parts.number(rest)?,
+                'a'..='z' => parts.word(rest)?,
+                '+' | '-' if parts.clock.is_some() && parts.offset.is_none_or(|offset| offset == 0) => {
+                    let ([hours, minutes, _], after) = sexagesimal(&rest[1..])?;
+                    let seconds = i32::from(hours) * 3600 + i32::from(minutes) * 60;
+                    parts.offset = Some(if first == '-' { -seconds } else { seconds });
+                    after
+                }
+                '-' | '/' | '.' | ',' | '_' | '\u{2010}'..='\u{2013}' => &rest[first.len_utf8()..],
+                _ if first.is_whitespace() => &rest[first.len_utf8()..],
+                _ => return None,
+            };
+        }
+        Some(parts)
+    }
+
+    fn number(&mut self, text: &'a str) -> Option<&'a str> {
+        let (digits, rest) = take(text, char::is_ascii_digit);
+        let (suffix, _) = take(rest.trim_start(), char::is_ascii_lowercase);
+        if rest.starts_with(':') || matches!(suffix, "am" | "pm") {
+            return self.time(text);
+        }
+        match digits.len() {
+            8 if self.numbers.is_empty() => self.numbers = vec![&digits[..4], &digits[4..6], &digits[6..]],
+            1 | 2 | 4 => self.numbers.push(digits),
+            _ => return None,
+        }
+        Some(rest)
+    }
+
+    fn time(&mut self, text: &'a str) -> Option<&'a str> {
+        let (clock, rest) = sexagesimal(text)?;
+        self.clock.replace(clock).is_none().then_some(())?;
+        Some(rest.strip_prefix('.').map_or(rest, |fraction| take(fraction, char::is_ascii_digit).1))
+    }
+
+    fn word(&mut self, text: &'a str) -> Option<&'a str> {
+        let (word, rest) = take(text, char::is_ascii_lowercase);
+        let abbreviates = |name: &&str| word.len() >= 3 && name.starts_with(word);
+        match word {
+            "t" => return self.time(rest),
+            "z" | "utc" | "gmt" => self.offset = self.offset.or(Some(0)),
+            "am" | "pm" => {
+                let hour = &mut self.clock.as_mut().filter(|clock| (1..=12).contains(&clock[0]))?[0];
+                *hour = *hour % 12 + if word == "pm" { 12 } else { 0 };
+            }
+            "st" | "nd" | "rd" | "th" | "of" | "at" => {}
+            _ if WEEKDAYS.iter().any(abbreviates) => {}
+            _ => {
+                let month = i8::try_from(MONTHS.iter().position(abbreviates)? + 1).ok()?;
+                self.month.replace(month).is_none().then_some(())?;
+            }
+        }
+        Some(rest)
+    }
+
+    fn date(&self, order: Option<Order>) -> Result<Date, Error> {
+        let date = |year: &str, month: Option<i8>, day: &str| {
+            let year = year.parse::<i16>().ok()? + if year.len() == 2 { 2000 } else { 0 };
+            Date::new(year, month?, day.parse().ok()?).ok().filter(|_| year >= 1900)
+        };
+        let found = match (self.month, self.numbers.as_slice()) {
+            (Some(month), [year, day] | [day, year]) if year.len() == 4 && day.len() <= 2 => {
+                date(year, Some(month), day)
+            }
+            // `12/Sep/26`, as Jira and Excel write it.
+            (Some(month), [day, year]) if year.len() == 2 => date(year, Some(month), day),
+            (None, [year, month, day]) if year.len() == 4 => date(year, month.parse().ok(), day),
+            (None, [first, second, year]) if year.len() == 4 || year.len() == 2 && order.is_some() => {
+                match (date(year, second.parse().ok(), first), date(year, first.parse().ok(), second), order)
+                {
+                    (Some(one), Some(other), None) if one != other => return Err(Error::Ambiguous),
+                    (Some(_), Some(month_first), Some(Order::MonthFirst)) => Some(month_first),
+                    (day_first, month_first, _) => day_first.or(month_first),
+                }
+            }
+            _ => None,
+        };
+        found.ok_or(Error::NotADate)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<String, Error> {
+        parse(text, None).map(|moment| moment.to_string())
+    }
+
+    #[test]
+    fn every_unambiguous_spelling_of_a_day_is_read() {
+        for text in [
+            "2027-03-25",
+            "2027/3/25",
+            "2027.03.25",
+            "20270325",
+            "25/03/2027",
+            "3/25/2027",
+            "25.03.2027",
+            "25 March 2027",
+            "March 25th, 2027",
+            "25-Mar-2027",
+            "25/Mar/27",
+            "Thu, 25 Mar 2027",
+            " 2027-Mar-25 ",
+        ] {
+            assert_eq!(read(text).as_deref(), Ok("2027-03-25"), "{text}");
+        }
+    }
+
+    #[test]
+    fn times_are_utc_unless_they_say_otherwise() {
+        for text in [
+            "2027-03-25T14:30:00Z",
+            "2027-03-25 14:30",
+            "2027-03-25T23:30:00.000+0900",
+            "2027-03-25 09:30 -05:00",
+            "20270325T143000Z",
+            "25/Mar/27 2:30 PM",
+            "Thu Mar 25 14:30:00 UTC 2027",
+            "1805985000",
+            "1805985000000",
+        ] {
+            assert_eq!(read(text).as_deref(), Ok("2027-03-25T14:30:00Z"), "{text}");
+        }
+    }
+
+    #[test]
+    fn nothing_is_guessed() {
+        assert_eq!(read("03/04/2027"), Err(Error::Ambiguous));
+        assert_eq!(parse("03/04/2027", Some(Order::DayFirst)), parse("2027-04-03", None));
+        assert_eq!(parse("03/04/2027", Some(Order::MonthFirst)), parse("2027-03-04", None));
+        for text in [
+            "next week",
+            "never",
+            "2027-02-30",
+            "2027-03",
+            "March 2027",
+            "03/04/27",
+            "2027-03-25 14:30 CST",
+            "46000",
+            "",
+        ] {
+            assert_eq!(read(text), Err(Error::NotADate), "{text}");
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! One fault on many hosts, as one entry.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
+
+use crate::finding::{Finding, Severity};
+
+/// The same rule, at the same key of a file of the same name.
+pub struct Group {
+    pub first: Finding,
+    pub hosts: usize,
+    /// The hosts that each wording was given for. Only the first few are kept.
+    pub variants: IndexMap<String, Vec<String>>,
+    pub listed: usize,
+    last_host: String,
+}
+
+pub struct Groups {
+    groups: IndexMap<(Reverse<Severity>, &'static str, String, Option<String>), Group>,
+    /// How many hosts a group names.
+    most: usize,
+}
+
+impl Groups {
+    pub fn new(most: usize) -> Self {
+        Self { groups: IndexMap::new(), most }
+    }
+
+    pub fn add(&mut self, finding: &Finding, host: &str) {
+        let file = finding.path.rsplit('/').next().unwrap_or_default().to_owned();
+        let group = self.groups.entry((Reverse(finding.severity), finding.rule, file, finding.key.clone()));
+        let group = group.or_insert_with(|| Group {
+            first: finding.clone(),
+            hosts: 0,
+            variants: IndexMap::new(),
+            listed: 0,
+            last_host: String::new(),
+        });
+        let is_new = group.hosts == 0 || group.last_host != host;
+        group.hosts += usize::from(is_new);
+        host.clone_into(&mut group.last_host);
+        if group.hosts <= self.most {
+            group.listed = group.hosts;
+            group.variants.entry(finding.message.clone()).or_default().push(host.into());
+        }
+    }
+
+    /// Worst first.
+    pub fn sorted(&mut self) -> impl Iterator<Item = &Group> {
+        self.groups.sort_keys();
+        self.groups.values()
+    }
+}

@@ -1,0 +1,103 @@
+//! One host's verdict, for a person, a script and a play.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::json;
+use super::register::Row;
+use crate::collect::{self, Detail, Options, Scripts};
+use crate::evidence::Listing;
+use crate::exemption::{Exemption, Judgement, Occasion, Problem, State, Verdict, in_scope, judge};
+use crate::policy::{Field, Policy};
+use crate::snapshot::{Origin, Snapshot};
+use crate::text::printable;
+
+#[derive(Serialize)]
+pub struct Guard {
+    version: u32,
+    pub verdict: Verdict,
+    may_change: bool,
+    /// The verdict and its grounds, in a line.
+    pub msg: String,
+    exemptions: Vec<Row>,
+    problems: Vec<Problem>,
+    /// The facts in scope.
+    read: Vec<String>,
+    #[serde(skip)]
+    grounds: Vec<String>,
+    #[serde(skip)]
+    missing: Vec<String>,
+}
+
+impl Guard {
+    /// Reads the directories afresh, and runs only the scripts that are in scope and trusted.
+    pub fn look(host: &str, paths: &[PathBuf], options: Options, policy: &Policy, now: Timestamp) -> Self {
+        let options = Options {
+            scripts: Scripts::RunTrusted(policy.owners.clone()),
+            only: policy.facts.clone(),
+            ..options
+        };
+        let snapshot = collect::interpret(collect::gather(paths, &options, Detail::Full), Origin::Directory);
+        Self::new(host, &snapshot, policy, judge(&snapshot, policy, Occasion { now, tickets: None }), now)
+    }
+
+    pub fn undecided(cause: String, now: Timestamp) -> Self {
+        Self::new("", &Snapshot::default(), &Policy::default(), Judgement::unknown(cause), now)
+    }
+
+    fn new(host: &str, snapshot: &Snapshot, policy: &Policy, judgement: Judgement, now: Timestamp) -> Self {
+        let verdict = judgement.verdict;
+        let problems = judgement.problems.iter().map(ToString::to_string);
+        let grounds: Vec<String> = judgement.exemptions.iter().map(describe).chain(problems).collect();
+        let detail = if grounds.is_empty() { "no freeze is declared".into() } else { grounds.join("; ") };
+        let read = snapshot.facts.iter().filter(|fact| !fact.file.is_ignored() && in_scope(fact, policy));
+        let missing = snapshot.directories.iter().filter(|directory| directory.listing == Listing::Missing);
+        Self {
+            version: json::VERSION,
+            verdict,
+            may_change: verdict == Verdict::Clear,
+            msg: printable(&format!("{}: {detail}", verdict.name())).into(),
+            exemptions: Row::all(host, &judgement, now),
+            problems: judgement.problems,
+            read: read.map(|fact| snapshot.path(fact)).collect(),
+            grounds,
+            missing: missing.map(|directory| directory.path.to_string()).collect(),
+        }
+    }
+
+    pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        let meaning = match self.verdict {
+            Verdict::Clear => "no freeze is declared",
+            Verdict::Frozen => "do not change this host",
+            Verdict::Stale => "do not change this host until its freeze is reviewed and lifted",
+            Verdict::Unknown => "do not change this host, which may be frozen",
+        };
+        writeln!(out, "{}: {meaning}", self.verdict.name())?;
+        let read = self.read.iter().map(|path| format!("read {path}"));
+        let missing = self.missing.iter().map(|path| format!("{path} does not exist"));
+        self.grounds
+            .iter()
+            .cloned()
+            .chain(read)
+            .chain(missing)
+            .try_for_each(|line| writeln!(out, "  {}", printable(&line)))
+    }
+}
+
+/// `CHG0004417 (disk move), until 2027-01-08`
+fn describe(exemption: &Exemption) -> String {
+    let ticket = exemption.text(Field::Ticket).unwrap_or("no ticket");
+    let reason = exemption.text(Field::Reason).unwrap_or("no reason given");
+    let term = match (exemption.state, exemption.expiry) {
+        (State::Expired, Some(Ok(expires))) => format!("expired on {expires}"),
+        (_, Some(Err(_))) => "with an expiry that cannot be read".into(),
+        _ if exemption.too_old => "older than the policy allows".into(),
+        (_, Some(Ok(expires))) => format!("until {expires}"),
+        (_, None) => "with no expiry".into(),
+    };
+    let owner = exemption.text(Field::Owner).map(|owner| format!(", owner {owner}")).unwrap_or_default();
+    format!("{ticket} ({reason}), {term}{owner}")
+}

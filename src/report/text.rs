@@ -1,0 +1,190 @@
+//! Findings for a terminal, laid out as rustc lays out its own.
+
+use std::io::{self, Write};
+
+use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
+
+use super::Report;
+use super::grouped::{Group, Groups};
+use super::table::Table;
+use crate::audit::{HostReport, Summary};
+use crate::exemption::Verdict;
+use crate::finding::{Finding, Severity};
+use crate::snapshot;
+use crate::text::{count, printable};
+use crate::time;
+
+const MOST_HOSTS: usize = 20;
+
+pub struct Text {
+    /// For a fleet. One directory's findings are printed as they come, with excerpts.
+    groups: Option<Groups>,
+}
+
+impl Text {
+    pub fn new(is_fleet: bool) -> Self {
+        Self { groups: is_fleet.then(|| Groups::new(MOST_HOSTS)) }
+    }
+}
+
+impl Report for Text {
+    fn add(&mut self, report: &HostReport, out: &mut dyn Write) -> io::Result<()> {
+        for finding in &report.findings {
+            match self.groups.as_mut().zip(report.host.as_ref()) {
+                Some((groups, host)) => groups.add(finding, host),
+                None => render(out, finding, &finding.message, excerpt(finding), None)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
+        let is_fleet = self.groups.is_some();
+        self.groups.iter_mut().flat_map(Groups::sorted).try_for_each(|group| render_group(out, group))?;
+        let mut rules =
+            Table::new(["Severity", "Rule", "Findings", "Hosts"].into_iter().take(3 + usize::from(is_fleet)));
+        for ((severity, rule), tally) in &summary.by_rule {
+            let cells = [
+                severity.0.name().into(),
+                (*rule).into(),
+                tally.findings.to_string(),
+                tally.hosts.to_string(),
+            ];
+            rules.push(cells.into_iter().take(3 + usize::from(is_fleet)));
+        }
+        if !rules.is_empty() {
+            rules.write_text(out)?;
+        }
+        for unseen in summary.unseen.iter().take(MOST_HOSTS) {
+            let host =
+                unseen.host.as_ref().filter(|_| is_fleet).map(|host| format!("{host}: ")).unwrap_or_default();
+            writeln!(out, "unknown: {}", printable(&format!("{host}{}", unseen.cause)))?;
+        }
+        if summary.unseen.len() > MOST_HOSTS {
+            writeln!(
+                out,
+                "unknown: and {} more; `--format json` lists them",
+                summary.unseen.len() - MOST_HOSTS
+            )?;
+        }
+        closing_lines(summary).iter().try_for_each(|line| writeln!(out, "{line}"))
+    }
+}
+
+fn closing_lines(summary: &Summary) -> Vec<String> {
+    let counts = Severity::WORST_FIRST.map(|severity| (summary.count(severity), severity.name()));
+    let counts: Vec<String> =
+        counts.iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(*number, noun)).collect();
+    let found = match (counts.is_empty(), summary.unseen.is_empty()) {
+        (true, true) => "No findings".into(),
+        (true, false) => "Not everything could be seen. No findings".into(),
+        (false, _) => counts.join(", "),
+    };
+    let ignored =
+        if summary.ignored > 0 { format!(" ({} more ignored)", summary.ignored) } else { String::new() };
+    let mut lines = vec![format!("{found} in {}{ignored}.", count(summary.facts, "fact"))];
+    lines.extend(verdicts(summary));
+    lines.extend(data_age(summary));
+    if summary.origins.contains(&snapshot::Origin::Store) {
+        lines.push(format!(
+            "Stored facts have no files, modes or owners. Not checked: {}.",
+            summary.not_checked().join(", ")
+        ));
+    }
+    if summary.unevaluated > 0 {
+        let unevaluated = summary.unevaluated;
+        lines.push(format!("The values of {unevaluated} were not checked: templates are not rendered, and scripts run only with `--run`."));
+    }
+    lines
+}
+
+/// `24 hosts: 5 clear, 8 frozen, 2 stale, 9 unknown.`
+pub fn verdicts(summary: &Summary) -> Option<String> {
+    let counts = Verdict::ALL.map(|verdict| format!("{} {}", summary.hosts_with(verdict), verdict.name()));
+    match summary.hosts {
+        0 => None,
+        1 => summary.verdicts.keys().next().map(|verdict| format!("Verdict: {}.", verdict.name())),
+        hosts => Some(format!("{hosts} hosts: {}.", counts.join(", "))),
+    }
+}
+
+pub fn data_age(summary: &Summary) -> Option<String> {
+    let (oldest, newest) = summary.observed?;
+    let age = match oldest.duration_until(summary.as_of) {
+        age if age.as_secs() < 120 => "fresh".into(),
+        age => format!("{} old", time::spell(age)),
+    };
+    Some(match time::date(oldest) == time::date(newest) {
+        true => format!("The data is from {oldest} ({age})."),
+        false => format!("The data is from {oldest} ({age}) to {newest}."),
+    })
+}
+
+fn location(finding: &Finding) -> Origin<'_> {
+    let origin = Origin::path(printable(&finding.path));
+    match finding.position {
+        Some((line, column)) => origin.line(line).char_column(column),
+        None => origin,
+    }
+}
+
+fn excerpt(finding: &Finding) -> Vec<Element<'_>> {
+    let Some(excerpt) = &finding.excerpt else { return vec![location(finding).into()] };
+    let snippet =
+        Snippet::source(&excerpt.text).annotation(AnnotationKind::Primary.span(excerpt.mark.clone()));
+    let path = printable(&finding.path);
+    match finding.position {
+        Some((line, column))
+            if excerpt.whole && excerpt.text[..excerpt.mark.start].chars().count() + 1 == column =>
+        {
+            vec![snippet.line_start(line).path(path).into()]
+        }
+        // The excerpt is cut or respelt, so the column cannot be counted from it.
+        Some((line, _)) => vec![location(finding).into(), snippet.line_start(line).into()],
+        None => {
+            vec![Origin::path(format!("{path} (its output)")).into(), snippet.line_numbering(false).into()]
+        }
+    }
+}
+
+fn render_group(out: &mut dyn Write, group: &Group) -> io::Result<()> {
+    let finding = &group.first;
+    let mut lines: Vec<String> = match group.variants.len() {
+        1 => group.variants.values().map(|hosts| hosts.join(", ")).collect(),
+        _ => {
+            group.variants.iter().map(|(message, hosts)| format!("{}: {message}", hosts.join(", "))).collect()
+        }
+    };
+    if group.hosts > group.listed {
+        lines.push(format!("and {} more; `--format json` lists them", group.hosts - group.listed));
+    }
+    let title = match (group.hosts, group.variants.len()) {
+        (1, _) => finding.message.clone(),
+        (hosts, 1) => format!("{} ({hosts} hosts)", finding.message),
+        (hosts, _) => format!("on {hosts} hosts, at `{}`", finding.key.as_ref().unwrap_or(&finding.path)),
+    };
+    let hosts = lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n");
+    render(out, finding, &title, vec![location(finding).into()], Some(hosts))
+}
+
+fn render(
+    out: &mut dyn Write,
+    finding: &Finding,
+    title: &str,
+    place: Vec<Element>,
+    hosts: Option<String>,
+) -> io::Result<()> {
+    let level = match finding.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    };
+    let group = level
+        .primary_title(printable(title))
+        .id(finding.rule)
+        .elements(place)
+        .elements(hosts.map(|hosts| Level::NOTE.with_name("hosts").message(hosts)))
+        .element(Level::NOTE.with_name("why").message(finding.why))
+        .element(Level::HELP.message(printable(&finding.help)));
+    writeln!(out, "{}\n", Renderer::styled().render(&[group]))
+}

@@ -1,0 +1,59 @@
+use crate::exemption::flag::{self, Name};
+use crate::finding::Severity;
+use crate::parse::fact::Syntax;
+use crate::policy::Policy;
+use crate::rules::{Check, Needs, Rule, Subject};
+use crate::snapshot::Fact;
+use crate::value::{KeyPath, Node};
+
+pub static RULE: Rule = Rule {
+    name: "string-boolean",
+    severity: Severity::Warning,
+    needs: Needs::Values,
+    what: "`true`, `false`, `yes`, `no`, `on` or `off` is text, as every INI value is. On an exemption \
+        flag this is an error, and `\"0\"` and `\"1\"` count too.",
+    why: "any text is true in Jinja, even \"false\", and ansible-core 2.19 and later refuse it as a \
+        condition",
+    example: r#"{"frozen": "false"}"#,
+    remedy: "Write JSON with a bare `true` or `false`.",
+    checks: &[Check::Fact(whole_fact), Check::Mapping(values)],
+};
+
+fn whole_fact<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
+    if let Some(value) = fact.known() {
+        check(subject, fact, &fact.root(), value);
+    }
+}
+
+fn values<'a>(subject: &mut Subject<'a>, fact: &'a Fact, path: &KeyPath, mapping: &'a Node) {
+    for entry in mapping.entries() {
+        check(subject, fact, &KeyPath::Key(path, &entry.key), &entry.node);
+    }
+}
+
+fn check<'a>(subject: &mut Subject<'a>, fact: &'a Fact, path: &KeyPath, value: &Node) {
+    let Some((truth, severity)) = meaning(path, value, subject.policy) else { return };
+    let what = if severity == Severity::Error { "the flag " } else { "" };
+    let help = match fact.syntax {
+        Syntax::Json => format!("write `{truth}` without quotes"),
+        Syntax::Ini => format!("this format has only text, so write the fact as JSON, with a bare `{truth}`"),
+    };
+    let message = format!("{what}`{path}` is the string {}, not a boolean", value.to_json());
+    subject.report(fact, message, help).key(path).at(value.span).severity(severity);
+}
+
+/// The boolean that a string stands for, and how much that matters here.
+pub fn meaning(path: &KeyPath, value: &Node, policy: &Policy) -> Option<(bool, Severity)> {
+    let (text, truth, key) = (value.as_str()?, flag::truth(value)?, path.last_key()?);
+    if flag::classify(key, policy) == Name::Flag && !flag::is_plain_data(path, policy) {
+        return Some((truth, Severity::Error));
+    }
+    // Norway, Norwegian and Ontario.
+    let names_a_place = || {
+        ["country", "lang", "locale", "province", "region", "keymap", "layout"]
+            .iter()
+            .any(|word| key.to_lowercase().contains(word))
+    };
+    let is_code = text.len() == 2 && (names_a_place() || text == "ON" && key.eq_ignore_ascii_case("state"));
+    (flag::boolean_word(text).is_some() && !is_code).then_some((truth, Severity::Warning))
+}

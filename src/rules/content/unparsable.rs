@@ -1,0 +1,16 @@
+use crate::finding::Severity;
+use crate::rules::{Check, Needs, Rule};
+use crate::snapshot::FaultKind;
+
+pub static RULE: Rule = Rule {
+    name: "unparsable",
+    severity: Severity::Error,
+    needs: Needs::Values,
+    what: "A fact, or a script's output, cannot be read. The finding names the cause: a trailing comma, \
+        a byte order mark, YAML, no section, a stray `%`, the encoding, or broken JSON that is read \
+        as INI.",
+    why: "plays do not get this fact, so a guard with `default(false)` lets the host through",
+    example: r#"{"frozen": true,}"#,
+    remedy: "Mend the cause that is named. Write JSON with a serialiser, such as `| to_json`.",
+    checks: &[Check::Fault(FaultKind::Unparsable)],
+};

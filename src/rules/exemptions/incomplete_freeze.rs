@@ -1,0 +1,52 @@
+use crate::exemption::Exemption;
+use crate::finding::Severity;
+use crate::parse::date;
+use crate::policy::Field;
+use crate::rules::{Check, Needs, Rule, Subject};
+use crate::snapshot::Fact;
+
+pub static RULE: Rule = Rule {
+    name: "incomplete-freeze",
+    severity: Severity::Warning,
+    needs: Needs::Values,
+    what: "An exemption lacks one of `required_fields` (by default a ticket, a reason and an expiry), \
+        its ticket does not match `ticket_pattern`, or its `since` is no date. `TBD` and `n/a` count \
+        as missing.",
+    why: "nobody can tell who agreed to it, why, or when it may be lifted",
+    example: r#"{"frozen": true}"#,
+    remedy: "Write it with `factsd freeze`, which fills in every field.",
+    checks: &[Check::Exemption(incomplete)],
+};
+
+fn incomplete<'a>(subject: &mut Subject<'a>, fact: &'a Fact, exemption: &'a Exemption) {
+    let policy = subject.policy;
+    let missing = policy.required_fields.iter().filter(|field| exemption.written(**field).is_none());
+    let missing: Vec<String> = missing.map(|field| format!("`{}`", field.name())).collect();
+    if !missing.is_empty() {
+        let help = format!("add {} beside the flag", missing.join(" and "));
+        super::report(subject, fact, exemption, None, &format!("has no {}", missing.join(" and no ")), &help);
+    }
+    if let Some((ticket, pattern)) = exemption.text(Field::Ticket).zip(policy.ticket_pattern.as_ref())
+        && !pattern.regex.is_match(ticket)
+    {
+        let predicate = format!("has a ticket that does not match `{}`", pattern.written);
+        super::report(
+            subject,
+            fact,
+            exemption,
+            Some(Field::Ticket),
+            &predicate,
+            "give the ticket's number as its system writes it",
+        );
+    }
+    if exemption.text(Field::Since).is_some_and(|since| date::parse(since, policy.date_order).is_err()) {
+        super::report(
+            subject,
+            fact,
+            exemption,
+            Some(Field::Since),
+            "has a `since` that is no clear date",
+            "write it as YYYY-MM-DD",
+        );
+    }
+}

@@ -1,0 +1,42 @@
+use crate::exemption::{AgeFrom, Exemption, State};
+use crate::finding::Severity;
+use crate::policy::Field;
+use crate::rules::{Check, Needs, Rule, Subject};
+use crate::snapshot::Fact;
+use crate::time;
+
+pub static RULE: Rule = Rule {
+    name: "stale-freeze",
+    severity: Severity::Error,
+    needs: Needs::Values,
+    what: "An exemption is older than `max_age`. Its age counts from the earliest of `since`, the \
+        file's mtime and the first survey that saw it.",
+    why: "a freeze this old has most likely been forgotten, and the host goes unpatched",
+    example: r#"{"frozen": true, "since": "2024-01-15"}"#,
+    remedy: "Lift it. If it is still needed, thaw and freeze anew under a new approval.",
+    checks: &[Check::Exemption(stale)],
+};
+
+fn stale<'a>(subject: &mut Subject<'a>, fact: &'a Fact, exemption: &'a Exemption) {
+    let Some((start, from)) =
+        exemption.start.filter(|_| exemption.too_old && exemption.state != State::Expired)
+    else {
+        return;
+    };
+    let (evidence, field) = match from {
+        AgeFrom::Since => ("by its own `since`", Some(Field::Since)),
+        AgeFrom::Mtime => ("by its file's mtime", None),
+        AgeFrom::Survey => ("by earlier surveys", None),
+    };
+    let (age, limit) =
+        (time::spell(start.duration_until(subject.occasion.now)), time::spell(subject.policy.max_age));
+    let predicate = format!("is {age} old ({evidence}), and the limit is {limit}");
+    super::report(
+        subject,
+        fact,
+        exemption,
+        field,
+        &predicate,
+        "lift it (`factsd thaw`); if it is still needed, have it approved anew",
+    );
+}

@@ -1,0 +1,34 @@
+use crate::exemption::DoubtKind;
+use crate::finding::Severity;
+use crate::parse::fact::Syntax;
+use crate::rules::{Check, Needs, Rule, Subject};
+
+pub static RULE: Rule = Rule {
+    name: "unclear-flag",
+    severity: Severity::Error,
+    needs: Needs::Values,
+    what: "A flag is misspelt or is neither true nor false, or something named like a freeze has a \
+        freeze's fields and no flag.",
+    why: "someone meant to freeze this host, and a guard would read it as not frozen",
+    example: r#"{"forzen": true}"#,
+    remedy: "Write `\"frozen\": true` or `false`. List the key under `not_flags` if it is plain data.",
+    checks: &[Check::Host(unclear)],
+};
+
+fn unclear(subject: &mut Subject) {
+    for doubt in &subject.judgement.doubts {
+        let fact = &subject.snapshot.facts[doubt.fact];
+        let mend = match &doubt.kind {
+            DoubtKind::Misspelt(flag) => format!("spell it `{flag}`"),
+            DoubtKind::Unclear(_) if fact.syntax == Syntax::Ini => {
+                "write just `true` or `false`, with no quotes or comment".into()
+            }
+            DoubtKind::Unclear(_) => "write `true` or `false`".into(),
+            DoubtKind::NoFlag => "add `\"frozen\": true` or `false`".into(),
+            DoubtKind::Repeated | DoubtKind::Hollow => continue,
+        };
+        let help =
+            format!("{mend}; if it is plain data, list `{}` under `not_flags` in factsd.yml", doubt.key);
+        subject.report(fact, doubt.message(), help).key(&doubt.key).at(doubt.span);
+    }
+}

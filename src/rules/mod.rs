@@ -1,0 +1,78 @@
+//! The rules. Each is pure: a snapshot, a policy and the date go in, and findings come out.
+
+mod check;
+mod content;
+mod exemptions;
+mod ownership;
+mod scripts;
+
+pub use check::{Subject, check};
+
+use crate::evidence::Directory;
+use crate::exemption::Exemption;
+use crate::finding::Severity;
+use crate::snapshot::{Fact, FaultKind, Origin};
+use crate::value::{KeyPath, Node};
+
+pub static FAMILIES: &[(&str, &[&Rule])] = &[
+    ("Content", content::RULES),
+    ("Scripts", scripts::RULES),
+    ("Ownership", ownership::RULES),
+    ("Exemptions", exemptions::RULES),
+];
+
+pub fn all() -> impl Iterator<Item = &'static Rule> {
+    FAMILIES.iter().flat_map(|(_, rules)| rules.iter().copied())
+}
+
+pub fn find(name: &str) -> Option<&'static Rule> {
+    all().find(|rule| rule.name == name)
+}
+
+pub fn names() -> Vec<&'static str> {
+    all().map(|rule| rule.name).collect()
+}
+
+pub struct Rule {
+    pub name: &'static str,
+    pub severity: Severity,
+    pub needs: Needs,
+    pub what: &'static str,
+    /// Shown with each finding.
+    pub why: &'static str,
+    pub example: &'static str,
+    pub remedy: &'static str,
+    pub checks: &'static [Check],
+}
+
+/// What a rule looks at. One walk over a snapshot serves them all.
+pub enum Check {
+    /// Reports the facts that have this fault, in the fault's own words.
+    Fault(FaultKind),
+    Directory(for<'a> fn(&mut Subject<'a>, &'a Directory)),
+    Fact(for<'a> fn(&mut Subject<'a>, &'a Fact)),
+    /// Each mapping in each known fact, with its path.
+    Mapping(for<'a> fn(&mut Subject<'a>, &'a Fact, &KeyPath, &'a Node)),
+    Exemption(for<'a> fn(&mut Subject<'a>, &'a Fact, &'a Exemption)),
+    Host(for<'a> fn(&mut Subject<'a>)),
+}
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Needs {
+    Values,
+    /// The file itself: its text or its mode.
+    Files,
+    /// The file where it is deployed.
+    Host,
+    Tickets,
+}
+
+impl Needs {
+    pub fn met_by(self, origin: Origin) -> bool {
+        match self {
+            Self::Values | Self::Tickets => true,
+            Self::Files => origin != Origin::Store,
+            Self::Host => matches!(origin, Origin::Directory | Origin::Survey),
+        }
+    }
+}

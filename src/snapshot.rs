@@ -1,0 +1,131 @@
+//! One host's facts, parsed. Every source of facts ends here, and every rule starts here.
+
+use std::collections::BTreeMap;
+
+use compact_str::CompactString;
+use jiff::Timestamp;
+
+use crate::evidence::{Dialect, Directory, File};
+use crate::parse::fact::Syntax;
+use crate::parse::{Mapping, Repeat};
+use crate::value::{Entry, KeyPath, Node, Span};
+
+/// Where the facts came from, which decides what can be checked.
+#[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd)]
+pub enum Origin {
+    /// Deployed on this machine.
+    #[default]
+    Directory,
+    /// Not deployed: owners and times on disk mean nothing.
+    Repository,
+    Survey,
+    /// Kept by Ansible or Puppet: values, and no files.
+    Store,
+}
+
+/// For each key path that is true, the earliest time known of its unbroken run.
+pub type TrueSince = BTreeMap<String, Timestamp>;
+
+#[derive(Debug, Default)]
+pub struct Snapshot {
+    pub origin: Origin,
+    pub dialect: Dialect,
+    /// Who collected it.
+    pub uid: u32,
+    pub directories: Vec<Directory>,
+    /// Where two give the same name, the later one wins.
+    pub facts: Vec<Fact>,
+    pub true_since: TrueSince,
+}
+
+#[derive(Debug)]
+pub struct Fact {
+    pub file: File,
+    /// Its key in `ansible_local`. None in the dialects whose files each hold several top-level facts.
+    pub name: Option<CompactString>,
+    pub syntax: Syntax,
+    pub value: Option<Node>,
+    pub repeats: Vec<Repeat>,
+    pub fault: Option<Fault>,
+}
+
+/// Why a fact is unknown. A file has at most one, so one cause gives one finding.
+#[derive(Debug)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub cause: String,
+    pub help: String,
+    pub span: Span,
+    pub stock: Stock,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum FaultKind {
+    Unparsable,
+    Repeated,
+    Empty,
+    MissingExecuteBit,
+    NotRunnable,
+    ScriptFailed,
+    ScriptTimeout,
+    Unreadable,
+    Untrusted,
+    /// Nothing is wrong with it, but its value cannot be known without running or rendering it.
+    Skipped,
+}
+
+/// What `setup` does about a fault.
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub enum Stock {
+    /// Returns a value and says nothing.
+    Accepts,
+    /// Returns `{}` and says nothing.
+    Hides,
+    /// Returns this string as the fact, and as a warning.
+    Warns(String),
+    /// Fails or hangs.
+    Stops,
+}
+
+impl Fault {
+    pub fn new(kind: FaultKind, stock: Stock, cause: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { kind, cause: cause.into(), help: help.into(), span: Span::default(), stock }
+    }
+}
+
+impl Fact {
+    pub fn new(file: File, name: Option<CompactString>) -> Self {
+        Self { file, name, syntax: Syntax::default(), value: None, repeats: Vec::new(), fault: None }
+    }
+
+    pub fn root(&self) -> KeyPath<'_> {
+        self.name.as_deref().map_or(KeyPath::Root, |name| KeyPath::Key(&KeyPath::Root, name))
+    }
+
+    /// The value, unless a fault makes it meaningless.
+    pub fn known(&self) -> Option<&Node> {
+        self.value.as_ref().filter(|_| self.fault.is_none())
+    }
+
+    /// The top-level keys that it gives.
+    pub fn top_level(&self) -> impl Iterator<Item = (&str, &Node)> {
+        let named = self.name.as_deref().zip(self.value.as_ref());
+        let flat = self.value.iter().filter(|_| self.name.is_none()).flat_map(Node::entries);
+        named.into_iter().chain(flat.map(|entry| (&*entry.key, &entry.node)))
+    }
+}
+
+impl Snapshot {
+    pub fn path(&self, fact: &Fact) -> String {
+        fact.file.path(&self.directories)
+    }
+
+    /// Every known value under its top-level key.
+    pub fn known(&self) -> Node {
+        let mut merged = Mapping::default();
+        for (key, node) in self.facts.iter().filter(|fact| fact.fault.is_none()).flat_map(Fact::top_level) {
+            merged.insert(Entry::new(key, node.clone()));
+        }
+        Node::map(merged.entries)
+    }
+}

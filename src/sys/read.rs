@@ -1,0 +1,78 @@
+//! Reading a file that may be huge, special, or changing.
+
+use std::fs::{File, Metadata};
+use std::io::{self, Read};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::Path;
+
+use anyhow::{Context, anyhow};
+use nix::fcntl::OFlag;
+use sha2::{Digest, Sha256};
+
+pub enum Error {
+    Io(io::Error),
+    TooLarge,
+    NotAFile,
+    /// It was being rewritten in place at every try.
+    Unsteady,
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+/// Opens without waiting on a FIFO or adopting a terminal.
+pub fn open(path: &Path) -> io::Result<File> {
+    File::options().read(true).custom_flags((OFlag::O_NONBLOCK | OFlag::O_NOCTTY).bits()).open(path)
+}
+
+/// One version of a regular file, whole, with that version's metadata.
+pub fn steady(path: &Path, limit: usize) -> Result<(Vec<u8>, Metadata), Error> {
+    let version = |seen: &Metadata| (seen.len(), seen.mtime(), seen.mtime_nsec());
+    for _ in 0..5 {
+        let file = open(path)?;
+        let before = file.metadata()?;
+        if !before.is_file() {
+            return Err(Error::NotAFile);
+        } else if before.len() > limit as u64 {
+            return Err(Error::TooLarge);
+        }
+        let mut bytes = Vec::with_capacity(before.len() as usize + 1);
+        if (&file).take(limit as u64 + 1).read_to_end(&mut bytes)? > limit {
+            return Err(Error::TooLarge);
+        } else if version(&file.metadata()?) == version(&before) {
+            return Ok((bytes, before));
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    Err(Error::Unsteady)
+}
+
+/// A file that the user named, which may be a pipe. `-` is standard input.
+pub fn named(path: &Path) -> anyhow::Result<Vec<u8>> {
+    const LIMIT: u64 = 1 << 28;
+    let mut bytes = Vec::new();
+    match path.to_str() {
+        Some("-") => io::stdin().take(LIMIT).read_to_end(&mut bytes),
+        _ => File::open(path).and_then(|file| file.take(LIMIT).read_to_end(&mut bytes)),
+    }
+    .map_err(|error| anyhow!(super::describe(&error)))
+    .and_then(
+        |size| if (size as u64) < LIMIT { Ok(bytes) } else { Err(anyhow!("it is larger than 256 MiB")) },
+    )
+    .with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    hex(&Sha256::digest(bytes))
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes
+        .iter()
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .filter_map(|half| char::from_digit(half.into(), 16))
+        .collect()
+}

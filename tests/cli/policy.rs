@@ -1,0 +1,59 @@
+//! What `factsd.yml` changes, and how its mistakes are reported.
+
+use crate::sandbox::{Sandbox, column, day, freeze};
+
+#[test]
+fn a_mistake_is_an_error_with_its_line() {
+    for (text, message) in [
+        ("max_age: 30d\nmax_agee: 1d", "factsd.yml:2:1: unknown setting `max_agee`; did you mean `max_age`?"),
+        ("\nmax_age: 30", "factsd.yml:2:10: `30` is not a length of time"),
+        ("severity:\n  stale-freez: note", "factsd.yml:2:3: unknown rule"),
+        ("severity:\n  stale-freeze: loud", "factsd.yml:2:17: unknown severity"),
+        ("ticket_pattern: 'CHG('", "factsd.yml:1:17: bad regular expression"),
+        ("required_fields: [ticket, colour]", "factsd.yml:1:27: unknown field `colour`"),
+        ("flags: {a: b}", "factsd.yml:1:8: expected text"),
+        ("max_age: 1d\nmax_age: 2d", "factsd.yml:2:1: `max_age` is written twice"),
+        ("ignore:\n  - rule: empty-fact", "factsd.yml:2:5: an ignore needs a `reason`"),
+        ("flags: [a\n", "not valid YAML"),
+        ("max_age: 1d\n---\nflags: [a]", "second YAML document"),
+    ] {
+        Sandbox::new().policy(text).run("guard facts").exits(2).says(message);
+    }
+}
+
+#[test]
+fn flags_fields_and_plain_data_can_be_named() {
+    let sandbox = Sandbox::with("ops.fact", r#"{"Maintenance": true, "crq": "C1", "bis": "01/02/2001"}"#);
+    sandbox.write("facts/billing.fact", r#"{"tax_exempt": true}"#);
+    assert_eq!(column(&sandbox.json("guard facts")["exemptions"], "key"), ["billing.tax_exempt"]);
+    sandbox.policy("flags: [maintenance]\nnot_flags: [billing.tax_exempt]\nfields: {ticket: crq, expires: [bis]}\ndate_order: dmy");
+    let exemptions = &sandbox.json("guard facts")["exemptions"];
+    assert_eq!([column(exemptions, "ticket"), column(exemptions, "expires")], [["C1"], ["2001-02-01"]]);
+}
+
+#[test]
+fn required_fields_a_ticket_pattern_and_an_age_can_be_set() {
+    let sandbox = Sandbox::with("a.fact", freeze("CHG12x", &day(10)));
+    sandbox.age("facts/a.fact", 20).run("audit facts").exits(0);
+    sandbox.policy("required_fields: [owner]\nticket_pattern: 'CHG\\d+'\nmax_age: 2w");
+    assert_eq!(sandbox.rules("audit facts"), ["incomplete-freeze", "incomplete-freeze", "stale-freeze"]);
+    assert_eq!(sandbox.json("guard facts --max-age 30d")["verdict"], "frozen");
+}
+
+#[test]
+fn severities_and_ignores_never_change_a_verdict() {
+    let sandbox = Sandbox::with("a-b.fact", "{");
+    sandbox.policy("severity: {unparsable: note, hyphenated-key: off}");
+    assert_eq!(column(&sandbox.json("audit facts")["findings"], "severity"), ["note"]);
+    assert_eq!(sandbox.verdict(), "unknown");
+    sandbox.policy("ignore: [{rule: [unparsable, hyphenated-key], path: a-b.fact, reason: being replaced}]");
+    sandbox.run("audit facts").says("2 more ignored");
+    assert_eq!(sandbox.verdict(), "unknown");
+}
+
+#[test]
+fn the_policy_is_found_above_the_working_directory() {
+    let sandbox = Sandbox::with("a.fact", r#"{"hold": true}"#);
+    sandbox.policy("flags: [hold]").shell("cd facts && $FACTSD guard .").exits(1);
+    sandbox.run("guard facts --config missing.yml").exits(2).says("missing.yml");
+}
