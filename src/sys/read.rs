@@ -69,7 +69,18 @@ pub fn sha256(bytes: &[u8]) -> String {
     hex(&Sha256::digest(bytes))
 }
 
-pub fn hex(bytes: &[u8]) -> String {
+/// Of a file of any size.
+pub fn sha256_of(path: &Path) -> io::Result<String> {
+    let (mut file, mut hasher, mut chunk) = (open(path)?, Sha256::new(), vec![0; 1 << 16]);
+    loop {
+        match file.read(&mut chunk)? {
+            0 => return Ok(hex(&hasher.finalize())),
+            size => hasher.update(&chunk[..size]),
+        }
+    }
+}
+
+fn hex(bytes: &[u8]) -> String {
     bytes
         .iter()
         .flat_map(|byte| [byte >> 4, byte & 15])

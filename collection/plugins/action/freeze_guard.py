@@ -1,0 +1,37 @@
+"""The `freeze_guard` module, in one call. Whatever goes wrong, the verdict is `unknown`."""
+
+from __future__ import annotations
+
+from ansible.errors import AnsibleActionFail
+from ansible.plugins.action import ActionBase
+from ansible_collections.factsd.core.plugins.plugin_utils.action import COLLECTING, Call, Variables
+from ansible_collections.factsd.core.plugins.plugin_utils.transport import NoBinary, Result
+
+
+class ActionModule(ActionBase):
+    def run(self, tmp: str | None = None, task_vars: Variables | None = None) -> Result:
+        super().run(tmp, task_vars)
+        try:
+            call = Call(self, task_vars or {}, self._task.args)
+            call.take_variables(COLLECTING)
+            call.add_policy()
+            return call.run("freeze_guard")
+        except NoBinary as missing:
+            result = _unknown(str(missing))
+            if self._task.args.get("on_unknown") == "warn":
+                return {**result, "warnings": [f"{call.host} is {result['msg']}"]}
+        except AnsibleActionFail as failure:
+            result = _unknown(failure.message)
+        return {**result, "failed": True}
+
+
+def _unknown(cause: str) -> Result:
+    return {
+        "changed": False,
+        "verdict": "unknown",
+        "may_change": False,
+        "msg": f"unknown: {cause}",
+        "exemptions": [],
+        "problems": [{"path": "", "message": cause}],
+        "read": [],
+    }

@@ -1,0 +1,61 @@
+"""Ansible's own fact gathering, with factsd in place of `setup`'s local collector."""
+
+from __future__ import annotations
+
+import importlib.util
+from pathlib import Path
+from typing import Any
+
+import ansible.plugins.action
+from ansible.errors import AnsibleActionFail
+from ansible_collections.factsd.core.plugins.plugin_utils.action import SETUP, Call
+from ansible_collections.factsd.core.plugins.plugin_utils.gathering import LOCAL_ONLY, gather
+from ansible_collections.factsd.core.plugins.plugin_utils.transport import Result
+
+
+def _stock_action() -> Any:
+    """Loaded by path, because its usual name leads back to this file."""
+    path = Path(ansible.plugins.action.__file__).with_name("gather_facts.py")
+    spec = importlib.util.spec_from_file_location("factsd_stock_gather_facts", path)
+    assert spec and spec.loader
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module.ActionModule
+
+
+_Stock = _stock_action()
+
+
+class ActionModule(_Stock):  # type: ignore[misc, valid-type]
+    def _execute_module(self, module_name: str, module_args: dict[str, Any], **options: Any) -> Result:
+        execute = super()._execute_module
+
+        def stock(arguments: dict[str, Any]) -> Result:
+            result: Result = execute(module_name=module_name, module_args=arguments, **options)
+            return result
+
+        given = module_args.get("gather_subset") or ["all"]
+        subset = set(given.split(",") if isinstance(given, str) else given)
+        has_local = "local" in subset or not subset & {"!min", "!local"}
+        if module_name not in SETUP or options.get("wrap_async") or not has_local:
+            return stock(module_args)
+
+        named = {name for name in subset if not name.startswith("!")} - ({"all"} if "!all" in subset else set())
+        alone = "!min" in subset and named == {"local"}
+        call = Call(self, options["task_vars"], module_args if alone else {**module_args, "gather_subset": LOCAL_ONLY})
+        # A play that gathers facts expects `ansible_local`, whatever dialect the host's audits use.
+        call.arguments["dialect"] = "ansible"
+        ours = gather(call, stock)
+        if ours.get("failed"):
+            raise AnsibleActionFail(ours.get("msg", "cannot gather local facts"))
+        if alone:
+            return ours
+
+        # An empty path keeps `setup` from running the scripts again.
+        result = stock({**module_args, "fact_path": ""})
+        if "ansible_facts" in result:
+            result["ansible_facts"].pop("ansible_local", None)
+            found = ours.get("ansible_facts", {})
+            result["ansible_facts"] = {**found, **result["ansible_facts"]}
+        result["warnings"] = [*result.get("warnings", []), *ours.get("warnings", [])]
+        return result

@@ -1,0 +1,71 @@
+"""The steps of a survey. Each host's evidence goes to a spool on the controller, not into a result."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+import time
+from pathlib import Path
+
+from ansible import constants
+from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleError
+from ansible.plugins.action import ActionBase
+from ansible_collections.factsd.core.plugins.plugin_utils.action import COLLECTING, Call, Variables
+from ansible_collections.factsd.core.plugins.plugin_utils.binaries import run_on_controller
+from ansible_collections.factsd.core.plugins.plugin_utils.transport import NoBinary, Result
+
+
+class ActionModule(ActionBase):
+    _VALID_ARGS = frozenset(("step", "spool", "dest", "slice"))
+
+    def run(self, tmp: str | None = None, task_vars: Variables | None = None) -> Result:
+        super().run(tmp, task_vars)
+        steps = {"begin": self._begin, "collect": self._collect, "finish": self._finish}
+        step = steps.get(self._task.args.get("step", ""))
+        if step is None:
+            raise AnsibleActionFail(f"step must be one of {', '.join(steps)}")
+        return {"changed": False, **step(task_vars or {})}
+
+    def _begin(self, variables: Variables) -> Result:
+        # Ansible removes its own temporary directory when it exits.
+        spool = self._task.args.get("spool") or tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP)  # type: ignore[attr-defined]
+        roster = {
+            "started": time.time(),
+            "hosts": variables["ansible_play_hosts_all"],
+            "groups": variables["groups"],
+            "inventory": variables["ansible_inventory_sources"],
+            "slice": bool(self._task.args.get("slice")),
+        }
+        _store(Path(spool, "roster.json"), roster)
+        return {"spool": spool}
+
+    def _collect(self, variables: Variables) -> Result:
+        name = variables["inventory_hostname"]
+        record: Result = {"observed": time.time()}
+        try:
+            call = Call(self, variables, {})
+            call.take_variables(COLLECTING)
+            record["scope"] = call.scope()
+            call.add_policy()
+            result = call.run("survey")
+            record.update({"cause": result["msg"]} if result.get("failed") else {"evidence": result["evidence"]})
+        except (AnsibleError, NoBinary) as error:
+            unreachable = isinstance(error, AnsibleConnectionFailure)
+            record.update(cause=str(error).strip(), unreachable=unreachable)
+        _store(Path(self._task.args["spool"], f"{variables['ansible_play_hosts_all'].index(name)}.host"), record)
+        return {"seen": "evidence" in record, "msg": record.get("cause", "")}
+
+    def _finish(self, _variables: Variables) -> Result:
+        spool, dest = self._task.args["spool"], self._task.args.get("dest")
+        _store(Path(spool, "finished"), {})
+        if not dest:
+            return {}
+        written = json.loads(run_on_controller("internal", "assemble", "--", spool, os.path.expanduser(dest)))
+        return {"changed": True, **written}
+
+
+def _store(path: Path, record: Result) -> None:
+    unfinished = path.with_suffix(".new")
+    unfinished.write_text(json.dumps(record), encoding="ascii")
+    unfinished.rename(path)

@@ -1,0 +1,93 @@
+"""What the action plugins share: the controller's side of a module's arguments."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ansible.errors import AnsibleActionFail
+from ansible.plugins.action import ActionBase
+from ansible_collections.factsd.core.plugins.plugin_utils.binaries import run_on_controller
+from ansible_collections.factsd.core.plugins.plugin_utils.transport import Result, Transport
+
+Variables = dict[str, Any]
+
+# The arguments of a collecting module that a `factsd_*` variable can also give.
+COLLECTING = ("dialect", "timeout", "jobs", "max_size", "max_depth", "max_files")
+SETUP = ("setup", "ansible.builtin.setup", "ansible.legacy.setup")
+
+
+class Call:
+    """One call of a factsd module on the host that the task reaches."""
+
+    def __init__(self, action: ActionBase, task_vars: Variables, given: Mapping[str, Any]) -> None:
+        self._action = action
+        self._task = action._task
+        delegated = task_vars.get("ansible_delegated_vars", {}).get(self._task.delegate_to)
+        self._variables: Variables = delegated or task_vars
+        self._templar = action._templar
+        if delegated:
+            self._templar = self._templar.copy_with_new_env(available_variables=delegated)
+        self.host = str(self._task.delegate_to or task_vars["inventory_hostname"])
+        self.arguments = {name: value for name, value in given.items() if value is not None}
+        if "fact_path" not in self.arguments:
+            self._default("fact_path", self._gathered_path())
+        self.take_variables(["fact_path"])
+
+    def variable(self, name: str) -> Any:
+        # Facts outrank the inventory, so a host could otherwise pick its own policy or directory.
+        if name in self._variables.get("ansible_facts", {}):
+            raise AnsibleActionFail(f"{name} is set as a fact of {self.host}; set it in the inventory instead")
+        return self._template(self._variables.get(name))
+
+    def take_variables(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self.arguments:
+                self._default(name, self.variable(f"factsd_{name}"))
+
+    def scope(self) -> dict[str, list[str]]:
+        """The inventory's values for the policy's hierarchy, besides the host's name and groups."""
+        given = self.variable("factsd_scope") or {}
+        if not isinstance(given, Mapping):
+            raise AnsibleActionFail("factsd_scope must be a mapping, such as {environment: prod}")
+        lists = {name: value if isinstance(value, list) else [value] for name, value in given.items()}
+        return {str(name): [str(item) for item in values] for name, values in lists.items()}
+
+    def add_policy(self) -> None:
+        """Resolves the host's policy on the controller. The `policy` argument overrides it key by key."""
+        config = self.arguments.pop("config", None) or self.variable("factsd_config")
+        scope = {**self.scope(), "host": [self.host], "groups": self._variables.get("group_names", [])}
+        scope.update(self.variable("factsd_scope_override") or {})
+        flags = [f"--scope={name}={value}" for name, values in scope.items() for value in values]
+        flags.append(f"--config={config}" if config else f"--also-from={self._action._loader.get_basedir()}")
+        resolved = json.loads(run_on_controller("internal", "policy", *flags))
+        given = self.arguments.get("policy", {})
+        self.arguments["policy"] = {**resolved, **given} if isinstance(given, Mapping) else given
+
+    def run(self, module: str) -> Result:
+        if "policy" not in self.arguments:
+            self.arguments.pop("config", None)
+        internal = {
+            "_ansible_module_name": module,
+            "_ansible_check_mode": bool(self._task.check_mode),
+            "_ansible_diff": bool(self._task.diff),
+            "_ansible_factsd_host": self.host,
+        }
+        transport = Transport(self._action, str(self.variable("factsd_remote_dir") or ""))
+        return transport.call({**self.arguments, **internal})
+
+    def _template(self, value: Any) -> Any:
+        return None if value is None else self._templar.template(value)
+
+    def _default(self, name: str, value: Any) -> None:
+        if value is not None:
+            self.arguments[name] = value
+
+    def _gathered_path(self) -> Any:
+        """Where this play's own fact gathering looks, if it says."""
+        path = self._task.get_play().fact_path
+        for defaults in reversed(self._task.module_defaults or []):
+            for module in (*SETUP, "ansible.builtin.gather_facts", "ansible.legacy.gather_facts"):
+                path = path or defaults.get(module, {}).get("fact_path")
+        return self._template(path)

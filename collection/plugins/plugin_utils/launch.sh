@@ -1,0 +1,60 @@
+# shellcheck shell=sh disable=SC2154
+# Runs on the host. It finds factsd in a private directory, installs an upload if there is one, and
+# leaves its path in $file. transport.py sets $place, $upload and choose(), and joins the lines into
+# one, so each statement ends in a semicolon.
+stop() { echo "factsd-launch: $*"; exit 0; };
+platform=$(uname -sm);
+choose "$platform" || stop foreign "$platform";
+uid=$(id -u);
+
+# sudo and su can leave the caller's HOME in place.
+home=$HOME;
+[ -O "$home" ] || home=$(getent passwd "$uid" | cut -d: -f6);
+case $place in
+    "") if [ -d "$home" ]; then place=$home/.ansible; else place=/var/tmp; fi ;;
+    "~" | "~"/*) place=$home${place#?} ;;
+esac;
+dir=$place/factsd-$uid;
+[ -d "$dir" ] || (umask 077; mkdir -p -- "$dir") 2>/dev/null || stop unwritable "$dir";
+[ -L "$dir" ] && stop unsafe "$dir";
+dir=$(CDPATH='' cd -P -- "$dir" 2>/dev/null && pwd) || stop unsafe "$place/factsd-$uid";
+
+# Every directory on the way must be root's or ours, and closed to others unless it is sticky.
+# Only root minds group write: an ordinary user's home is often writable by their own group.
+set --;
+step=$dir;
+while [ -n "$step" ]; do set -- "$@" "$step"; step=${step%/*}; done;
+file=$dir/$hash;
+[ -x "$file" ] && set -- "$@" "$file";
+seen=$(stat -c %u:%a:%s "$@" /) || stop unsafe "$dir";
+case $seen in "$uid":700:* | "$uid":2700:*) ;; *) stop unsafe "$dir" ;; esac;
+if [ "$uid" = 0 ]; then open=022; else open=002; fi;
+whole=;
+for entry in $seen; do
+    step=${1:-/};
+    [ $# = 0 ] || shift;
+    mode=${entry#*:};
+    mode=0${mode%:*};
+    if [ "$step" = "$file" ]; then
+        [ "$entry" = "$uid:700:$size" ] && whole=yes;
+    else
+        case $entry in 0:* | "$uid":*) ;; *) stop unsafe "$step" ;; esac;
+        [ $((mode & open)) = 0 ] || [ $((mode & 01000)) != 0 ] || stop unsafe "$step";
+    fi;
+done;
+
+if [ -n "$upload" ]; then
+    new=$dir/.new.$$;
+    give_up() { rm -f "$new"; stop "$1" "$dir"; };
+    { cat "$upload" >"$new" && chmod 700 "$new"; } 2>/dev/null || give_up unwritable;
+    [ -x "$new" ] || give_up noexec;
+    sum=$(sha256sum <"$new") || give_up unverifiable;
+    [ "${sum%% *}" = "$hash" ] || give_up damaged;
+    mv -f "$new" "$file" || give_up unwritable;
+    # Old versions go, and so do uploads whose shell has died.
+    for old in "$dir"/*; do [ "$old" = "$file" ] || rm -f "$old"; done;
+    for old in "$dir"/.new.*; do kill -0 "${old##*.}" 2>/dev/null || rm -f "$old"; done;
+elif [ -z "$whole" ]; then
+    stop absent "$arch";
+fi;
+echo "factsd-launch: started $arch";

@@ -1,0 +1,108 @@
+---
+DOCUMENTATION:
+  module: freeze_guard
+  short_description: Say whether a host may be changed, and fail closed
+  author: The factsd maintainers
+  description:
+    - Reads the host's facts afresh, never from a cache.
+    - Only the verdict V(clear) sets RV(may_change). Test that before each change.
+    - Prints the ticket and the reason of a freeze as a warning.
+  options:
+    fact_path:
+      description:
+        - The facts directory, or a list of them. A later one overrides an earlier one, file by file.
+        - The default is the play's C(fact_path), then the variable C(factsd_fact_path), then C(/etc/ansible/facts.d).
+      type: raw
+    facts:
+      description: Judge by these facts only. The default is the policy's C(facts), or else all.
+      type: list
+      elements: str
+    on_unknown:
+      description: What to do when a broken fact, or a botched freeze, leaves the verdict unknown.
+      type: str
+      choices: [fail, warn]
+      default: fail
+    on_stale:
+      description: What to do when every freeze has expired or is too old.
+      type: str
+      choices: [fail, warn]
+      default: warn
+    dialect:
+      description: Whose facts to read. Also the variable C(factsd_dialect).
+      type: str
+      choices: [ansible, facter, sysinspect]
+      default: ansible
+    timeout:
+      description: How long each script may run, in seconds or like C(2m). Also the variable C(factsd_timeout).
+      type: raw
+      default: 60s
+    jobs:
+      description: How many scripts run at a time. Also the variable C(factsd_jobs).
+      type: int
+      default: 8
+    max_size:
+      description: The most that a file or a script's output may hold. Also the variable C(factsd_max_size).
+      type: raw
+      default: 16MiB
+    max_depth:
+      description: How deeply a value may nest. Also the variable C(factsd_max_depth).
+      type: int
+      default: 200
+    max_files:
+      description: How many files a directory may hold. Also the variable C(factsd_max_files).
+      type: int
+      default: 10000
+    config:
+      description:
+        - The policy file on the controller. Also the variable C(factsd_config).
+        - The default is the nearest C(factsd.yml) above the working directory, then above the playbook.
+        - Only the collection takes this. Give the plain binary in C(library/) a O(policy).
+      type: path
+    policy:
+      description: Settings as in C(factsd.yml). Each overrides the policy file's.
+      type: dict
+    max_age:
+      description: How old an exemption may be, such as C(30d), whatever the policy says.
+      type: str
+  attributes:
+    check_mode:
+      description: Runs in check mode, and changes no fact there.
+      support: full
+    diff_mode:
+      description: Shows what it changes.
+      support: none
+
+EXAMPLES: |
+  - name: Look for a freeze
+    factsd.core.freeze_guard:
+    register: guard
+
+  - name: Reboot
+    ansible.builtin.reboot:
+    when: guard.may_change
+
+RETURN:
+  verdict:
+    description: One of V(clear), V(frozen), V(stale) and V(unknown).
+    returned: always
+    type: str
+  may_change:
+    description: True only when the verdict is V(clear).
+    returned: always
+    type: bool
+  msg:
+    description: The verdict and its grounds, in a line.
+    returned: always
+    type: str
+  exemptions:
+    description: As in C(factsd exemptions --format json).
+    returned: always
+    type: list
+  problems:
+    description: The C(path) and C(message) of each fact that is broken or unclear.
+    returned: always
+    type: list
+  read:
+    description: The files in scope.
+    returned: always
+    type: list

@@ -1,0 +1,42 @@
+---
+# Writes a survey of the fleet on the controller, as `factsd survey` does.
+#
+# factsd_survey_dir    the folder of surveys (default: ./surveys)
+# factsd_survey_slice  true if the inventory is only part of the fleet, as in a sliced AWX job
+- name: Survey the fleet's local facts
+  hosts: "{{ factsd_hosts | default('all') }}"
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  tags: [always]
+  tasks:
+    - name: List the hosts  # noqa: run-once[task]
+      factsd.core.survey:
+        step: begin
+        spool: "{{ factsd_survey_spool | default(omit) }}"
+        slice: "{{ factsd_survey_slice | default(false) | bool }}"
+      delegate_to: localhost
+      run_once: true
+      register: factsd_survey
+
+    # A host that fails is recorded as unknown, which is a result like any other.
+    - name: Collect each host's evidence  # noqa: ignore-errors
+      factsd.core.survey:
+        step: collect
+        spool: "{{ factsd_survey.spool }}"
+      ignore_errors: true
+      ignore_unreachable: true
+
+    - name: Write the survey  # noqa: run-once[task]
+      factsd.core.survey:
+        step: finish
+        spool: "{{ factsd_survey.spool }}"
+        dest: "{{ factsd_survey_dir | default('surveys') }}"
+      delegate_to: localhost
+      run_once: true
+      register: factsd_survey
+
+    - name: Say where it is  # noqa: run-once[task]
+      ansible.builtin.debug:
+        msg: "{{ factsd_survey.msg }}"
+      run_once: true
+      when: factsd_survey is changed
