@@ -67,23 +67,34 @@ pub fn judge(host: &Host, policy: &Policy, occasion: Occasion) -> Judgement {
 
 impl HostReport {
     pub fn of_host(host: Host, policy: &Policy, occasion: Occasion) -> Self {
-        let mut report = match &host.snapshot {
-            Ok(snapshot) => Self::of_snapshot(snapshot, policy, occasion),
-            Err(cause) => Self {
-                judgement: Some(judge(&host, policy, occasion)),
-                unseen: vec![cause.clone()],
-                ..Self::default()
-            },
-        };
-        (report.host, report.observed) = (Some(host.name), host.observed);
+        let mut report = Self::judged(&host, policy, occasion);
+        if let Some((snapshot, judgement)) = host.snapshot.as_ref().ok().zip(report.judgement.as_ref()) {
+            report.findings = rules::check(snapshot, policy, occasion, judgement);
+        }
         report.settle(policy, occasion.now);
         report
+    }
+
+    /// The verdict alone, with no rule run.
+    pub fn judged(host: &Host, policy: &Policy, occasion: Occasion) -> Self {
+        let judgement = judge(host, policy, occasion);
+        let report = match &host.snapshot {
+            Ok(snapshot) => Self::coverage(snapshot, judgement),
+            Err(cause) => Self { judgement: Some(judgement), unseen: vec![cause.clone()], ..Self::default() },
+        };
+        Self { host: Some(host.name.clone()), observed: host.observed, ..report }
     }
 
     /// The findings are as the rules gave them, until `settle`.
     pub fn of_snapshot(snapshot: &Snapshot, policy: &Policy, occasion: Occasion) -> Self {
         let judgement = exemption::judge(snapshot, policy, occasion);
-        let findings = rules::check(snapshot, policy, occasion, &judgement);
+        Self {
+            findings: rules::check(snapshot, policy, occasion, &judgement),
+            ..Self::coverage(snapshot, judgement)
+        }
+    }
+
+    fn coverage(snapshot: &Snapshot, judgement: Judgement) -> Self {
         let with_fault = |kind| {
             snapshot
                 .facts
@@ -98,17 +109,16 @@ impl HostReport {
             .filter(|doubt| doubt.kind == DoubtKind::Hollow)
             .map(|doubt| doubt.message());
         let mut unseen: Vec<String> = untrusted.chain(hollow).collect();
-        // In a survey, a host with no facts directory has been seen to have none. Here it is likelier a slip.
-        if snapshot.origin == Origin::Directory
-            && snapshot.directories.iter().all(|directory| directory.listing == Listing::Missing)
-        {
-            unseen.extend(
-                snapshot.directories.iter().map(|directory| format!("{} does not exist", directory.path)),
-            );
+        // In a survey, a host with no facts has been seen to have none. Here it is likelier the wrong path.
+        if snapshot.origin == Origin::Directory && snapshot.facts.is_empty() {
+            unseen.extend(snapshot.directories.iter().filter_map(|directory| match directory.listing {
+                Listing::Missing => Some(format!("{} does not exist", directory.path)),
+                Listing::Listed => Some(format!("{} holds no facts", directory.path)),
+                Listing::Failed(_) | Listing::TooManyFiles => None,
+            }));
         }
         Self {
             origin: Some(snapshot.origin),
-            findings,
             unseen,
             facts: snapshot.facts.iter().filter(|fact| !fact.file.is_ignored()).count(),
             unevaluated: with_fault(FaultKind::Skipped).count(),

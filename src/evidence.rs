@@ -12,6 +12,8 @@ pub enum Dialect {
     /// Ansible's facts.d
     #[default]
     Ansible,
+    /// Facter's external facts
+    Facter,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -145,6 +147,7 @@ impl Dialect {
     pub fn fact_key(self) -> &'static str {
         match self {
             Self::Ansible => "ansible_local",
+            Self::Facter => "factsd_facter",
         }
     }
 
@@ -152,6 +155,7 @@ impl Dialect {
     pub fn data_suffix(self) -> &'static str {
         match self {
             Self::Ansible => ".fact",
+            Self::Facter => ".yaml",
         }
     }
 }
@@ -200,6 +204,27 @@ impl File {
         fact == self.name.trim_end_matches(".fact")
             || fact.eq_ignore_ascii_case(self.stem())
             || fact == self.name.replace(".fact", "")
+    }
+
+    /// Left by an editor, a package manager, `backup: true`, or someone who set the file aside.
+    pub fn is_backup(&self) -> bool {
+        const ENDINGS: [&str; 17] = [
+            "bak", "backup", "bkp", "old", "orig", "save", "saved", "swp", "swo", "swx", "tmp", "disabled",
+            "off", "rpmsave", "rpmnew", "rpmorig", "rej",
+        ];
+        let name = self.name.to_lowercase();
+        let is_backup_ending = |ending: &str| {
+            let word = ending.split(|character: char| !character.is_alphabetic()).next().unwrap_or(ending);
+            ENDINGS.contains(&word)
+                || ["dpkg", "ucf"].contains(&word)
+                || ending.starts_with(|first: char| first.is_ascii_digit())
+        };
+        name.ends_with(['~', '#'])
+            || name.starts_with(".#")
+            || name.rsplit_once('.').is_some_and(|(_, ending)| is_backup_ending(ending))
+            || name
+                .rsplit_once(".fact")
+                .is_some_and(|(_, rest)| rest.strip_prefix(['-', '_']).is_some_and(is_backup_ending))
     }
 
     pub fn is_ignored(&self) -> bool {

@@ -21,16 +21,18 @@ impl Host {
         Self { name: name.into(), groups: Vec::new(), scope: Scope::new(), observed: None, snapshot }
     }
 
+    pub fn observe(&mut self, time: Timestamp) {
+        self.observed = Some(time);
+        self.snapshot.iter_mut().for_each(|snapshot| snapshot.observed = Some(time));
+    }
+
     /// What chooses its policy. None of it comes from the host itself.
     pub fn policy_scope(&self) -> Scope {
-        full_scope(&self.name, &self.groups, self.scope.clone())
+        let mut scope = self.scope.clone();
+        scope.entry("host".into()).or_insert_with(|| vec![self.name.clone()]);
+        scope.entry("groups".into()).or_insert_with(|| self.groups.clone());
+        scope
     }
-}
-
-pub fn full_scope(name: &str, groups: &[String], mut scope: Scope) -> Scope {
-    scope.insert("host".into(), vec![name.into()]);
-    scope.insert("groups".into(), groups.into());
-    scope
 }
 
 pub fn local_name() -> String {

@@ -5,6 +5,7 @@
 mod audit;
 mod cli;
 mod collect;
+mod collection;
 mod evidence;
 mod exemption;
 mod finding;
@@ -14,6 +15,7 @@ mod host;
 mod module;
 mod parse;
 mod policy;
+mod query;
 mod report;
 mod rules;
 mod snapshot;

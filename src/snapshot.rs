@@ -36,6 +36,10 @@ pub struct Snapshot {
     /// Where two give the same name, the later one wins.
     pub facts: Vec<Fact>,
     pub true_since: TrueSince,
+    /// When it was taken, unless that is now.
+    pub observed: Option<Timestamp>,
+    /// Values that a query may ask about, and that no rule looks at.
+    pub unaudited: Node,
 }
 
 #[derive(Debug)]
@@ -120,9 +124,22 @@ impl Snapshot {
         fact.file.path(&self.directories)
     }
 
+    /// Whether something broken or misnamed could be where this key path was meant to be.
+    pub fn may_hide(&self, key: &str) -> bool {
+        let leads_to =
+            |name: &str| key.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let hides = |fact: &Fact| match &fact.name {
+            _ if fact.file.is_ignored() => !fact.file.is_backup() && leads_to(fact.file.stem()),
+            name => fact.fault.is_some() && name.as_deref().is_none_or(leads_to),
+        };
+        self.directories.iter().any(|directory| directory.listing.problem().is_some())
+            || self.facts.iter().any(hides)
+    }
+
     /// Every known value under its top-level key.
     pub fn known(&self) -> Node {
         let mut merged = Mapping::default();
+        self.unaudited.entries().iter().for_each(|entry| _ = merged.insert(entry.clone()));
         for (key, node) in self.facts.iter().filter(|fact| fact.fault.is_none()).flat_map(Fact::top_level) {
             merged.insert(Entry::new(key, node.clone()));
         }

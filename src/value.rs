@@ -138,6 +138,12 @@ impl Node {
         }
     }
 
+    /// Removes a mapping's entry.
+    pub fn take(&mut self, key: &str) -> Option<Node> {
+        let Value::Map(entries) = &mut self.value else { return None };
+        Some(entries.remove(entries.iter().position(|entry| entry.key == key)?).node)
+    }
+
     /// Follows a dotted path. A key that holds dots itself beats a nested one; digits index a list.
     pub fn dig(&self, path: &str) -> Option<&Node> {
         let step = |name: &str| self.get(name).or_else(|| self.items().get(name.parse::<usize>().ok()?));

@@ -2,50 +2,72 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::options::{Collecting, Judging, TextOrJson};
 use super::output::{Holds, Output};
-use crate::audit::{Exit, FailOn, HostReport, Summary};
-use crate::collect::Scripts;
-use crate::exemption::Occasion;
-use crate::report::{self, Report};
+use super::sources::{SOURCE_HELP, Sources};
+use crate::audit::{Exit, FailOn, HostReport};
+use crate::fleet::Fleet;
+use crate::report::Report;
+use crate::report::html::{Html, Provenance};
+use crate::report::json::Json;
+use crate::report::prometheus::Prometheus;
+use crate::report::text::Text;
+use crate::sys::read;
 
-/// Audit one facts directory
+/// Check deployed facts, on this host or a fleet: content, scripts, ownership and exemptions
 #[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  factsd audit\n  factsd audit surveys --tickets changes.csv --format html -o report.html"
+)]
 pub struct Audit {
-    directories: Vec<PathBuf>,
-    #[arg(long, value_enum, default_value_t)]
-    format: TextOrJson,
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(value_name = "SOURCE", help = SOURCE_HELP)]
+    paths: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value_t, help = "The form of the output")]
+    format: Format,
+    /// The least severity that gives exit code 1
+    #[arg(long, value_enum, value_name = "LEVEL", default_value_t)]
     fail_on: FailOn,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
-    judging: Judging,
-    #[command(flatten)]
-    collecting: Collecting,
+    sources: Sources,
+}
+
+#[derive(Clone, Copy, Default, Eq, PartialEq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Html,
+    Prometheus,
 }
 
 impl Audit {
     pub fn run(self) -> Result<Exit> {
-        let policies = self.judging.policy.load()?;
-        let occasion = Occasion { now: self.judging.now(), tickets: None };
-        let directories = self.collecting.directories(&self.directories);
-        let host = crate::fleet::local(
-            self.judging.policy.host_name(),
-            &directories,
-            self.collecting.resolve(Scripts::Skip),
-            &policies,
-        )?;
-        let host = HostReport::of_host(host, &policies.global, occasion);
-        let mut summary = Summary::new(occasion);
-        summary.add(&host);
+        let opened = self.sources.open(&self.paths)?;
+        let occasion = opened.occasion();
         let mut report: Box<dyn Report> = match self.format {
-            TextOrJson::Text => Box::new(report::text::Text::new(false)),
-            TextOrJson::Json => Box::new(report::json::Json::default()),
+            Format::Text => Box::new(Text::new(!opened.fleet.is_one_directory())),
+            Format::Json => Box::new(Json::default()),
+            Format::Html => Box::new(Html::new(provenance(&opened.fleet), occasion.now)),
+            Format::Prometheus => Box::new(Prometheus::default()),
         };
-        self.output.write(Holds::Styled, |out| {
-            Ok(report.add(&host, out).and_then(|()| report.finish(&summary, out))?)
-        })?;
+        let holds = if self.format == Format::Text { Holds::Styled } else { Holds::Report };
+        let summary = opened.report(
+            (&mut *report, &self.output, holds),
+            |host, policy| HostReport::of_host(host, policy, occasion),
+            |_| HostReport::default(),
+        )?;
         Ok(summary.exit(self.fail_on))
     }
+}
+
+fn provenance(fleet: &Fleet) -> Vec<Provenance> {
+    let sources = fleet.sources.iter().map(|source| source.describe());
+    sources
+        .map(|(kind, path)| Provenance {
+            kind,
+            path: path.display().to_string(),
+            sha256: read::sha256_of(path).ok(),
+        })
+        .collect()
 }

@@ -2,50 +2,48 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::options::{Collecting, Judging, TextOrJson};
 use super::output::{Holds, Output};
-use crate::audit::{Exit, FailOn, HostReport, Summary};
-use crate::collect::Scripts;
-use crate::exemption::Occasion;
-use crate::report::{self, Report};
+use super::sources::{SOURCE_HELP, Sources};
+use crate::audit::{Exit, FailOn, HostReport};
+use crate::exemption::State;
+use crate::finding::Severity;
+use crate::report::register::{Format, Register};
 
-/// Exemptions one facts directory
+/// List who is exempt from change: since when, until when and under which ticket
+///
+/// Exits 1 if an exemption is expired or stale, else 3 if a host is unknown.
 #[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  factsd exemptions surveys --tickets changes.csv --format csv -o register.csv"
+)]
 pub struct Exemptions {
-    directories: Vec<PathBuf>,
-    #[arg(long, value_enum, default_value_t)]
-    format: TextOrJson,
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(value_name = "SOURCE", help = SOURCE_HELP)]
+    paths: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value_t, help = "The form of the output")]
+    format: Format,
+    /// `never` keeps expired and stale exemptions from giving exit code 1
+    #[arg(long, value_enum, value_name = "LEVEL", default_value_t)]
     fail_on: FailOn,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
-    judging: Judging,
-    #[command(flatten)]
-    collecting: Collecting,
+    sources: Sources,
 }
 
 impl Exemptions {
     pub fn run(self) -> Result<Exit> {
-        let policies = self.judging.policy.load()?;
-        let occasion = Occasion { now: self.judging.now(), tickets: None };
-        let directories = self.collecting.directories(&self.directories);
-        let host = crate::fleet::local(
-            self.judging.policy.host_name(),
-            &directories,
-            self.collecting.resolve(Scripts::Skip),
-            &policies,
+        let opened = self.sources.open(&self.paths)?;
+        let occasion = opened.occasion();
+        let mut register = Register::new(self.format, occasion.now);
+        let summary = opened.report(
+            (&mut register, &self.output, Holds::Report),
+            |host, policy| HostReport::judged(&host, policy, occasion),
+            |_| HostReport::default(),
         )?;
-        let host = HostReport::of_host(host, &policies.global, occasion);
-        let mut summary = Summary::new(occasion);
-        summary.add(&host);
-        let mut report: Box<dyn Report> = match self.format {
-            TextOrJson::Text => Box::new(report::text::Text::new(false)),
-            TextOrJson::Json => Box::new(report::json::Json::default()),
-        };
-        self.output.write(Holds::Styled, |out| {
-            Ok(report.add(&host, out).and_then(|()| report.finish(&summary, out))?)
-        })?;
-        Ok(summary.exit(self.fail_on))
+        Ok(match register.rows.iter().any(|row| row.state != State::Active) {
+            true if self.fail_on.trips(Severity::Error) => Exit::Findings,
+            _ if register.unknown.is_empty() && summary.unseen.is_empty() => Exit::Clean,
+            _ => Exit::Unseen,
+        })
     }
 }

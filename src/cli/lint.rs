@@ -30,12 +30,12 @@ impl Lint {
         let policies = self.judging.policy.load()?;
         let occasion = Occasion { now: self.judging.now(), tickets: None };
         let directories = self.collecting.directories(&self.directories);
-        let host = crate::fleet::local(
-            self.judging.policy.host_name(),
-            &directories,
-            self.collecting.resolve(Scripts::Skip),
-            &policies,
-        )?;
+        let options = self.collecting.resolve(Scripts::Skip);
+        let evidence = crate::collect::gather(&directories, &options, crate::collect::Detail::Full);
+        let host = crate::host::Host::new(
+            "",
+            Ok(crate::collect::interpret(evidence, crate::snapshot::Origin::Repository)),
+        );
         let host = HostReport::of_host(host, &policies.global, occasion);
         let mut summary = Summary::new(occasion);
         summary.add(&host);

@@ -2,13 +2,19 @@
 
 mod audit;
 mod collect;
+mod diff;
 mod exemptions;
 mod explain;
 mod freeze;
 mod guard;
+mod install;
+mod internal;
 mod lint;
 mod options;
 mod output;
+mod query;
+mod sources;
+mod survey;
 
 use std::ffi::OsString;
 
@@ -40,8 +46,14 @@ enum Command {
     Thaw(freeze::Thaw),
     Lint(lint::Lint),
     Audit(audit::Audit),
+    Survey(survey::Survey),
     Exemptions(exemptions::Exemptions),
+    Query(query::Query),
+    Diff(diff::Diff),
     Explain(explain::Explain),
+    Install(install::Install),
+    #[command(subcommand, hide = true)]
+    Internal(internal::Internal),
 }
 
 pub fn is_command(word: &str) -> bool {
@@ -57,6 +69,11 @@ pub fn run(arguments: Vec<OsString>) -> Result<Exit> {
         Command::Lint(command) => command.run(),
         Command::Audit(command) => command.run(),
         Command::Exemptions(command) => command.run(),
+        Command::Survey(command) => command.run(),
+        Command::Query(command) => command.run(),
+        Command::Diff(command) => command.run(),
         Command::Explain(command) => command.run(),
+        Command::Install(command) => command.run(),
+        Command::Internal(command) => command.run(),
     }
 }

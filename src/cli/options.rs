@@ -145,7 +145,7 @@ pub struct Judging {
     pub policy: PolicyFlags,
     /// Judge as of this date or time instead of now
     #[arg(long, value_name = "DATE", value_parser = instant)]
-    as_of: Option<Timestamp>,
+    pub as_of: Option<Timestamp>,
 }
 
 fn instant(text: &str) -> Result<Timestamp, &'static str> {

@@ -142,7 +142,7 @@ impl Walk<'_> {
         let name = path.file_name()?.to_string_lossy();
         let seen = fs::metadata(path);
         let role = match self.options.dialect {
-            Dialect::Ansible => {
+            Dialect::Ansible | Dialect::Facter => {
                 ansible::role(&name, seen.as_ref().map(|seen| Mode(seen.mode())).unwrap_or_default())
             }
         };

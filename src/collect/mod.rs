@@ -4,6 +4,7 @@ pub mod ansible;
 mod fault;
 mod gather;
 pub mod result;
+pub mod stored;
 
 use std::path::PathBuf;
 
@@ -22,14 +23,16 @@ pub enum Role {
 
 pub fn default_directories(dialect: Dialect) -> Vec<PathBuf> {
     match dialect {
-        Dialect::Ansible => vec![ansible::DIRECTORY.into()],
+        Dialect::Ansible | Dialect::Facter => vec![ansible::DIRECTORY.into()],
     }
 }
 
 pub fn interpret(evidence: Evidence, origin: Origin) -> Snapshot {
     let Evidence { dialect, uid, limits, directories, files } = evidence;
     let facts = match dialect {
-        Dialect::Ansible => files.into_iter().map(|file| ansible::fact(file, &directories, limits)).collect(),
+        Dialect::Ansible | Dialect::Facter => {
+            files.into_iter().map(|file| ansible::fact(file, &directories, limits)).collect()
+        }
     };
-    Snapshot { origin, dialect, uid, directories, facts, true_since: Default::default() }
+    Snapshot { origin, dialect, uid, directories, facts, ..Snapshot::default() }
 }

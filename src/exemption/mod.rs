@@ -1,5 +1,6 @@
 //! The one evaluator of exemptions. The guard, the register and every rule use its judgement.
 
+pub mod export;
 pub mod flag;
 pub mod misnamed;
 mod scan;
@@ -209,7 +210,12 @@ fn evaluate(
         field(Field::Since).and_then(|since| read(since).ok()).map(|since| (since.start(), AgeFrom::Since));
     let is_deployed_data = snapshot.origin != Origin::Repository && fact.file.script.is_none();
     let mtime = fact.file.stat.as_ref().filter(|_| is_deployed_data).map(|stat| (stat.mtime, AgeFrom::Mtime));
-    let surveyed = snapshot.true_since.get(&flag.key).map(|first| (*first, AgeFrom::Survey));
+    let surveyed = snapshot
+        .true_since
+        .get(&flag.key)
+        .copied()
+        .or(snapshot.observed)
+        .map(|first| (first, AgeFrom::Survey));
     let start = [since, mtime, surveyed].into_iter().flatten().min();
 
     let expiry = field(Field::Expires).map(read);

@@ -12,7 +12,7 @@ use crate::parse::{Limits, json, quantity};
 use crate::policy::Policy;
 use crate::policy::schema::References;
 use crate::rules;
-use crate::sys::accounts;
+use crate::sys::expand;
 use crate::text::suggestion;
 use crate::value::Node;
 
@@ -133,32 +133,4 @@ fn scalar(name: &str, node: &Node) -> Result<String> {
         bail!("`{name}` cannot take {}", node.kind());
     }
     Ok(node.to_string())
-}
-
-/// `$NAME` and `${NAME}`, then `~` and `~user`, as Ansible expands a path. What is not set stays.
-fn expand(path: &str) -> String {
-    let mut parts = path.split('$');
-    let mut expanded = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let plain = part
-            .find(|character: char| !character.is_ascii_alphanumeric() && character != '_')
-            .unwrap_or(part.len());
-        let (name, rest) =
-            part.strip_prefix('{').and_then(|braced| braced.split_once('}')).unwrap_or(part.split_at(plain));
-        match std::env::var(name) {
-            Ok(value) => expanded.extend([&value, rest]),
-            Err(_) => expanded.extend(["$", part]),
-        }
-    }
-    let Some(tail) = expanded.strip_prefix('~') else { return expanded };
-    let (user, rest) = tail.split_at(tail.find('/').unwrap_or(tail.len()));
-    let home = if user.is_empty() {
-        std::env::var("HOME").ok().or_else(|| accounts::home(None))
-    } else {
-        accounts::home(Some(user))
-    };
-    home.map_or_else(
-        || expanded.clone(),
-        |home| format!("{}{}", home.trim_end_matches('/'), if rest.is_empty() { "/" } else { rest }),
-    )
 }

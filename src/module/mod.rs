@@ -5,6 +5,7 @@ mod freeze;
 mod freeze_guard;
 mod local_facts;
 mod subset;
+mod survey;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -63,6 +64,7 @@ fn dispatch(bytes: &[u8]) -> Result<Node> {
             .and_then(|arguments| freeze_guard::run(&arguments))
             .unwrap_or_else(|error| freeze_guard::undecided(&error))),
         "freeze" => freeze::run(&Arguments::new("freeze", root, freeze::ARGUMENTS)?),
+        "survey" => survey::run(&Arguments::new("survey", root, survey::ARGUMENTS)?),
         _ => bail!("factsd has no module `{name}`; name it local_facts, freeze_guard or freeze"),
     }
 }

@@ -14,6 +14,17 @@ fn syntax(cause: impl Into<String>, help: &str, span: Span) -> Flaw {
 
 /// Both readers refused the text.
 pub fn unreadable(text: &str, channel: Channel, as_json: json::Error, as_ini: ini::Error) -> Flaw {
+    // What `setup` does depends on how INI failed, whatever the author's slip was.
+    let kind = match &as_ini {
+        ini::Error::Repeated { .. } if !looks_like_json(text.trim_start()) => FlawKind::Repeated,
+        ini::Error::Interpolation { python, .. } => FlawKind::Interpolation(python.clone()),
+        ini::Error::TooLarge => FlawKind::Refused,
+        _ => FlawKind::Syntax,
+    };
+    Flaw { kind, ..slip(text, channel, as_json, as_ini) }
+}
+
+fn slip(text: &str, channel: Channel, as_json: json::Error, as_ini: ini::Error) -> Flaw {
     let start = text.trim_start();
     let first_line = Span::of(start.lines().next().unwrap_or(start), text);
     if start.starts_with(BOM) {
@@ -49,14 +60,8 @@ pub fn unreadable(text: &str, channel: Channel, as_json: json::Error, as_ini: in
         ini::Error::Interpolation { .. } => "write a percent sign as `%%`, or write the fact as JSON",
         ini::Error::TooLarge => "use fewer `%(option)s` references and defaults, or raise `--max-size`",
     };
-    let kind = match &as_ini {
-        ini::Error::Repeated { .. } => FlawKind::Repeated,
-        ini::Error::Interpolation { python, .. } => FlawKind::Interpolation(python.clone()),
-        ini::Error::TooLarge => FlawKind::Refused,
-        ini::Error::NoSection(_) | ini::Error::NotAnOption(_) => FlawKind::Syntax,
-    };
     let SyntaxError { message, span } = as_ini.into();
-    Flaw::new(kind, message, help, span)
+    syntax(message, help, span)
 }
 
 /// INI accepted the text, but may have found nothing in it, or taken a broken JSON list for a section.

@@ -42,6 +42,26 @@ pub fn parse(text: &str, max_depth: usize) -> Result<Document, Error> {
     parse_within(text, text, max_depth)
 }
 
+/// An object's members of these names. The others are checked, but not built.
+pub fn parse_only(text: &str, keys: &[&str]) -> Result<Node, Error> {
+    let jiter = Jiter::new(text.as_bytes()).with_allow_inf_nan();
+    let mut reader = Reader { jiter, body: text.as_bytes(), base: 0, repeats: Vec::new() };
+    let wanted = |key: &str| keys.iter().copied().find(|wanted| *wanted == key);
+    let mut entries = Vec::new();
+    let mut next = reader.jiter.next_object()?.map(wanted);
+    while let Some(key) = next {
+        let peek = reader.jiter.peek()?;
+        match key {
+            Some(key) => entries
+                .push(Entry::new(key, reader.node(peek, &KeyPath::Root, super::Limits::MAX_DEPTH / 4)?)),
+            None => reader.jiter.known_skip(peek)?,
+        }
+        next = reader.jiter.next_key()?.map(wanted);
+    }
+    reader.jiter.finish()?;
+    Ok(Node::map(entries))
+}
+
 /// Reads `body`, a slice of `text`. Positions count from the start of `text`.
 pub fn parse_within(body: &str, text: &str, max_depth: usize) -> Result<Document, Error> {
     let base = Span::of(body, text).start as usize;

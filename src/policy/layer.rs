@@ -20,7 +20,7 @@ pub struct Layer {
 
 impl Layer {
     pub fn open(path: &Path) -> Result<Self> {
-        let text = encoding::decode(&read::named(path)?);
+        let text = encoding::decode(read::named(path)?);
         let limits = Limits::default();
         let document = match path.extension().is_some_and(|ending| ending == "json") {
             true => json::parse(&text, limits.depth).map_err(SyntaxError::from),

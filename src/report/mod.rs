@@ -3,7 +3,9 @@
 pub mod explain;
 mod grouped;
 pub mod guard;
+pub mod html;
 pub mod json;
+pub mod prometheus;
 pub mod register;
 pub mod table;
 pub mod text;

@@ -20,7 +20,7 @@ fn ignored<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
     if !fact.file.is_ignored() || misnamed::is_furniture(name) {
         return;
     }
-    if misnamed::is_backup(name) {
+    if fact.file.is_backup() {
         subject
             .report(fact, format!("the backup {name} is not read"), "remove it once it has served")
             .severity(Severity::Note);

@@ -1,0 +1,47 @@
+//! What the action plugins ask of the binary on the controller. It ships with them, and may change with them.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::options::PolicyFlags;
+use super::output::say;
+use crate::audit::Exit;
+use crate::fleet::spool;
+use crate::policy::hierarchy::{Policies, Scope};
+use crate::rules;
+
+#[derive(clap::Subcommand)]
+pub enum Internal {
+    /// Print one host's policy, whole
+    Policy {
+        /// Where else to look upward from, if the working directory has no policy
+        #[arg(long)]
+        also_from: Option<PathBuf>,
+        #[command(flatten)]
+        flags: PolicyFlags,
+    },
+    /// Write a finished spool as a survey
+    Assemble { spool: PathBuf, folder: PathBuf },
+}
+
+impl Internal {
+    pub fn run(self) -> Result<Exit> {
+        let answer = match self {
+            Self::Policy { also_from, flags } => {
+                let starts: Vec<PathBuf> = std::env::current_dir().into_iter().chain(also_from).collect();
+                Policies::load(
+                    flags.file_from(&starts).as_deref(),
+                    flags.settings(),
+                    flags.scope(),
+                    rules::names(),
+                )?
+                .portable(&Scope::new())?
+            }
+            Self::Assemble { spool, folder } => {
+                serde_json::to_value(spool::assemble(&spool, &folder)?)?.into()
+            }
+        };
+        say([answer.to_json()]).map(|()| Exit::Clean)
+    }
+}

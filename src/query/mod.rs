@@ -1,0 +1,151 @@
+//! Choosing hosts by their facts. A question about what is unknown has no answer, and nor has its negation.
+
+mod parse;
+
+use std::cmp::Ordering;
+
+use glob::Pattern;
+
+pub use parse::parse;
+
+use crate::exemption::Verdict;
+use crate::exemption::flag::{self, Name};
+use crate::host::Host;
+use crate::parse::date;
+use crate::policy::Policy;
+use crate::value::{Node, Value};
+
+pub enum Query {
+    Any(Vec<Query>),
+    All(Vec<Query>),
+    Not(Box<Query>),
+    Term(Subject, Test),
+}
+
+pub enum Subject {
+    Host,
+    Group,
+    Verdict,
+    Key(String),
+}
+
+pub enum Test {
+    Equals(String),
+    Glob(Pattern),
+    /// With the orderings that pass.
+    Compares(&'static [Ordering], String),
+}
+
+/// A host, ready to be asked about.
+pub struct Candidate<'a> {
+    pub host: &'a Host,
+    pub verdict: Verdict,
+    pub policy: &'a Policy,
+    pub facts: Node,
+}
+
+/// What is at a key.
+pub enum Found<'a> {
+    Value(&'a Node),
+    Nothing,
+    Unknown,
+}
+
+impl Candidate<'_> {
+    pub fn find(&self, key: &str) -> Found<'_> {
+        let key = key.strip_prefix("ansible_local.").unwrap_or(key);
+        match (&self.host.snapshot, self.facts.dig(key)) {
+            (Ok(_), Some(value)) => Found::Value(value),
+            (Ok(snapshot), None) if !snapshot.may_hide(key) => Found::Nothing,
+            _ => Found::Unknown,
+        }
+    }
+}
+
+/// `decisive` if any answer is; otherwise unknown if any is.
+fn combine(answers: impl Iterator<Item = Option<bool>>, decisive: bool) -> Option<bool> {
+    let answers: Vec<Option<bool>> = answers.collect();
+    if answers.contains(&Some(decisive)) {
+        Some(decisive)
+    } else {
+        (!answers.contains(&None)).then_some(!decisive)
+    }
+}
+
+impl Query {
+    /// None where the answer depends on something unknown.
+    pub fn matches(&self, candidate: &Candidate) -> Option<bool> {
+        let host = candidate.host;
+        match self {
+            Self::Any(queries) => combine(queries.iter().map(|query| query.matches(candidate)), true),
+            Self::All(queries) => combine(queries.iter().map(|query| query.matches(candidate)), false),
+            Self::Not(query) => query.matches(candidate).map(|answer| !answer),
+            Self::Term(Subject::Host, test) => test.passes(&Node::text(&host.name), false),
+            Self::Term(Subject::Group, test) => {
+                let groups = host.groups.iter().map(String::as_str).chain(["all"]);
+                // Every host of an inventory is in a group, if only `ungrouped`. With none, they are not known.
+                combine(groups.map(|group| test.passes(&Node::text(group), false)), true)
+                    .filter(|found| *found || !host.groups.is_empty())
+            }
+            Self::Term(Subject::Verdict, test) => test
+                .passes(&Node::text(candidate.verdict.name()), false)
+                .filter(|passes| *passes || candidate.verdict != Verdict::Unknown),
+            Self::Term(Subject::Key(key), test) => match candidate.find(key) {
+                Found::Value(value) => {
+                    let is_flag =
+                        flag::classify(key.rsplit('.').next().unwrap_or(key), candidate.policy) == Name::Flag;
+                    test.passes(value, is_flag)
+                }
+                Found::Nothing => {
+                    let snapshot = host.snapshot.as_ref().ok()?;
+                    // A misspelt flag is missing under its right name.
+                    let is_flag =
+                        flag::classify(key.rsplit('.').next().unwrap_or(key), candidate.policy) == Name::Flag;
+                    (!is_flag || candidate.verdict != Verdict::Unknown || snapshot.facts.is_empty())
+                        .then_some(false)
+                }
+                Found::Unknown => None,
+            },
+        }
+    }
+}
+
+impl Test {
+    fn passes(&self, value: &Node, is_flag: bool) -> Option<bool> {
+        let text = value.to_string();
+        match self {
+            Self::Glob(pattern) if pattern.as_str() == "*" => Some(true),
+            _ if value.is_list() => combine(value.items().iter().map(|item| self.passes(item, false)), true),
+            _ if value.is_map() => Some(false),
+            Self::Glob(pattern) => Some(pattern.matches(&text)),
+            Self::Equals(wanted) => match (wanted.parse::<bool>(), &value.value) {
+                (Ok(wanted), _) if is_flag => flag::truth(value).map(|truth| truth == wanted),
+                (Ok(wanted), _) => Some(flag::boolean_word(&text) == Some(wanted)),
+                (_, Value::Bool(truth)) => Some(flag::boolean_word(wanted) == Some(*truth)),
+                (_, Value::Float(number)) => Some(wanted.parse() == Ok(*number)),
+                _ => Some(text == *wanted),
+            },
+            Self::Compares(passing, bound) => order(&text, bound).map(|ordering| passing.contains(&ordering)),
+        }
+    }
+}
+
+/// As dates, as numbers, or as versions: whichever both are.
+fn order(value: &str, bound: &str) -> Option<Ordering> {
+    if let (Ok(value), Ok(bound)) = (date::parse(value, None), date::parse(bound, None)) {
+        let same = bound.start() <= value.start() && value.start() <= bound.end();
+        return Some(if same { Ordering::Equal } else { value.start().cmp(&bound.start()) });
+    } else if let (Ok(value), Ok(bound)) = (value.parse::<f64>(), bound.parse::<f64>()) {
+        return value.partial_cmp(&bound);
+    }
+    let version = |text: &str| {
+        let text = Some(text.trim_start_matches('v'))
+            .filter(|text| text.starts_with(|first: char| first.is_ascii_digit()))?;
+        let numbers =
+            text.split(|character: char| !character.is_ascii_digit()).filter(|digits| !digits.is_empty());
+        let mut numbers = numbers.map(|digits| digits.parse::<u64>().ok()).collect::<Option<Vec<_>>>()?;
+        while numbers.pop_if(|last| *last == 0).is_some() {}
+        Some(numbers).filter(|_| text.contains('.') || text.bytes().all(|byte| byte.is_ascii_digit()))
+    };
+    Some(version(value)?.cmp(&version(bound)?))
+}

@@ -1,0 +1,43 @@
+"""Fixtures for the tests that run factsd against the real programs."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from programs import VERSIONS, Ansible
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("FACTSD_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"skipped under FACTSD_NO_SKIPS: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def usual_umask():
+    os.umask(0o022)
+
+
+@pytest.fixture
+def work():
+    """A directory that other users can enter, which pytest's own is not."""
+    path = Path(tempfile.mkdtemp(prefix="factsd-test-")).resolve()
+    path.chmod(0o755)
+    (path / "factsd.yml").write_text(f"owners: [{os.getuid()}]\n")
+    yield path
+    shutil.rmtree(path)
+
+
+@pytest.fixture(params=VERSIONS)
+def ansible(request, work):
+    """Each supported ansible-core."""
+    return Ansible(request.param, work)
+
+
+@pytest.fixture
+def newest(work):
+    return Ansible("newest", work)

@@ -1,0 +1,107 @@
+"""Surveys through real Ansible, and the facts that Ansible stores by itself."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+
+import pretend
+from pretend import freeze
+from programs import FACTSD, LOCAL_ONLY, needs_root, write
+from sshd import free_port
+
+
+def report(ansible, *arguments):
+    return json.loads(ansible.factsd(*arguments, "--format", "json").stdout)
+
+
+def inventory(ansible, *names, down=()):
+    def host(name):
+        reach = {"ansible_host": "127.0.0.1", "ansible_port": free_port()} if name in down else {"ansible_connection": "local"}
+        return {**reach, "factsd_fact_path": f"{ansible.work}/{name}", "ansible_python_interpreter": str(ansible.python)}
+
+    return write(ansible.work / "hosts.json", {"fleet": {"hosts": {name: host(name) for name in names}}})
+
+
+@needs_root
+def test_a_survey_shows_every_planted_fault_and_nothing_else(ansible, work):
+    surveyed = ansible.factsd("survey", "-i", pretend.build(work), "--", "--forks", "8")
+    assert surveyed.returncode == 3 and "Next: factsd audit surveys" in surveyed.stdout, surveyed
+    assert [path.stat().st_mode & 0o777 for path in (work / "surveys").iterdir()] == [0o600]
+
+    audit = report(ansible, "audit", "surveys", "--tickets", "tickets.csv", "--repo", "repo")
+    for name, host in pretend.HOSTS.items():
+        rules = {finding["rule"] for finding in audit["findings"] if finding["host"] == name}
+        assert host.rule in rules if host.rule else not rules, (name, rules)
+    assert [unknown["host"] for unknown in audit["summary"]["unknown"]] == ["edge01"]
+    clear = ansible.factsd("query", "@verdict:clear and @group:fleet", "surveys").stdout.split()
+    assert clear == [name for name, host in pretend.HOSTS.items() if host.verdict == "clear"]
+
+
+def test_age_survives_a_touch_an_unreachable_week_and_a_limited_run(newest, work):
+    path = write(work / "a/exception.fact", freeze("CHG1"))
+    os.utime(path, (time.time() - 100 * 86400,) * 2)
+    newest.factsd("survey", "-i", inventory(newest, "a", "b"))
+    newest.factsd("survey", "-i", inventory(newest, "a", "b", down=["a"]))
+    first, second = sorted((work / "surveys").iterdir())
+    assert [change["change"] for change in report(newest, "diff", first, second)["changes"]] == ["host-unknown"]
+
+    newest.factsd("survey", "-i", inventory(newest, "a", "b"), "--", "--limit", "b")
+    assert [unknown["host"] for unknown in report(newest, "exemptions", "surveys")["unknown"]] == ["a"]
+    path.touch()
+    first.unlink()
+    newest.factsd("survey", "-i", inventory(newest, "a"))
+    register = report(newest, "exemptions", "surveys")
+    assert [(row["state"], row["age_days"]) for row in register["exemptions"]] == [("stale", 100)]
+    assert register["summary"]["hosts"] == 1
+
+    for text in ('{"change_control": {"frozen": false}}', freeze("CHG2")):
+        write(path, text)
+        newest.factsd("survey", "-i", "hosts.json")
+    assert [row["age_days"] for row in report(newest, "exemptions", "surveys")["exemptions"]] == [0]
+
+
+def test_the_playbook_writes_slices_that_audit_as_one_fleet(ansible, work):
+    ansible.install()
+    for name in ("a", "b"):
+        write(work / name / "exception.fact", freeze(f"CHG-{name}"))
+        played = ansible.playbook("factsd.core.survey", inventory(ansible, name), "-e", "factsd_survey_slice=true").ok()
+        assert "Surveyed 1 host" in played.output
+    register = report(ansible, "exemptions", *(work / "surveys").iterdir())
+    assert sorted(row["host"] for row in register["exemptions"]) == ["a", "b"] and register["unknown"] == []
+
+
+def test_a_host_whose_variables_are_broken_is_unknown(ansible, work):
+    write(work / "hosts.ini", "bad ansible_connection='{{ nothing }}'\ngood ansible_connection=local\n")
+    assert ansible.factsd("survey", "-i", "hosts.ini", "--fact-path", work / "none").returncode == 3
+    register = report(ansible, "exemptions", "surveys")
+    assert ([unknown["host"] for unknown in register["unknown"]], register["clear"]) == (["bad"], ["good"])
+
+
+def test_a_survey_of_nothing_or_an_interrupted_one_writes_nothing(newest, work):
+    write(work / "a/slow.fact", f"#!/bin/sh\ntouch {work}/started; sleep 30\n", 0o755)
+    assert newest.factsd("survey", "-i", inventory(newest, "a"), "nobody").returncode == 2
+    assert newest.factsd("survey", "-i", "missing.ini").returncode == 2
+    (work / "tmp").mkdir()
+    options = {"cwd": work, "env": {**newest.env, "TMPDIR": f"{work}/tmp"}, "stdin": subprocess.DEVNULL}
+    with subprocess.Popen([FACTSD, "survey", "-i", "hosts.json"], start_new_session=True, **options) as running:
+        while running.poll() is None and not (work / "started").exists():
+            time.sleep(0.05)
+        os.killpg(running.pid, signal.SIGINT)
+    assert running.returncode == 2
+    assert not (work / "surveys").exists() and not list(work.glob("tmp/factsd-*"))
+
+
+def test_the_fact_cache_and_tree_of_each_version_are_read(ansible, work):
+    write(work / "a/exception.fact", freeze("CHG1", -1))
+    write(work / "b/exception.fact", "{,}")
+    write(work / "ansible.cfg", "[defaults]\nfact_caching = jsonfile\nfact_caching_connection = cache\nfact_caching_prefix = p_\n")
+    arguments = json.dumps({"gather_subset": LOCAL_ONLY, "fact_path": "{{ factsd_fact_path }}"})
+    ansible.run("ansible", "all", "-i", inventory(ansible, "a", "b", "c", down=["c"]), "-m", "setup", "-a", arguments, "--tree", "tree")
+
+    for source in (["--from", "cache", "-i", "hosts.json"], ["tree"]):
+        register = report(ansible, "exemptions", *source)
+        assert [(row["host"], row["state"]) for row in register["exemptions"]] == [("a", "expired")]
+        assert [unknown["host"] for unknown in register["unknown"]] == ["b", "c"]
+        assert "unowned-file" in report(ansible, "audit", *source)["summary"]["not_checked"]
