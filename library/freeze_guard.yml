@@ -27,6 +27,10 @@ DOCUMENTATION:
       type: str
       choices: [fail, warn]
       default: warn
+    custom_dir:
+      description: Directories of Ruby custom facts, which the host's own Facter resolves. For O(dialect=facter).
+      type: list
+      elements: path
     dialect:
       description: Whose facts to read. Also the variable C(factsd_dialect).
       type: str

@@ -9,8 +9,13 @@ use crate::exemption::{self, DoubtKind, Judgement, Occasion, Verdict};
 use crate::finding::{Finding, Severity};
 use crate::host::Host;
 use crate::policy::Policy;
+use crate::policy::hierarchy::Policies;
+use crate::policy::ignore::Ignore;
+use crate::repo::reviewed::Reviewed;
+use crate::rules::ignores::{expired_ignore, unused_ignore};
 use crate::rules::{self, Needs};
 use crate::snapshot::{FaultKind, Origin, Snapshot};
+use crate::text::Lines;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Exit {
@@ -66,10 +71,10 @@ pub fn judge(host: &Host, policy: &Policy, occasion: Occasion) -> Judgement {
 }
 
 impl HostReport {
-    pub fn of_host(host: Host, policy: &Policy, occasion: Occasion) -> Self {
+    pub fn of_host(host: Host, policy: &Policy, occasion: Occasion, reviewed: Option<&Reviewed>) -> Self {
         let mut report = Self::judged(&host, policy, occasion);
         if let Some((snapshot, judgement)) = host.snapshot.as_ref().ok().zip(report.judgement.as_ref()) {
-            report.findings = rules::check(snapshot, policy, occasion, judgement);
+            report.findings = rules::check(snapshot, policy, occasion, judgement, reviewed);
         }
         report.settle(policy, occasion.now);
         report
@@ -89,9 +94,34 @@ impl HostReport {
     pub fn of_snapshot(snapshot: &Snapshot, policy: &Policy, occasion: Occasion) -> Self {
         let judgement = exemption::judge(snapshot, policy, occasion);
         Self {
-            findings: rules::check(snapshot, policy, occasion, &judgement),
+            findings: rules::check(snapshot, policy, occasion, &judgement, None),
             ..Self::coverage(snapshot, judgement)
         }
+    }
+
+    /// The policy's expired ignores, and those that `could_match` in this run but hid nothing.
+    pub fn of_ignores(
+        policies: &Policies,
+        used: &HashSet<String>,
+        could_match: impl Fn(&Ignore) -> bool,
+        now: Timestamp,
+    ) -> Self {
+        let mut report = Self::default();
+        for (layer, policy) in policies.used_layers() {
+            let lines = Lines::new(&layer.text);
+            for ignore in &policy.ignore {
+                let finding = match () {
+                    () if ignore.has_expired(now) => expired_ignore::finding,
+                    () if could_match(ignore) && !used.contains(&ignore.identity) => unused_ignore::finding,
+                    () => continue,
+                };
+                let here = std::env::current_dir().unwrap_or_default();
+                let path = layer.path.strip_prefix(here).unwrap_or(&layer.path);
+                report.findings.push(finding(ignore, path.display().to_string()).at(&lines, ignore.span));
+            }
+        }
+        report.settle(&policies.global, now);
+        report
     }
 
     fn coverage(snapshot: &Snapshot, judgement: Judgement) -> Self {
@@ -150,6 +180,13 @@ pub struct Unseen {
     pub cause: String,
 }
 
+impl std::fmt::Display for Unseen {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.host.iter().try_for_each(|host| write!(out, "{host}: "))?;
+        out.write_str(&self.cause)
+    }
+}
+
 #[derive(Default)]
 pub struct Tally {
     pub findings: usize,
@@ -171,6 +208,7 @@ pub struct Summary {
     /// The earliest and the latest time at which a host was looked at.
     pub observed: Option<(Timestamp, Timestamp)>,
     pub has_tickets: bool,
+    pub has_repository: bool,
 }
 
 impl Summary {
@@ -223,6 +261,7 @@ impl Summary {
     pub fn not_checked(&self) -> Vec<&'static str> {
         let unmet = |needs: Needs| match needs {
             Needs::Tickets => !self.has_tickets,
+            Needs::Repository | Needs::Sources if !self.has_repository => true,
             _ => self.origins.iter().any(|origin| !needs.met_by(*origin)),
         };
         rules::all().filter(|rule| unmet(rule.needs)).map(|rule| rule.name).collect()

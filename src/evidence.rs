@@ -14,6 +14,8 @@ pub enum Dialect {
     Ansible,
     /// Facter's external facts
     Facter,
+    /// Sysinspect's traits and functions
+    Sysinspect,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -131,7 +133,7 @@ pub enum Outcome {
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Content {
-    /// With U+FFFD for bytes that are not UTF-8.
+    /// Each byte that is not UTF-8 is a character of its own; see `text::stray_byte`.
     pub text: String,
     /// Where the first of those is.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -142,12 +144,23 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
+impl Evidence {
+    /// For files that are not where they will be deployed.
+    pub fn forget_ownership(&mut self) {
+        self.directories
+            .iter_mut()
+            .for_each(|directory| (directory.stat, directory.above) = (None, Vec::new()));
+        self.files.iter_mut().for_each(|file| (file.stat, file.link) = (None, None));
+    }
+}
+
 impl Dialect {
     /// Where a module puts these facts in `ansible_facts`.
     pub fn fact_key(self) -> &'static str {
         match self {
             Self::Ansible => "ansible_local",
             Self::Facter => "factsd_facter",
+            Self::Sysinspect => "factsd_sysinspect",
         }
     }
 
@@ -156,6 +169,7 @@ impl Dialect {
         match self {
             Self::Ansible => ".fact",
             Self::Facter => ".yaml",
+            Self::Sysinspect => ".cfg",
         }
     }
 }
@@ -165,7 +179,7 @@ impl From<Vec<u8>> for Content {
         match String::from_utf8(bytes) {
             Ok(text) => Self { text, invalid_at: None },
             Err(error) => Self {
-                text: String::from_utf8_lossy(error.as_bytes()).into_owned(),
+                text: crate::text::with_stray_bytes(error.as_bytes()),
                 invalid_at: Some(error.utf8_error().valid_up_to()),
             },
         }
@@ -252,6 +266,15 @@ impl Listing {
 impl Mode {
     pub fn owner_executes(self) -> bool {
         self.0 & 0o100 != 0
+    }
+
+    pub fn anyone_executes(self) -> bool {
+        self.0 & 0o111 != 0
+    }
+
+    /// Only before the file's type has been masked off.
+    pub fn is_directory(self) -> bool {
+        self.0 & 0o170_000 == 0o040_000
     }
 
     pub fn is_sticky(self) -> bool {

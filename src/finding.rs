@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::text::Excerpt;
+use crate::text::{Excerpt, Lines};
+use crate::value::Span;
 
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -29,6 +30,7 @@ pub struct Finding {
     pub rule: &'static str,
     pub severity: Severity,
     pub path: String,
+    pub span: Option<Span>,
     /// Line and column, where the fault is at one place in a file.
     pub position: Option<(usize, usize)>,
     /// The dotted path from `ansible_local` to the value at fault.
@@ -39,4 +41,16 @@ pub struct Finding {
     pub help: String,
     /// The host's own text, which may hold secrets. Kept only for files on this machine.
     pub excerpt: Option<Excerpt>,
+}
+
+impl Finding {
+    /// Points it at a place in a file on this machine.
+    pub fn at(self, lines: &Lines, span: Span) -> Self {
+        Self {
+            span: Some(span),
+            position: Some(lines.locate(span.start as usize)),
+            excerpt: Some(lines.excerpt(span)),
+            ..self
+        }
+    }
 }

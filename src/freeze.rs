@@ -159,13 +159,9 @@ fn editable(fact: &Fact) -> Result<Node> {
     if root.get(MAPPING).is_some_and(|record| !record.is_map()) {
         bail!("its `{MAPPING}` is not a mapping");
     }
-    let lines = ini::lines(text, ini::Newlines::Universal).map(str::trim);
-    let comments: Vec<Node> = lines
-        .filter(|line| fact.syntax == Syntax::Ini && line.starts_with(['#', ';']))
-        .map(Node::text)
-        .collect();
-    if !comments.is_empty() {
-        root.set("_comments", Value::List(comments).into());
+    let comments = if fact.syntax == Syntax::Ini { ini::comments(text) } else { Vec::new() };
+    if !comments.is_empty() && root.get(ini::COMMENTS).is_none() {
+        root.set(ini::COMMENTS, Value::List(comments).into());
     }
     Ok(root)
 }

@@ -3,19 +3,23 @@
 //! Its interface is the command line and the Ansible modules. `docs/architecture.md` maps the code.
 
 mod audit;
+mod baseline;
 mod cli;
 mod collect;
 mod collection;
 mod evidence;
 mod exemption;
 mod finding;
+mod fix;
 mod fleet;
 mod freeze;
 mod host;
+mod lint;
 mod module;
 mod parse;
 mod policy;
 mod query;
+mod repo;
 mod report;
 mod rules;
 mod snapshot;

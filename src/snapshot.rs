@@ -50,7 +50,16 @@ pub struct Fact {
     pub syntax: Syntax,
     pub value: Option<Node>,
     pub repeats: Vec<Repeat>,
+    pub overridden: Vec<Overridden>,
     pub fault: Option<Fault>,
+}
+
+/// A top-level key to which another file gives a different value, and wins.
+#[derive(Debug)]
+pub struct Overridden {
+    pub key: String,
+    pub span: Span,
+    pub by: String,
 }
 
 /// Why a fact is unknown. A file has at most one, so one cause gives one finding.
@@ -99,7 +108,15 @@ impl Fault {
 
 impl Fact {
     pub fn new(file: File, name: Option<CompactString>) -> Self {
-        Self { file, name, syntax: Syntax::default(), value: None, repeats: Vec::new(), fault: None }
+        Self {
+            file,
+            name,
+            syntax: Syntax::default(),
+            value: None,
+            repeats: Vec::new(),
+            overridden: Vec::new(),
+            fault: None,
+        }
     }
 
     pub fn root(&self) -> KeyPath<'_> {

@@ -53,7 +53,12 @@ impl<'a> Lines<'a> {
         let line_start = text[earliest..start].rfind('\n').map(|at| earliest + at + 1);
         let last = text[start..latest].find(['\r', '\n']).map_or(latest, |at| start + at);
         let end = text.floor_char_boundary(span.end as usize).clamp(start, last);
-        let shown = |part: &str| printable(&part.replace('\t', "    ")).into_owned();
+        let shown = |part: &str| {
+            printable(
+                &part.replace('\t', "    ").replace(|character| stray_byte(character).is_some(), "\u{fffd}"),
+            )
+            .into_owned()
+        };
         let (before, marked) =
             (shown(&text[line_start.unwrap_or(earliest)..start]), shown(&text[start..end]));
         Excerpt {
@@ -62,6 +67,22 @@ impl<'a> Lines<'a> {
             whole: line_start.is_some() || earliest == 0,
         }
     }
+}
+
+/// Python keeps a byte that is not UTF-8 as half a surrogate pair, which Rust cannot hold. The last
+/// characters of Unicode, which are private, stand in for those.
+const STRAY: u32 = 0x10_ff00;
+
+pub fn with_stray_bytes(bytes: &[u8]) -> String {
+    let stray = |byte: &u8| char::from_u32(STRAY + u32::from(*byte));
+    bytes
+        .utf8_chunks()
+        .flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().filter_map(stray)))
+        .collect()
+}
+
+pub fn stray_byte(character: char) -> Option<u32> {
+    u32::from(character).checked_sub(STRAY).filter(|byte| *byte >= 0x80)
 }
 
 /// Whether the character would steer a terminal, break a line, reorder text or hide in it.

@@ -1,17 +1,12 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
-use super::output::{Holds, Output};
+use super::findings::Reporting;
 use super::sources::{SOURCE_HELP, Sources};
-use crate::audit::{Exit, FailOn, HostReport};
-use crate::fleet::Fleet;
-use crate::report::Report;
-use crate::report::html::{Html, Provenance};
-use crate::report::json::Json;
-use crate::report::prometheus::Prometheus;
-use crate::report::text::Text;
-use crate::sys::read;
+use crate::audit::{Exit, HostReport};
+use crate::repo::Repository;
+use crate::repo::reviewed::Reviewed;
 
 /// Check deployed facts, on this host or a fleet: content, scripts, ownership and exemptions
 #[derive(clap::Args)]
@@ -21,53 +16,42 @@ use crate::sys::read;
 pub struct Audit {
     #[arg(value_name = "SOURCE", help = SOURCE_HELP)]
     paths: Vec<PathBuf>,
-    #[arg(long, value_enum, default_value_t, help = "The form of the output")]
-    format: Format,
-    /// The least severity that gives exit code 1
-    #[arg(long, value_enum, value_name = "LEVEL", default_value_t)]
-    fail_on: FailOn,
+    /// The Ansible repository that the facts should have come from
+    #[arg(long, value_name = "DIR")]
+    repo: Option<PathBuf>,
     #[command(flatten)]
-    output: Output,
+    reporting: Reporting,
     #[command(flatten)]
     sources: Sources,
-}
-
-#[derive(Clone, Copy, Default, Eq, PartialEq, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Html,
-    Prometheus,
 }
 
 impl Audit {
     pub fn run(self) -> Result<Exit> {
         let opened = self.sources.open(&self.paths)?;
         let occasion = opened.occasion();
-        let mut report: Box<dyn Report> = match self.format {
-            Format::Text => Box::new(Text::new(!opened.fleet.is_one_directory())),
-            Format::Json => Box::new(Json::default()),
-            Format::Html => Box::new(Html::new(provenance(&opened.fleet), occasion.now)),
-            Format::Prometheus => Box::new(Prometheus::default()),
-        };
-        let holds = if self.format == Format::Text { Holds::Styled } else { Holds::Report };
+        let repository = self.repo.clone().map(|path| Repository::open(&[path])).transpose()?;
+        if let Some(cause) = repository.iter().flat_map(|repository| &repository.tree.unseen).next() {
+            bail!("cannot tell what the repository deploys: {cause}");
+        }
+        let reviewed = repository.as_ref().map(Reviewed::of);
         let summary = opened.report(
-            (&mut *report, &self.output, holds),
-            |host, policy| HostReport::of_host(host, policy, occasion),
-            |_| HostReport::default(),
+            (
+                &mut *self.reporting.report(Some(&opened.fleet), occasion.now)?,
+                &self.reporting.output,
+                self.reporting.holds(),
+            ),
+            |host, policy| HostReport::of_host(host, policy, occasion, reviewed.as_ref()),
+            |summary| {
+                summary.has_repository = reviewed.is_some();
+                // An ignore that names no host may be there for `lint`.
+                HostReport::of_ignores(
+                    &opened.policies,
+                    &summary.used_ignores,
+                    |ignore| ignore.names_hosts(),
+                    occasion.now,
+                )
+            },
         )?;
-        Ok(summary.exit(self.fail_on))
+        Ok(summary.exit(self.reporting.fail_on))
     }
-}
-
-fn provenance(fleet: &Fleet) -> Vec<Provenance> {
-    let sources = fleet.sources.iter().map(|source| source.describe());
-    sources
-        .map(|(kind, path)| Provenance {
-            kind,
-            path: path.display().to_string(),
-            sha256: read::sha256_of(path).ok(),
-        })
-        .collect()
 }

@@ -1,4 +1,4 @@
-//! What the action plugins ask of the binary on the controller. It ships with them, and may change with them.
+//! What the action plugins and the release script ask of the binary. It ships with them, and changes with them.
 
 use std::path::PathBuf;
 
@@ -21,8 +21,12 @@ pub enum Internal {
         #[command(flatten)]
         flags: PolicyFlags,
     },
+    Man(super::manual::Man),
     /// Write a finished spool as a survey
-    Assemble { spool: PathBuf, folder: PathBuf },
+    Assemble {
+        spool: PathBuf,
+        folder: PathBuf,
+    },
 }
 
 impl Internal {
@@ -38,6 +42,7 @@ impl Internal {
                 )?
                 .portable(&Scope::new())?
             }
+            Self::Man(man) => return man.write().map(|()| Exit::Clean),
             Self::Assemble { spool, folder } => {
                 serde_json::to_value(spool::assemble(&spool, &folder)?)?.into()
             }

@@ -2,23 +2,61 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::options::{Collecting, Judging, TextOrJson};
-use super::output::{Holds, Output};
-use crate::audit::{Exit, FailOn, HostReport, Summary};
-use crate::collect::Scripts;
+use super::findings::Reporting;
+use super::options::{Collecting, Judging};
+use super::output::tell;
+use crate::audit::{Exit, HostReport, Summary};
+use crate::baseline::Baseline;
+use crate::collect::{self, Detail, Options, Scripts};
+use crate::evidence::Dialect;
 use crate::exemption::Occasion;
-use crate::report::{self, Report};
+use crate::fix::Grade;
+use crate::fleet::Fleet;
+use crate::fleet::source::Source;
+use crate::policy::Policy;
+use crate::policy::hierarchy::{Policies, Scope};
+use crate::policy::ignore::Ignore;
+use crate::repo::Repository;
+use crate::repo::catalog::Catalog;
+use crate::rules::{self, Needs};
+use crate::snapshot::Origin;
+use crate::text::count;
 
-/// Lint one facts directory
+/// Check an Ansible repository, or a facts directory, before it ships
+///
+/// Each fact is judged under the name, mode and owner that its task deploys it with, and each play
+/// against the facts that it reads.
 #[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  factsd lint\n  factsd lint --unsafe-fixes --diff\n  factsd lint --format sarif -o factsd.sarif"
+)]
 pub struct Lint {
-    directories: Vec<PathBuf>,
-    #[arg(long, value_enum, default_value_t)]
-    format: TextOrJson,
-    #[arg(long, value_enum, default_value_t)]
-    fail_on: FailOn,
+    /// Directories or files
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// Run the scripts, and check what they print
+    #[arg(long)]
+    run: bool,
+    /// Check the plays against the facts in this survey or other source too; may be repeated
+    #[arg(long, value_name = "SOURCE")]
+    against: Vec<PathBuf>,
+    /// Apply the safe fixes: a byte order mark or an execute bit on data
+    #[arg(long)]
+    fix: bool,
+    /// Also apply those that make code run or change what plays see
+    #[arg(long)]
+    unsafe_fixes: bool,
+    /// Show the fixes instead of applying them; exit 1 if there are any
+    #[arg(long)]
+    diff: bool,
+    /// Hide the findings that this file lists
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// List today's findings in this file, and hide them
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    write_baseline: Option<PathBuf>,
     #[command(flatten)]
-    output: Output,
+    reporting: Reporting,
     #[command(flatten)]
     judging: Judging,
     #[command(flatten)]
@@ -28,24 +66,95 @@ pub struct Lint {
 impl Lint {
     pub fn run(self) -> Result<Exit> {
         let policies = self.judging.policy.load()?;
+        let policy = policies.for_host(Scope::new)?;
         let occasion = Occasion { now: self.judging.now(), tickets: None };
-        let directories = self.collecting.directories(&self.directories);
-        let options = self.collecting.resolve(Scripts::Skip);
-        let evidence = crate::collect::gather(&directories, &options, crate::collect::Detail::Full);
-        let host = crate::host::Host::new(
-            "",
-            Ok(crate::collect::interpret(evidence, crate::snapshot::Origin::Repository)),
-        );
-        let host = HostReport::of_host(host, &policies.global, occasion);
-        let mut summary = Summary::new(occasion);
-        summary.add(&host);
-        let mut report: Box<dyn Report> = match self.format {
-            TextOrJson::Text => Box::new(report::text::Text::new(false)),
-            TextOrJson::Json => Box::new(report::json::Json::default()),
+        let mut format = self.reporting.report(None, occasion.now)?;
+        if self.fix || self.unsafe_fixes || self.diff {
+            anyhow::ensure!(
+                self.collecting.dialect == Dialect::Ansible,
+                "there are fixes for Ansible's facts only"
+            );
+            let (repository, grade) =
+                (Repository::open(&self.paths)?, if self.unsafe_fixes { Grade::Unsafe } else { Grade::Safe });
+            let fixes = super::fixes::plan(&repository, grade, &policy, occasion.now);
+            if self.diff {
+                return super::fixes::preview(&fixes, &repository, &self.reporting.output);
+            }
+            super::fixes::apply(&fixes, &repository)?;
+        }
+
+        let mut report = self.findings(&policies, &policy, occasion)?;
+        report.settle(&policy, occasion.now);
+        // What was not looked at cannot show an ignore to be unused.
+        let is_whole = self.paths.iter().all(|path| path.is_dir());
+        let is_for_lint = |name: &String| {
+            rules::find(name)
+                .is_some_and(|rule| matches!(rule.needs, Needs::Values | Needs::Files | Needs::Plays))
         };
-        self.output.write(Holds::Styled, |out| {
-            Ok(report.add(&host, out).and_then(|()| report.finish(&summary, out))?)
+        let could_match =
+            |ignore: &Ignore| is_whole && !ignore.names_hosts() && ignore.rules.iter().all(is_for_lint);
+        let used = report.ignored.iter().cloned().collect();
+        report.findings.extend(HostReport::of_ignores(&policies, &used, could_match, occasion.now).findings);
+
+        let mut summary = Summary::new(occasion);
+        let written = self.write_baseline.as_ref().map(|path| Baseline::write(path, &report.findings));
+        if let Some(mut baseline) =
+            written.or_else(|| self.baseline.as_deref().map(Baseline::open)).transpose()?
+        {
+            summary.ignored = baseline.hide(&mut report.findings);
+            self.write_baseline.iter().for_each(|path| {
+                tell(format!("wrote {} to {}", count(summary.ignored, "finding"), path.display()))
+            });
+            report.findings.extend(
+                (is_whole && baseline.unused() > 0)
+                    .then(|| rules::ignores::unused_ignore::in_baseline(&baseline.path, baseline.unused())),
+            );
+        }
+        summary.add(&report);
+        self.reporting.output.write(self.reporting.holds(), |out| {
+            Ok(format.add(&report, out).and_then(|()| format.finish(&summary, out))?)
         })?;
-        Ok(summary.exit(self.fail_on))
+        Ok(summary.exit(self.reporting.fail_on))
+    }
+
+    fn findings(&self, policies: &Policies, policy: &Policy, occasion: Occasion) -> Result<HostReport> {
+        let options = self.collecting.resolve(if self.run {
+            Scripts::RunTrusted(policy.owners.clone())
+        } else {
+            Scripts::Skip
+        });
+        if options.dialect == Dialect::Ansible {
+            return Ok(crate::lint::lint(
+                &Repository::open(&self.paths)?,
+                self.catalog(policies, &options)?,
+                &options,
+                policy,
+                occasion,
+            ));
+        }
+        let mut evidence = collect::gather(&self.paths, &options, Detail::Full);
+        evidence.forget_ownership();
+        let mut report =
+            HostReport::of_snapshot(&collect::interpret(evidence, Origin::Repository), policy, occasion);
+        report.unseen.extend((report.facts == 0).then(|| "there are no facts to lint".into()));
+        Ok(report)
+    }
+
+    fn catalog(&self, policies: &Policies, options: &Options) -> Result<Catalog> {
+        let sources = self.against.iter().map(|path| Source::open(path, None)).collect::<Result<_>>()?;
+        let mut catalog = Catalog { is_complete: !self.against.is_empty(), ..Catalog::default() };
+        Fleet::new(sources, None, options.clone()).each(
+            policies,
+            |host, _| host.snapshot,
+            |snapshot| {
+                snapshot.iter().for_each(|snapshot| catalog.add(snapshot, true));
+                Ok(())
+            },
+        )?;
+        anyhow::ensure!(
+            self.against.is_empty() || !catalog.keys.is_empty(),
+            "the source given with --against holds no facts"
+        );
+        Ok(catalog)
     }
 }

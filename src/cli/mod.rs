@@ -5,11 +5,15 @@ mod collect;
 mod diff;
 mod exemptions;
 mod explain;
+mod findings;
+mod fixes;
 mod freeze;
 mod guard;
 mod install;
 mod internal;
 mod lint;
+mod lookup;
+mod manual;
 mod options;
 mod output;
 mod query;
@@ -50,8 +54,10 @@ enum Command {
     Exemptions(exemptions::Exemptions),
     Query(query::Query),
     Diff(diff::Diff),
+    Lookup(lookup::Lookup),
     Explain(explain::Explain),
     Install(install::Install),
+    Completions(manual::Completions),
     #[command(subcommand, hide = true)]
     Internal(internal::Internal),
 }
@@ -73,6 +79,8 @@ pub fn run(arguments: Vec<OsString>) -> Result<Exit> {
         Command::Query(command) => command.run(),
         Command::Diff(command) => command.run(),
         Command::Explain(command) => command.run(),
+        Command::Lookup(command) => command.run(),
+        Command::Completions(command) => command.run(),
         Command::Install(command) => command.run(),
         Command::Internal(command) => command.run(),
     }

@@ -29,6 +29,9 @@ pub struct Collecting {
     /// Whose facts these are
     #[arg(long, value_enum, default_value_t)]
     pub dialect: Dialect,
+    /// A directory of Facter's Ruby custom facts, which the installed Facter resolves; may be repeated
+    #[arg(long = "custom-dir", value_name = "DIR")]
+    custom_directories: Vec<PathBuf>,
     /// How long each script may run
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = quantity::timeout)]
     timeout: SignedDuration,
@@ -55,7 +58,8 @@ impl Collecting {
             timeout: self.timeout,
             jobs: self.jobs,
             limits,
-            ..Options::default()
+            only: Vec::new(),
+            custom_directories: self.custom_directories.clone(),
         }
     }
 

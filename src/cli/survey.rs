@@ -46,6 +46,9 @@ pub struct Survey {
     /// Whose facts to read on every host [default: each host's factsd_dialect, or ansible]
     #[arg(long, value_enum)]
     dialect: Option<Dialect>,
+    /// A directory of Facter's Ruby custom facts on every host [default: each host's factsd_custom_dir]
+    #[arg(long, value_name = "DIR")]
+    custom_dir: Vec<String>,
     /// How long each script may run [default: each host's factsd_timeout, or 60s]
     #[arg(long, value_name = "TIME", value_parser = quantity::timeout)]
     timeout: Option<jiff::SignedDuration>,
@@ -129,6 +132,7 @@ impl Survey {
             "survey_dir": "",
             "fact_path": (!self.fact_path.is_empty()).then_some(&self.fact_path),
             "dialect": self.dialect,
+            "custom_dir": (!self.custom_dir.is_empty()).then_some(&self.custom_dir),
             "timeout": self.timeout.map(|timeout| format!("{}ms", timeout.as_millis())),
             "jobs": self.jobs,
             "config": self.policy.file().map(std::path::absolute).transpose()?.map(|path| path.display().to_string()),

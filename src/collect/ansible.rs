@@ -46,7 +46,7 @@ pub fn fact(file: File, directories: &[Directory], limits: Limits) -> Fact {
     let name = (!file.is_ignored()).then(|| fact_name(&file.name));
     let (value, repeats) =
         reading.document.map_or((None, Vec::new()), |read| (Some(read.root), read.repeats));
-    Fact { file, name, syntax: reading.syntax, value, repeats, fault }
+    Fact { syntax: reading.syntax, value, repeats, fault, ..Fact::new(file, name) }
 }
 
 fn with_fault(mut reading: Reading, path: impl Fn() -> String) -> (Reading, Option<Fault>) {
@@ -69,7 +69,7 @@ fn read_file(content: &Content, path: impl Fn() -> String, limits: Limits) -> (R
                 "its encoding is not UTF-8"
             };
             let fault = Fault::new(FaultKind::Unparsable, Stock::Hides, cause, "save it as UTF-8");
-            (Reading::default(), Some(Fault { span: Span::new(at, at + 3), ..fault }))
+            (Reading::default(), Some(Fault { span: Span::new(at, at + 4), ..fault }))
         }
     };
     let is_program = || text.trim_start_matches(BOM).starts_with("#!") || text.starts_with("\x7fELF");
@@ -89,7 +89,7 @@ fn read_file(content: &Content, path: impl Fn() -> String, limits: Limits) -> (R
 fn read_output(stdout: &Content, path: impl Fn() -> String, limits: Limits) -> (Reading, Option<Fault>) {
     let mut reading = fact::read(&stdout.text, Channel::Output, limits);
     if let Some(at) = stdout.invalid_at {
-        reading = fact::refusing_lost_text(reading, "its encoding is not UTF-8", Span::new(at, at + 3));
+        reading = fact::refusing_lost_text(reading, "its encoding is not UTF-8", Span::new(at, at + 4));
     }
     let (reading, fault) = with_fault(reading, path);
     let about_output = |fault: Fault| match fault.kind {

@@ -1,19 +1,17 @@
 //! Lists directories, reads files and runs scripts. It parses nothing.
 
+use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::io::{self, Read};
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::Mutex;
 
 use jiff::SignedDuration;
 
-use super::{Role, ansible};
+use super::{Role, ansible, custom, facter, script, sysinspect};
 use crate::evidence::{Dialect, Directory, Evidence, File, Link, Listing, Mode, Outcome, Place, Stat, Trust};
 use crate::parse::Limits;
 use crate::sys::accounts::Accounts;
-use crate::sys::process::{self, Ending};
 use crate::sys::{ancestry, atomic, describe, read};
 use crate::time;
 
@@ -26,6 +24,8 @@ pub struct Options {
     pub limits: Limits,
     /// If not empty, only the scripts of these facts are run.
     pub only: Vec<String>,
+    /// Of Facter's Ruby facts.
+    pub custom_directories: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -55,50 +55,41 @@ impl Default for Options {
             jobs: 8,
             limits: Limits::default(),
             only: Vec::new(),
+            custom_directories: Vec::new(),
         }
     }
 }
 
 pub fn gather(paths: &[PathBuf], options: &Options, detail: Detail) -> Evidence {
-    let uid = nix::unistd::geteuid().as_raw();
-    let mut walk = Walk { options, accounts: (detail == Detail::Full).then(Accounts::default) };
-    let mut evidence =
-        Evidence { dialect: options.dialect, uid, limits: options.limits, ..Evidence::default() };
-    let mut entries: Vec<(usize, PathBuf)> = Vec::new();
-    for path in paths {
-        let (directory, listed) = walk.directory(path);
-        let overridden = |earlier: &Path| {
-            listed.binary_search_by(|later| later.file_name().cmp(&earlier.file_name())).is_ok()
-        };
-        entries.retain(|(_, earlier)| !overridden(earlier));
-        entries.extend(listed.into_iter().map(|entry| (evidence.directories.len(), entry)));
-        evidence.directories.push(directory);
+    // In the order in which a later file wins.
+    let paths: Vec<PathBuf> = match options.dialect {
+        Dialect::Ansible => paths.into(),
+        Dialect::Facter => paths.iter().rev().cloned().collect(),
+        Dialect::Sysinspect => paths.iter().flat_map(|root| sysinspect::directories(root)).collect(),
+    };
+    let mut evidence = Walk::new(options, detail).gather(&paths, None);
+    if options.dialect == Dialect::Facter && options.scripts != Scripts::Skip {
+        let nowhere = evidence.directories.len();
+        let more = custom::resolve(&evidence, options).into_iter().chain(facter::environment());
+        evidence.files.extend(more.map(|file| File { directory: nowhere, ..file }));
     }
-    let mut files: Vec<(PathBuf, File)> = Vec::new();
-    for (index, path) in entries {
-        if let Some(file) = walk.file(&path, &evidence.directories[index]) {
-            files.push((path, File { directory: index, ..file }));
-        }
-    }
-
-    let mut runnable = Vec::new();
-    for (path, file) in files.iter_mut().filter(|(_, file)| matches!(file.outcome, Outcome::Skipped)) {
-        match &options.scripts {
-            Scripts::Skip => {}
-            _ if options.dialect == Dialect::Ansible
-                && !options.only.is_empty()
-                && !options.only.iter().any(|name| file.is_named(name)) => {}
-            Scripts::RunTrusted(owners)
-                if !(Trust { uid, owners }).covers_script(file, &evidence.directories[file.directory]) =>
-            {
-                file.outcome = Outcome::Untrusted;
-            }
-            _ => runnable.push((path.as_path(), &mut file.outcome)),
-        }
-    }
-    run_scripts(runnable, options);
-    evidence.files = files.into_iter().map(|(_, file)| file).collect();
     evidence
+}
+
+/// One file, whatever else its directory holds.
+pub fn gather_file(path: &Path, options: &Options) -> Evidence {
+    Walk::new(options, Detail::Full).gather(&[atomic::directory_of(path).into()], path.file_name())
+}
+
+/// Whether this file could be run as a script, whatever its name and mode.
+pub fn is_trusted(path: &Path, owners: &[String]) -> bool {
+    let options = Options::default();
+    let mut walk = Walk::new(&options, Detail::Full);
+    let (directory, _) = walk.directory(atomic::directory_of(path), path.file_name());
+    let (stat, link) =
+        (fs::metadata(path).ok().map(|seen| walk.stat(&seen)), Some(Box::new(walk.link(path, &directory))));
+    Trust { uid: nix::unistd::geteuid().as_raw(), owners }
+        .covers_script(&File { stat, link, ..File::new("", Outcome::Skipped) }, &directory)
 }
 
 struct Walk<'a> {
@@ -106,15 +97,59 @@ struct Walk<'a> {
     accounts: Option<Accounts>,
 }
 
-impl Walk<'_> {
-    fn directory(&mut self, path: &Path) -> (Directory, Vec<PathBuf>) {
+impl<'a> Walk<'a> {
+    fn new(options: &'a Options, detail: Detail) -> Self {
+        Self { options, accounts: (detail == Detail::Full).then(Accounts::default) }
+    }
+
+    fn gather(mut self, paths: &[PathBuf], only: Option<&OsStr>) -> Evidence {
+        let uid = nix::unistd::geteuid().as_raw();
+        let options = self.options;
+        let mut evidence =
+            Evidence { dialect: options.dialect, uid, limits: options.limits, ..Evidence::default() };
+        let mut entries: Vec<(usize, PathBuf)> = Vec::new();
+        for path in paths {
+            let (directory, listed) = self.directory(path, only);
+            let overridden = |earlier: &Path| {
+                listed.binary_search_by(|later| later.file_name().cmp(&earlier.file_name())).is_ok()
+            };
+            entries.retain(|(_, earlier)| options.dialect != Dialect::Ansible || !overridden(earlier));
+            entries.extend(listed.into_iter().map(|entry| (evidence.directories.len(), entry)));
+            evidence.directories.push(directory);
+        }
+        let mut files: Vec<(PathBuf, File)> = Vec::new();
+        for (index, path) in entries {
+            if let Some(file) = self.file(&path, &evidence.directories[index]) {
+                files.push((path, File { directory: index, ..file }));
+            }
+        }
+
+        let mut runnable = Vec::new();
+        for (path, file) in files.iter_mut().filter(|(_, file)| matches!(file.outcome, Outcome::Skipped)) {
+            match &options.scripts {
+                Scripts::Skip => {}
+                _ if options.dialect == Dialect::Ansible
+                    && !options.only.is_empty()
+                    && !options.only.iter().any(|name| file.is_named(name)) => {}
+                Scripts::RunTrusted(owners)
+                    if !(Trust { uid, owners })
+                        .covers_script(file, &evidence.directories[file.directory]) =>
+                {
+                    file.outcome = Outcome::Untrusted;
+                }
+                _ => runnable.push((path.as_path(), &mut file.outcome)),
+            }
+        }
+        script::run_all(runnable, options);
+        evidence.files = files.into_iter().map(|(_, file)| file).collect();
+        evidence
+    }
+
+    fn directory(&mut self, path: &Path, only: Option<&OsStr>) -> (Directory, Vec<PathBuf>) {
         let limit = self.options.limits.files;
-        let listed = fs::read_dir(path).and_then(|entries| {
-            entries
-                .take(limit.saturating_add(1))
-                .map(|entry| Ok(entry?.path()))
-                .collect::<io::Result<Vec<_>>>()
-        });
+        let list =
+            || fs::read_dir(path)?.take(limit.saturating_add(1)).map(|entry| Ok(entry?.path())).collect();
+        let listed: io::Result<Vec<PathBuf>> = only.map_or_else(list, |name| Ok(vec![path.join(name)]));
         let (listing, mut entries) = match listed {
             Ok(entries) if entries.len() > limit => (Listing::TooManyFiles, Vec::new()),
             Ok(entries) => (Listing::Listed, entries),
@@ -132,6 +167,9 @@ impl Walk<'_> {
             }
         };
         entries.sort();
+        entries.sort_by_key(|entry| {
+            self.options.dialect == Dialect::Sysinspect && entry.ends_with(sysinspect::MASTER)
+        });
         let seen = fs::metadata(path).ok().filter(Metadata::is_dir);
         let above = if seen.is_some() { self.above(path) } else { Vec::new() };
         let stat = seen.map(|seen| self.stat(&seen));
@@ -141,10 +179,11 @@ impl Walk<'_> {
     fn file(&mut self, path: &Path, directory: &Directory) -> Option<File> {
         let name = path.file_name()?.to_string_lossy();
         let seen = fs::metadata(path);
+        let mode = seen.as_ref().map(|seen| Mode(seen.mode())).unwrap_or_default();
         let role = match self.options.dialect {
-            Dialect::Ansible | Dialect::Facter => {
-                ansible::role(&name, seen.as_ref().map(|seen| Mode(seen.mode())).unwrap_or_default())
-            }
+            Dialect::Ansible => ansible::role(&name, mode),
+            Dialect::Facter => facter::role(&name, mode),
+            Dialect::Sysinspect => sysinspect::role(path, mode),
         };
         let mut file = File::new(&*name, Outcome::Skipped);
         if role == Role::Ignored {
@@ -263,39 +302,5 @@ fn special(seen: &Metadata, role: Role) -> Outcome {
         Outcome::NotAFile(what.into())
     } else {
         Outcome::Unreadable(format!("it is {what}"))
-    }
-}
-
-fn run_scripts(scripts: Vec<(&Path, &mut Outcome)>, options: &Options) {
-    let workers = options.jobs.min(scripts.len());
-    let queue = Mutex::new(scripts.into_iter());
-    let work = || {
-        while let Some((path, outcome)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
-            *outcome = run(&mut Command::new(path), options);
-        }
-    };
-    std::thread::scope(|scope| {
-        for _ in 1..workers {
-            // Where threads are rationed, fewer workers do the same work.
-            let _ = std::thread::Builder::new().spawn_scoped(scope, work);
-        }
-        work();
-    });
-}
-
-fn run(command: &mut Command, options: &Options) -> Outcome {
-    match process::run(command, options.timeout.unsigned_abs(), options.limits.size) {
-        Err(error) => Outcome::NotStarted { errno: error.raw_os_error().unwrap_or(0) },
-        Ok(run) => match run.ending {
-            Ending::TimedOut => Outcome::TimedOut { millis: options.timeout.as_millis() as u64 },
-            Ending::Flooded => Outcome::TooLarge,
-            Ending::Exited(status) => Outcome::Ran {
-                stdout: run.stdout.into(),
-                // `setup` drops it after a success, and it may hold anything.
-                stderr: if status == 0 { Default::default() } else { run.stderr.into() },
-                status,
-                millis: run.took.as_millis() as u64,
-            },
-        },
     }
 }

@@ -51,6 +51,12 @@ impl Gathered {
                 Stock::Warns(words) => words.clone(),
                 _ => format!("{REFUSAL}{message}"),
             };
+            // Facter uses what a failed script printed.
+            fact.value
+                .iter()
+                .filter(|_| fact.name.is_none())
+                .flat_map(Node::entries)
+                .for_each(|entry| _ = facts.insert(entry.clone()));
             if let Some(name) = &fact.name {
                 let value = if fault.stock == Stock::Hides { Node::map([]) } else { Node::text(&warning) };
                 facts.insert(Entry::new(name.clone(), value));

@@ -31,7 +31,7 @@ pub enum Name<'a> {
 }
 
 pub fn classify<'a>(key: &str, policy: &'a Policy) -> Name<'a> {
-    if policy.flags.is_empty() && !may_hold_a_word(key) {
+    if policy.flags.is_empty() && !may_hold_a_word(key) || key.starts_with('#') {
         return Name::Other;
     }
     let (whole, last) = (squeeze(key), squeeze(last_word(key)));

@@ -16,19 +16,18 @@ pub fn is_furniture(name: &str) -> bool {
         || [".keep", ".placeholder"].contains(&name.as_str())
 }
 
+/// By its name or its content.
 pub fn looks_like_a_freeze(fact: &Fact, policy: &Policy) -> bool {
-    let (name, text) = (&fact.file.name, fact.file.text().trim_start_matches('\u{feff}'));
-    if fact.file.is_backup() || is_furniture(name) {
-        return false;
-    }
-    let limits = Limits::default();
-    let document = || {
-        fact::read(text, Channel::File, limits)
-            .document
-            .or_else(|| yaml::parse(text, scalar::ansible, limits).ok())
-    };
-    flag::is_freeze_file(fact.file.stem(), policy)
-        || document().is_some_and(|read| {
-            scan::holds_a_freeze(&read.root, &KeyPath::Key(&KeyPath::Root, fact.file.stem()), policy)
-        })
+    let is_set_aside = fact.file.is_backup() || is_furniture(&fact.file.name);
+    !is_set_aside && (flag::is_freeze_file(fact.file.stem(), policy) || holds_a_freeze(fact, policy))
+}
+
+pub fn holds_a_freeze(fact: &Fact, policy: &Policy) -> bool {
+    let (text, limits) = (fact.file.text().trim_start_matches('\u{feff}'), Limits::default());
+    let document = fact::read(text, Channel::File, limits)
+        .document
+        .or_else(|| yaml::parse(text, scalar::ansible, limits).ok());
+    document.is_some_and(|read| {
+        scan::holds_a_freeze(&read.root, &KeyPath::Key(&KeyPath::Root, fact.file.stem()), policy)
+    })
 }

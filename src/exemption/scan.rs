@@ -30,6 +30,8 @@ pub enum DoubtKind {
     Unclear(String),
     NoFlag,
     Repeated,
+    /// With the file that wins.
+    Overridden(String),
     /// A store's `{}`, which is also what `setup` makes of a file that it cannot read.
     Hollow,
 }
@@ -44,6 +46,7 @@ impl Doubt {
             }
             DoubtKind::NoFlag => format!("`{key}` looks like a freeze, but has no flag"),
             DoubtKind::Repeated => format!("`{key}` is written twice, and the later one hides a flag"),
+            DoubtKind::Overridden(by) => format!("the freeze `{key}` is overridden by {by}"),
             DoubtKind::Hollow => {
                 format!("`{key}` is `{{}}`, which may stand for an empty or unreadable file")
             }
@@ -73,6 +76,14 @@ pub fn scan<'a>(index: usize, fact: &'a Fact, origin: Origin, policy: &'a Policy
             scan.doubt(key(), span, DoubtKind::NoFlag);
         } else if origin == Origin::Store && value.is_map() && value.entries().is_empty() {
             scan.doubt(key(), Span::default(), DoubtKind::Hollow);
+        }
+    }
+    for lost in &fact.overridden {
+        let is_within = |flag: &mut TrueFlag| {
+            flag.key.strip_prefix(&lost.key).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        for flag in scan.flags.extract_if(.., is_within).collect::<Vec<_>>() {
+            scan.doubt(flag.key, flag.span, DoubtKind::Overridden(lost.by.clone()));
         }
     }
     for repeat in &fact.repeats {
@@ -113,8 +124,14 @@ impl<'a> Scan<'a> {
         for entry in entries.iter().filter(|entry| entry.node.is_scalar()) {
             decided |= self.scalar(&entry.key, entry.key_span, &entry.node, entries, path);
         }
-        // However many of its flags are true, a mapping is one exemption.
-        self.flags.truncate(before + 1);
+        // However many of its flags are true, a mapping is one exemption. Dotted names stand for mappings.
+        if self.flags.len() > before + 1 {
+            let (own, mut groups) = (self.flags.split_off(before), std::collections::HashSet::new());
+            self.flags.extend(
+                own.into_iter()
+                    .filter(|flag| groups.insert(flag.name.rsplit_once('.').map(|(group, _)| group))),
+            );
+        }
         for entry in entries.iter().filter(|entry| !entry.node.is_scalar()) {
             let path = KeyPath::Key(path, &entry.key);
             if self.inside(&entry.node, &path) {

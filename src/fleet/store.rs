@@ -12,7 +12,7 @@ use crate::collect::stored;
 use crate::host::Host;
 use crate::parse::{Limits, SyntaxError, date, encoding, json, scalar, yaml};
 use crate::snapshot::Snapshot;
-use crate::sys::{describe, read};
+use crate::sys::read;
 use crate::time;
 use crate::value::{Node, Value};
 
@@ -139,13 +139,7 @@ fn is_puppet(root: &Node) -> bool {
 
 fn load(path: &Path, only: Option<&[&str]>) -> Result<(Node, jiff::Timestamp), String> {
     let limits = Limits { size: 256 << 20, depth: Limits::MAX_DEPTH / 4, ..Limits::default() };
-    let (bytes, seen) = read::steady(path, limits.size).map_err(|error| match error {
-        read::Error::Io(error) => describe(&error),
-        read::Error::TooLarge => "it is too large".into(),
-        read::Error::NotAFile | read::Error::Unsteady => {
-            "it is not a regular file, or is being written".into()
-        }
-    })?;
+    let (bytes, seen) = read::steady(path, limits.size).map_err(|error| error.to_string())?;
     let text = encoding::decode(bytes);
     let root = match only {
         _ if !text.trim_start().starts_with('{') => {

@@ -18,7 +18,7 @@ use crate::value::Node;
 
 /// What every module that collects facts takes.
 pub const COLLECTING: &[&str] =
-    &["fact_path", "dialect", "timeout", "jobs", "max_size", "max_depth", "max_files"];
+    &["fact_path", "dialect", "custom_dir", "timeout", "jobs", "max_size", "max_depth", "max_files"];
 pub const JUDGING: &[&str] = &["policy", "max_age"];
 
 pub struct Arguments<'a>(&'a Node);
@@ -106,6 +106,12 @@ impl<'a> Arguments<'a> {
             dialect: self.choice("dialect")?.unwrap_or_default(),
             scripts,
             only: Vec::new(),
+            custom_directories: self
+                .items("custom_dir", |text| vec![text.into()])?
+                .iter()
+                .flatten()
+                .map(|path| expand(path).into())
+                .collect(),
             timeout: self.parsed("timeout", quantity::timeout)?.unwrap_or(defaults.timeout),
             jobs: self.parsed("jobs", quantity::positive)?.unwrap_or(defaults.jobs),
             limits: Limits {

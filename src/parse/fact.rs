@@ -98,7 +98,11 @@ pub fn read(text: &str, channel: Channel, limits: Limits) -> Reading {
 
 /// Refuses a reading in which a replacement character, standing for what is not Unicode, reached the value.
 pub fn refusing_lost_text(reading: Reading, cause: &str, span: Span) -> Reading {
-    let lost = |text: &str| text.contains(char::REPLACEMENT_CHARACTER);
+    let lost = |text: &str| {
+        text.contains(|character| {
+            character == char::REPLACEMENT_CHARACTER || crate::text::stray_byte(character).is_some()
+        })
+    };
     match &reading.document {
         Some(document) if document.root.any(&lost, &|node| node.as_str().is_some_and(lost)) => {
             refused(cause, "write it as UTF-8; Ansible fails the task on anything else", span)

@@ -56,11 +56,22 @@ pub struct Sections {
     options: Vec<Mapping>,
 }
 
-pub fn lines(body: &str, newlines: Newlines) -> impl Iterator<Item = &str> {
+fn lines(body: &str, newlines: Newlines) -> impl Iterator<Item = &str> {
     body.split('\n').flat_map(move |line| {
         let line = line.strip_suffix('\r').unwrap_or(line);
         line.split(move |character| character == '\r' && newlines == Newlines::Universal)
     })
+}
+
+/// The key under which a file's comments are kept when it is rewritten as JSON.
+pub const COMMENTS: &str = "_comments";
+
+pub fn comments(text: &str) -> Vec<Node> {
+    lines(text, Newlines::Universal)
+        .map(strip)
+        .filter(|line| line.starts_with(['#', ';']))
+        .map(Node::text)
+        .collect()
 }
 
 /// Reads `body`, a slice of `text`. Positions count from the start of `text`.

@@ -17,6 +17,9 @@ pub fn repr(text: &str) -> String {
         let _ = match (character, u32::from(character)) {
             ('\\' | '\n' | '\r' | '\t', _) => write!(out, "{}", character.escape_default()),
             _ if character == quote => write!(out, "\\{quote}"),
+            (_, code) if crate::text::stray_byte(character).is_some() => {
+                write!(out, "\\udc{:02x}", code & 0xff)
+            }
             _ if is_printable(character) => write!(out, "{character}"),
             (_, code @ ..=0xff) => write!(out, "\\x{code:02x}"),
             (_, code @ ..=0xffff) => write!(out, "\\u{code:04x}"),

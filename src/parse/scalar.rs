@@ -14,6 +14,42 @@ pub fn ansible(text: &str) -> Result<Value, &'static str> {
     })
 }
 
+/// YAML 1.1 as Ruby reads it: its words in any case, commas in numbers, and `12:30` as seconds.
+pub fn ruby(text: &str) -> Value {
+    let sexagesimal = || {
+        let parts: Vec<&str> = text.split(':').collect();
+        let is_minutes =
+            |part: &&str| all_digits(part) && part.len() <= 2 && (part.len() == 1 || *part < "60");
+        ((2..=3).contains(&parts.len()) && parts[1..].iter().all(is_minutes)).then_some(())?;
+        let weighted = parts
+            .iter()
+            .zip([3600, 60, 1])
+            .map(|(part, weight)| part.parse::<i64>().ok()?.checked_mul(weight));
+        weighted.reduce(|sum, seconds| sum?.checked_add(seconds?))?.map(Value::Int)
+    };
+    let number = || number_1_1(&text.replace(['_', ','], ""), text).filter(|_| !text.ends_with([',', '_']));
+    match text.to_lowercase().as_str() {
+        "yes" | "on" => Value::Bool(true),
+        "no" | "off" => Value::Bool(false),
+        word => {
+            keyword(word).or_else(sexagesimal).or_else(number).unwrap_or_else(|| Value::Text(text.into()))
+        }
+    }
+}
+
+/// YAML 1.2, where `yes` and `0755` are text.
+pub fn core(text: &str) -> Result<Value, &'static str> {
+    let digits = unsigned(text);
+    let number = || match digits.as_bytes() {
+        [b'0', b'x', ..] => in_radix(text, &digits[2..], 16),
+        [b'0', b'o', ..] => in_radix(text, &digits[2..], 8),
+        [b'0', _, ..] if all_digits(digits) => None,
+        _ if all_digits(digits) => Some(json::number(text.trim_start_matches('+'))),
+        _ => text.parse().ok().filter(|number: &f64| number.is_finite()).map(Value::Float),
+    };
+    Ok(keyword(text).or_else(number).unwrap_or_else(|| Value::Text(text.into())))
+}
+
 fn keyword(text: &str) -> Option<Value> {
     Some(match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,

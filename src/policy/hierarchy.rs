@@ -11,7 +11,6 @@ use super::read::{list, mapping, text};
 use super::schema::References;
 use super::{KEYS, Merge, Policy};
 use crate::parse::SyntaxError;
-use crate::sys::atomic;
 use crate::value::{Entry, Node, Value};
 
 /// What `%{name}` stands for. Several values, as for `groups`, give several levels.
@@ -87,11 +86,6 @@ impl Policies {
         };
         policies.global = Arc::new(policies.build(&[policies.flags.clone(), policies.base.clone()])?);
         Ok(policies)
-    }
-
-    /// The directory that holds `factsd.yml`, if there is one.
-    pub fn home(&self) -> Option<&Path> {
-        (self.base.path != Path::new("")).then(|| atomic::directory_of(&self.base.path))
     }
 
     /// `scope` is asked for only if there is a hierarchy.

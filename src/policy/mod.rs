@@ -134,3 +134,18 @@ pub fn covers(pattern: &Pattern, path: &str, separator: char) -> bool {
         || pattern.matches(path)
         || path.match_indices(separator).any(|(end, _)| pattern.matches(&path[..end]))
 }
+
+/// A setting's default, as it would be written.
+pub fn default_value(key: &str) -> Option<crate::value::Node> {
+    let (policy, days) =
+        (Policy::default(), |length: SignedDuration| format!("{}d", length.as_secs() / DAY).into());
+    let value: serde_json::Value = match key {
+        "max_age" => days(policy.max_age),
+        "expiring_within" => days(policy.expiring_within),
+        "required_fields" => policy.required_fields.iter().map(|field| field.name()).collect(),
+        "owners" | "flags" | "not_flags" | "facts" | "ignore" | "allow_unmanaged" => serde_json::json!([]),
+        "fields" | "severity" | "schemas" => serde_json::json!({}),
+        _ => return None,
+    };
+    Some(value.into())
+}

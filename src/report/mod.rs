@@ -1,5 +1,6 @@
 //! Every output format. Each is given hosts one at a time, so none needs the fleet in memory.
 
+pub mod ci;
 pub mod explain;
 mod grouped;
 pub mod guard;

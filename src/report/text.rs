@@ -56,9 +56,11 @@ impl Report for Text {
             rules.write_text(out)?;
         }
         for unseen in summary.unseen.iter().take(MOST_HOSTS) {
-            let host =
-                unseen.host.as_ref().filter(|_| is_fleet).map(|host| format!("{host}: ")).unwrap_or_default();
-            writeln!(out, "unknown: {}", printable(&format!("{host}{}", unseen.cause)))?;
+            writeln!(
+                out,
+                "unknown: {}",
+                printable(&if is_fleet { unseen.to_string() } else { unseen.cause.clone() })
+            )?;
         }
         if summary.unseen.len() > MOST_HOSTS {
             writeln!(

@@ -3,11 +3,13 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use super::{Check, Rule};
+use super::{Check, Plays, Rule};
 use crate::evidence::Trust;
 use crate::exemption::{Judgement, Occasion};
 use crate::finding::{Finding, Severity};
 use crate::policy::Policy;
+use crate::repo::reviewed::Reviewed;
+use crate::repo::uses::Use;
 use crate::snapshot::{Fact, Origin, Snapshot};
 use crate::text::Lines;
 use crate::value::{Span, each_mapping};
@@ -18,6 +20,7 @@ pub struct Subject<'a> {
     pub policy: &'a Policy,
     pub occasion: Occasion<'a>,
     pub judgement: &'a Judgement,
+    pub reviewed: Option<&'a Reviewed>,
     rule: &'static Rule,
     drafts: Vec<Draft<'a>>,
     seen: HashSet<(&'static str, String)>,
@@ -59,6 +62,7 @@ impl Rule {
             rule: self.name,
             severity: self.severity,
             path,
+            span: None,
             position: None,
             key: None,
             message,
@@ -113,6 +117,7 @@ static CHECKS: LazyLock<[Checks; 3]> = LazyLock::new(|| {
             Check::Mapping(_) => 0,
             Check::Fact(_) | Check::Fault(_) => 1,
             Check::Directory(_) | Check::Exemption(_) | Check::Host(_) => 2,
+            Check::Use(_) => continue,
         };
         lists[list].push((rule, check));
     }
@@ -124,6 +129,7 @@ pub fn check(
     policy: &Policy,
     occasion: Occasion,
     judgement: &Judgement,
+    reviewed: Option<&Reviewed>,
 ) -> Vec<Finding> {
     let [per_mapping, per_fact, once] = &*CHECKS;
     let mut subject = Subject {
@@ -131,6 +137,7 @@ pub fn check(
         policy,
         occasion,
         judgement,
+        reviewed,
         rule: once[0].0,
         drafts: Vec::new(),
         seen: HashSet::new(),
@@ -177,6 +184,22 @@ pub fn check(
     place(subject.drafts, snapshot.origin)
 }
 
+/// The findings have no place yet.
+pub fn check_use(plays: &Plays, used: &Use) -> Vec<Finding> {
+    let advice = super::all().flat_map(|rule| rule.checks.iter().map(move |check| (rule, check))).filter_map(
+        |(rule, check)| match check {
+            Check::Use(check) => check(plays, used).map(|advice| (rule, advice)),
+            _ => None,
+        },
+    );
+    advice
+        .map(|(rule, (message, help))| Finding {
+            key: Some(used.path()),
+            ..rule.finding(String::new(), message, help)
+        })
+        .collect()
+}
+
 fn place(mut drafts: Vec<Draft>, origin: Origin) -> Vec<Finding> {
     let order = |draft: &Draft| draft.span.map(|span| span.start);
     drafts.sort_by(|one, other| (&one.finding.path, order(one)).cmp(&(&other.finding.path, order(other))));
@@ -199,7 +222,7 @@ fn place(mut drafts: Vec<Draft>, origin: Origin) -> Vec<Finding> {
             finding.position = fact.file.script.is_none().then(|| lines.locate(span.start as usize));
             finding.excerpt = is_local.then(|| lines.excerpt(span));
         }
-        findings.push(finding);
+        findings.push(Finding { span, ..finding });
     }
     findings
 }

@@ -1,16 +1,23 @@
 //! The rules. Each is pure: a snapshot, a policy and the date go in, and findings come out.
 
 mod check;
-mod content;
+pub mod content;
+mod dialects;
 mod exemptions;
+pub mod ignores;
 mod ownership;
+pub mod playbooks;
 mod scripts;
 
-pub use check::{Subject, check};
+pub use check::{Subject, check, check_use};
 
 use crate::evidence::Directory;
 use crate::exemption::Exemption;
 use crate::finding::Severity;
+use crate::policy::Policy;
+use crate::repo::Variables;
+use crate::repo::catalog::Catalog;
+use crate::repo::uses::Use;
 use crate::snapshot::{Fact, FaultKind, Origin};
 use crate::value::{KeyPath, Node};
 
@@ -19,6 +26,9 @@ pub static FAMILIES: &[(&str, &[&Rule])] = &[
     ("Scripts", scripts::RULES),
     ("Ownership", ownership::RULES),
     ("Exemptions", exemptions::RULES),
+    ("Playbooks", playbooks::RULES),
+    ("Other dialects", dialects::RULES),
+    ("Ignores", ignores::RULES),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
@@ -55,7 +65,19 @@ pub enum Check {
     Mapping(for<'a> fn(&mut Subject<'a>, &'a Fact, &KeyPath, &'a Node)),
     Exemption(for<'a> fn(&mut Subject<'a>, &'a Fact, &'a Exemption)),
     Host(for<'a> fn(&mut Subject<'a>)),
+    /// Each place where a play or a template reads a fact.
+    Use(fn(&Plays, &Use) -> Option<Advice>),
 }
+
+/// What is known of a repository's facts and variables.
+pub struct Plays<'a> {
+    pub catalog: &'a Catalog,
+    pub variables: &'a Variables,
+    pub policy: &'a Policy,
+}
+
+/// A message, and its help.
+pub type Advice = (String, String);
 
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub enum Needs {
@@ -65,13 +87,19 @@ pub enum Needs {
     /// The file where it is deployed.
     Host,
     Tickets,
+    /// `--repo`.
+    Repository,
+    /// `--repo`, and the files' hashes.
+    Sources,
+    /// Only `lint` has them.
+    Plays,
 }
 
 impl Needs {
     pub fn met_by(self, origin: Origin) -> bool {
         match self {
-            Self::Values | Self::Tickets => true,
-            Self::Files => origin != Origin::Store,
+            Self::Values | Self::Tickets | Self::Repository | Self::Plays => true,
+            Self::Files | Self::Sources => origin != Origin::Store,
             Self::Host => matches!(origin, Origin::Directory | Origin::Survey),
         }
     }

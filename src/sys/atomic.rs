@@ -65,10 +65,10 @@ pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     Pending::new(path, mode)?.finish_with(bytes)
 }
 
-/// Replaces the content of an existing file, and keeps its mode and its owner.
-pub fn rewrite(path: &Path, bytes: &[u8]) -> Result<()> {
+/// Replaces the content of an existing file, and keeps its owner.
+pub fn rewrite(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     let old = fs::metadata(path).with_context(|| failed(path))?;
-    let pending = Pending::new(path, old.mode() & 0o7777)?;
+    let pending = Pending::new(path, mode)?;
     // Only root may give a file away; for anyone else it is already as near as it can be.
     let _ = std::os::unix::fs::fchown(pending.file.as_file(), Some(old.uid()), Some(old.gid()));
     pending.finish_with(bytes)

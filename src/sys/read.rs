@@ -17,6 +17,17 @@ pub enum Error {
     Unsteady,
 }
 
+impl std::fmt::Display for Error {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Io(error) => out.write_str(&super::describe(error)),
+            Self::TooLarge => out.write_str("it is larger than the size limit"),
+            Self::NotAFile => out.write_str("it is not a regular file"),
+            Self::Unsteady => out.write_str("it is still being written"),
+        }
+    }
+}
+
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         Self::Io(error)

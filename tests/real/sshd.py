@@ -29,6 +29,7 @@ class Sshd:
     def __init__(self, work):
         self.work, self.port, self.log = work, free_port(), work / "commands.log"
         program("sudo")
+        work.mkdir(exist_ok=True)
         for key in ("host-key", "user-key"):
             run(program("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", work / key)
         hashed = run(program("openssl"), "passwd", "-6", PASSWORD).stdout.strip()

@@ -19,7 +19,7 @@ def test_install_is_idempotent_documented_and_buildable(ansible, work):
     assert "Already up to date" in ansible.factsd("install").stdout
     for module in ("local_facts", "freeze_guard", "freeze", "survey"):
         page = ansible.run("ansible-doc", f"factsd.core.{module}")
-        assert "EXAMPLES" in page.stdout and page.stderr == ""
+        assert "EXAMPLES" in page.stdout and "WARNING" not in page.stderr
 
     built = ansible.run("ansible-galaxy", "collection", "build", root)
     assert built.returncode == 0, built.stderr

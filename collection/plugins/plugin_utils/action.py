@@ -14,7 +14,7 @@ from ansible_collections.factsd.core.plugins.plugin_utils.transport import Resul
 Variables = dict[str, Any]
 
 # The arguments of a collecting module that a `factsd_*` variable can also give.
-COLLECTING = ("dialect", "timeout", "jobs", "max_size", "max_depth", "max_files")
+COLLECTING = ("dialect", "custom_dir", "timeout", "jobs", "max_size", "max_depth", "max_files")
 SETUP = ("setup", "ansible.builtin.setup", "ansible.legacy.setup")
 
 

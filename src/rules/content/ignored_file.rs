@@ -28,10 +28,9 @@ fn ignored<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
     }
     let looks =
         if misnamed::looks_like_a_freeze(fact, subject.policy) { " looks like a freeze, but" } else { "" };
-    let help = format!(
-        "rename it to {}{}, or move it out of this directory",
-        fact.file.stem(),
-        subject.snapshot.dialect.data_suffix()
-    );
+    let suffix = subject.snapshot.dialect.data_suffix();
+    let if_a_script = if suffix == ".fact" { "" } else { " give a script the execute bit," };
+    let help =
+        format!("rename it to {}{suffix},{if_a_script} or move it out of this directory", fact.file.stem());
     subject.report(fact, format!("{name}{looks} is not read, because of its name"), help);
 }

@@ -25,7 +25,7 @@ fn unclear(subject: &mut Subject) {
             }
             DoubtKind::Unclear(_) => "write `true` or `false`".into(),
             DoubtKind::NoFlag => "add `\"frozen\": true` or `false`".into(),
-            DoubtKind::Repeated | DoubtKind::Hollow => continue,
+            DoubtKind::Repeated | DoubtKind::Overridden(_) | DoubtKind::Hollow => continue,
         };
         let help =
             format!("{mend}; if it is plain data, list `{}` under `not_flags` in factsd.yml", doubt.key);

@@ -1,6 +1,8 @@
 //! Who can read and who can change the facts.
 
+pub mod drifted_file;
 pub mod not_world_readable;
+pub mod unmanaged_file;
 pub mod unowned_file;
 pub mod unreadable;
 pub mod writable_by_others;
@@ -12,10 +14,13 @@ pub static RULES: &[&super::Rule] = &[
     &writable_by_others::RULE,
     &unreadable::RULE,
     &not_world_readable::RULE,
+    &unmanaged_file::RULE,
+    &drifted_file::RULE,
 ];
 
 use super::Subject;
 use crate::evidence::Stat;
+use crate::repo::reviewed::Standing;
 use crate::snapshot::{Fact, Origin};
 use crate::text::shell_word;
 
@@ -54,4 +59,15 @@ impl<'a> Owned<'a> {
             None => subject.report_path(path, format!("the facts directory {predicate}"), help),
         };
     }
+}
+
+/// None where there is no repository, or the policy expects the file to be written on the host.
+fn standing(subject: &Subject, fact: &Fact) -> Option<Standing> {
+    let (reviewed, name) = subject.reviewed.zip(fact.name.as_ref())?;
+    let is_allowed = subject
+        .policy
+        .allow_unmanaged
+        .iter()
+        .any(|pattern| pattern.matches(name) || pattern.matches(&fact.file.name));
+    (!is_allowed).then(|| reviewed.standing(&fact.file.name, fact.file.sha256.as_deref()))
 }

@@ -1,0 +1,34 @@
+//! Jinja2's syntax, as Ansible uses it. Nothing is rendered: this finds mistakes, and what is referred to.
+
+mod expression;
+mod lexer;
+mod statement;
+
+pub use expression::{Expr, Kind};
+pub use lexer::Delimiters;
+pub use statement::{Piece, Role};
+
+use super::SyntaxError;
+
+pub enum Error {
+    Syntax(SyntaxError),
+    /// Beyond what is followed here, and not known to be wrong.
+    Unsupported,
+}
+
+/// A template's pieces, in order.
+pub fn template(text: &str, delimiters: Delimiters) -> Result<Vec<Piece>, Error> {
+    statement::pieces(text, lexer::segments(text, delimiters)?)
+}
+
+/// A bare expression, as `when` takes.
+pub fn expression(text: &str) -> Result<Expr, Error> {
+    let (tokens, _) = lexer::tokens(text, 0, None)?;
+    let mut parser = expression::Parser::new(text, tokens, text.len())?;
+    let expr = parser.tuple(true)?;
+    parser.finish().map(|()| expr)
+}
+
+fn mistake<T>(message: impl Into<String>, start: usize, end: usize) -> Result<T, Error> {
+    Err(Error::Syntax(SyntaxError::new(message, crate::value::Span::new(start, end))))
+}

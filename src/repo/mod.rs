@@ -1,0 +1,40 @@
+//! An Ansible repository: the facts that it deploys, and the places where its plays read facts.
+
+pub mod catalog;
+mod deploy;
+mod mode;
+pub mod reviewed;
+pub mod source;
+mod template;
+pub mod tree;
+pub mod uses;
+mod variables;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use source::Source;
+use tree::Tree;
+pub use variables::Variables;
+
+pub struct Repository {
+    pub tree: Tree,
+    pub variables: Variables,
+    pub sources: Vec<Source>,
+}
+
+impl Repository {
+    pub fn open(paths: &[PathBuf]) -> Result<Self> {
+        let tree = Tree::walk(paths)?;
+        let variables = Variables::of(&tree);
+        let mut sources = deploy::sources(&tree, &variables);
+        let deployed: HashSet<&Path> = sources.iter().filter_map(Source::file).collect();
+        let loose = tree.files.iter().filter(|path| !deployed.contains(path.as_path()));
+        let loose: Vec<Source> =
+            loose.filter_map(|path| Source::loose(path, &tree, !sources.is_empty())).collect();
+        sources.extend(loose);
+        Ok(Self { tree, variables, sources })
+    }
+}

@@ -1,0 +1,60 @@
+//! What a repository says that each file on a host should hold.
+
+use std::collections::HashMap;
+
+use glob::Pattern;
+
+use super::Repository;
+use super::source::Body;
+use super::variables::UNKNOWN;
+use crate::sys::read;
+
+/// For each name, the hash of each of its sources. None for a source whose content cannot be told.
+#[derive(Default)]
+pub struct Reviewed {
+    by_name: HashMap<String, Vec<Option<String>>>,
+    /// Names that are only partly known.
+    patterns: Vec<Pattern>,
+}
+
+pub enum Standing {
+    Unmanaged,
+    Drifted,
+    Plausible,
+}
+
+impl Reviewed {
+    pub fn of(repository: &Repository) -> Self {
+        let mut reviewed = Self::default();
+        for source in &repository.sources {
+            let hash = match &source.body {
+                Body::File(path) | Body::Stray(path) => read::sha256_of(path).ok(),
+                Body::Inline(content) => content
+                    .as_str()
+                    .filter(|text| !text.starts_with(['{', '[']) || text.ends_with('\n'))
+                    .filter(|text| !["{{", "{%", "{#"].iter().any(|tag| text.contains(tag)))
+                    .map(|text| read::sha256(text.as_bytes())),
+                Body::Template(..) | Body::Unknown => None,
+            };
+            if source.name.contains(UNKNOWN) {
+                let parts: Vec<String> = source.name.split(UNKNOWN).map(Pattern::escape).collect();
+                reviewed.patterns.extend(Pattern::new(&parts.join("*").replace("**", "*")).ok());
+            } else {
+                reviewed.by_name.entry(source.name.clone()).or_default().push(hash);
+            }
+        }
+        reviewed
+    }
+
+    pub fn standing(&self, name: &str, sha256: Option<&str>) -> Standing {
+        let may_be = |hash: &Option<String>| {
+            hash.as_deref().zip(sha256).is_none_or(|(reviewed, deployed)| reviewed == deployed)
+        };
+        match self.by_name.get(name) {
+            _ if self.patterns.iter().any(|pattern| pattern.matches(name)) => Standing::Plausible,
+            Some(hashes) if hashes.iter().any(may_be) => Standing::Plausible,
+            Some(_) => Standing::Drifted,
+            None => Standing::Unmanaged,
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! The policy's own exceptions, which go stale as freezes do.
+
+pub mod expired_ignore;
+pub mod unused_ignore;
+
+pub static RULES: &[&super::Rule] = &[&expired_ignore::RULE, &unused_ignore::RULE];

@@ -1,0 +1,29 @@
+use crate::exemption::flag::{self, Name};
+use crate::finding::Severity;
+use crate::repo::uses::Use;
+use crate::rules::{Advice, Plays};
+use crate::rules::{Check, Needs, Rule};
+
+pub static RULE: Rule = Rule {
+    name: "string-condition",
+    severity: Severity::Error,
+    needs: Needs::Plays,
+    what: "A condition tests a fact that is a string boolean, without `| bool`.",
+    why: "the string \"false\" is true in Jinja, and ansible-core 2.19 and later refuse a string as a \
+        condition",
+    example: "when: ansible_local.app.settings.enabled    (INI, so a string)",
+    remedy: "Add `| bool`, or make the fact a real boolean.",
+    checks: &[Check::Use(check)],
+};
+
+fn check(plays: &Plays, used: &Use) -> Option<Advice> {
+    let shape = plays.catalog.find(used.keys()).filter(|_| used.is_tested_bare && !used.is_misrooted)?;
+    let is_text = shape.is_string_boolean
+        || shape.is_ini_value && flag::classify(used.keys().last()?, plays.policy) == Name::Flag;
+    is_text.then(|| {
+        (
+            format!("`{}` is a string, and is tested without `| bool`", used.path()),
+            "add `| bool`, or make the fact a real boolean".into(),
+        )
+    })
+}
