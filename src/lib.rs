@@ -13,6 +13,8 @@ mod finding;
 mod fix;
 mod fleet;
 mod freeze;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod host;
 mod lint;
 mod module;

@@ -2,10 +2,10 @@
 
 pub mod catalog;
 mod deploy;
-mod mode;
+pub mod mode;
 pub mod reviewed;
 pub mod source;
-mod template;
+pub mod template;
 pub mod tree;
 pub mod uses;
 mod variables;

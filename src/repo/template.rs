@@ -65,7 +65,11 @@ impl Outline {
         let comes_first = self.uncertain.first().is_none_or(|first| at.start < first.start);
         let is_local = cause.contains("trailing comma")
             || cause.contains("`%`") && !self.is_partial && !at.slice(&self.text).contains("%(");
-        self.uncertain.is_empty()
-            || at != Span::default() && !self.touches(through_next) && (comes_first || is_local)
+        let is_apart = match self.is_partial {
+            // A tag may have cut the line short.
+            true => !self.touches(Span { end: through_next.end.max(at.end + 1), ..at }),
+            false => !self.touches(through_next) || cause.contains("before the JSON"),
+        };
+        self.uncertain.is_empty() || at != Span::default() && is_apart && (comes_first || is_local)
     }
 }

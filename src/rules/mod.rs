@@ -5,7 +5,7 @@ pub mod content;
 mod dialects;
 mod exemptions;
 pub mod ignores;
-mod ownership;
+pub mod ownership;
 pub mod playbooks;
 mod scripts;
 

@@ -1,7 +1,13 @@
 //! The real binary, driven as a user drives it. What needs root or another program is in `tests/real`.
 
 mod collector;
+mod dialects;
 mod exemptions;
+mod faults;
+mod fleet;
+mod freeze;
+mod lint;
+mod properties;
 mod findings;
 mod policy;
 mod sandbox;

@@ -1,0 +1,96 @@
+"""Auditing large fleets, beside jq, and how time and memory grow."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pretend
+from measure import mebibytes, medians, report, seconds
+from programs import FACTSD, write
+
+day: Callable[[int], str] = cache(pretend.day)
+EXPIRED = f'select(.frozen and .expires < "{day(0)}")'
+
+
+def facts(number: int) -> dict[str, Any]:
+    """Ten facts, no two hosts' alike. One host in 20 is frozen, and one in 10 has a string boolean."""
+    freeze = {"frozen": True, "ticket": f"CHG{number:07}", "reason": "migration", "expires": day(number % 70 - 20)}
+    made: dict[str, Any] = {"exception": {"change_control": freeze if number % 20 == 0 else {"frozen": False}}}
+    for index in range(9):
+        enabled = "yes" if index == 0 and number % 10 == 1 else True
+        made[f"app{index}"] = {"version": f"1.{index}.{number}", "port": 8000 + index, "enabled": enabled, "tags": ["web", "eu"]}
+    return made
+
+
+def write_survey(path: Path, hosts: int, started: str = "") -> Path:
+    now = f"{day(0)}T00:00:00Z"
+    stat = {"mode": "0644", "uid": 0, "gid": 0, "user": "root", "group": "root", "mtime": now}
+    directory = {"path": "/etc/ansible/facts.d", "listing": "listed", "stat": {**stat, "mode": "0755"}}
+    header = {"factsd_survey": 1, "started": started or now, "hosts": hosts, "inventory": "", "limited": False, "previous": "x"}
+    limits = {"size": 2**24, "depth": 200, "files": 10_000}
+    rest = json.dumps({"dialect": "ansible", "uid": 0, "limits": limits, "directories": [directory]}, separators=(",", ":"))[1:-1]
+    stat_text = json.dumps(stat, separators=(",", ":"))
+
+    def file(name: str, text: str) -> str:
+        digest = hashlib.sha256(text.encode()).hexdigest()
+        return f'{{"name":"{name}.fact","stat":{stat_text},"sha256":"{digest}","outcome":{{"read":{{"text":{json.dumps(text)}}}}}}}'
+
+    path.parent.mkdir(exist_ok=True)
+    with path.open("w") as out:
+        print(json.dumps(header), json.dumps({"roster": [f"h{n}" for n in range(hosts)], "left_out": []}), sep="\n", file=out)
+        for number in range(hosts):
+            files = ",".join(file(name, json.dumps(value)) for name, value in facts(number).items())
+            out.write(f'{{"host":"h{number}","status":"seen","groups":["web"],"observed":"{now}","evidence":{{{rest},"files":[{files}]}}}}\n')
+    return path
+
+
+def auditor(source: object) -> Callable[[], float]:
+    return lambda: seconds([FACTSD, "audit", source, "--format", "json"], accept=[1])
+
+
+def audit(work: Path) -> None:
+    hosts = 100_000
+    survey = write_survey(work / "surveys/newest.jsonl", hosts)
+    (work / "cache").mkdir()
+    for number in range(hosts):
+        (work / f"cache/s1_h{number}").write_text(json.dumps({"__payload__": json.dumps({"ansible_local": facts(number)})}))
+    in_survey = '.host as $h | .evidence.files[]? | select(.name == "exception.fact") | .outcome.read.text | fromjson'
+    in_cache = ".__payload__ | fromjson | .ansible_local.exception"
+    for label, source, jq in (
+        ("survey", survey, f"jq -r '{in_survey} | .change_control | {EXPIRED} | $h' {survey}"),
+        ("cache", "cache", f"find cache -type f -exec jq -r '{in_cache} | .change_control | {EXPIRED} | input_filename' {{}} +"),
+    ):
+        ours, theirs = medians(3, auditor(source), lambda jq=jq: seconds(["sh", "-c", jq]))  # type: ignore[misc]
+        report(f"100,000 hosts in a {label}, times faster than jq", theirs / ours, f"{ours:.2f} s against {theirs:.2f} s", least=4)
+        report(f"100,000 hosts in a {label}, MiB", mebibytes([FACTSD, "audit", source, "--format", "json"]), most=200)
+
+    older = write_survey(work / "older.jsonl", 10_000, "2020-01-01T00:00:00Z")
+    for number in range(365):
+        os.link(older, work / f"surveys/{number}.jsonl")
+    alone, among = medians(3, auditor(survey), auditor("surveys"))
+    report("with 365 older surveys, times one", among / alone, most=1.2)
+    million = auditor(write_survey(work / "million.jsonl", 10 * hosts))
+    os.sync()
+    report("1,000,000 hosts, times 100,000", medians(3, million)[0] / alone, f"{mebibytes([FACTSD, 'audit', 'million.jsonl']):.0f} MiB", most=12)
+
+
+def scale(work: Path) -> None:
+    shapes: dict[str, Callable[[int], dict[str, Any]]] = {
+        "files": lambda size: {f"f{n}.fact": {"n": n} for n in range(size // 20)},
+        "keys": lambda size: {"a.fact": {f"k{n}": n for n in range(size)}},
+        "INI options": lambda size: {"a.fact": "[s]\n" + "".join(f"k{n} = {n}\n" for n in range(size))},
+        "findings": lambda size: {"a.fact": {f"k{n}": "yes" for n in range(size)}},
+    }
+    for label, shape in shapes.items():
+        figures = []
+        for size in (20_000, 200_000):
+            for name, content in shape(size).items():
+                write(work / f"{label}{size}" / name, content)
+            command = [FACTSD, "audit", f"{label}{size}", "--format", "json"]
+            figures.append((min(seconds(command, accept=[0, 1]) for _ in range(5)), mebibytes(command)))
+        (time, memory), (more_time, more_memory) = figures
+        report(f"ten times the {label}, times the time", more_time / time, f"{more_memory / memory:.1f} times the memory", most=15)

@@ -1,0 +1,31 @@
+"""Runs the benchmarks that are named, or all of them. See docs/benchmarks.md."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import fleet
+import host
+import measure
+import plays
+
+BENCHMARKS: dict[str, Callable[[Path], None]] = {
+    "collect": host.collect,
+    "facter": host.facter,
+    "ssh": plays.ssh,
+    "survey": plays.survey,
+    "fleet": fleet.audit,
+    "scale": fleet.scale,
+}
+
+if __name__ == "__main__":
+    os.umask(0o022)
+    for name in sys.argv[1:] or BENCHMARKS:
+        with tempfile.TemporaryDirectory(prefix="factsd-bench-") as work:
+            os.chmod(work, 0o755)
+            os.chdir(work)
+            BENCHMARKS[name](Path(work))
+            os.chdir("/")
+    sys.exit(bool(measure.missed))

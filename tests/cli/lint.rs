@@ -1,0 +1,167 @@
+//! `lint` on small repositories: deploying tasks, templates, plays, fixes and baselines.
+
+use serde_json::json;
+
+use crate::sandbox::{Sandbox, column, day, freeze};
+
+const SCRIPT: &str = "#!/bin/sh\necho '{\"on\": \"yes\"}'\n";
+
+/// A role whose one task is given, with a source called `a`.
+fn role(task: &str, source: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("roles/r/tasks/main.yml", format!("- block:\n  - {{{task}}}\n"));
+    sandbox.write("roles/r/defaults/main.yml", "dir: /etc/ansible/facts.d\nnames: [a]\nsecret: !vault |\n  {{ x\n");
+    sandbox.write("roles/r/files/a", source).write("roles/r/templates/a", source);
+    sandbox
+}
+
+#[test]
+fn a_source_is_judged_as_its_task_deploys_it() {
+    for (task, source, rules) in [
+        ("copy: {src: a, dest: /etc/ansible/facts.d/a.fact, mode: '0755'}", SCRIPT, ""),
+        ("copy: {src: a, dest: /etc/ansible/facts.d/a.fact, mode: 0755}", SCRIPT, ""),
+        ("copy: {src: a, dest: /etc/ansible/facts.d/a.fact, mode: 'u=rwx,go=rx'}", SCRIPT, ""),
+        ("copy: {src: a, dest: /etc/ansible/facts.d/a.fact, mode: '{{ m }}'}", SCRIPT, ""),
+        ("copy: {src: a, dest: /etc/ansible/facts.d/a.fact}", SCRIPT, "missing-execute-bit"),
+        ("copy: src=a dest=/etc/ansible/facts.d/a.fact mode=a+x", "{}", "not-runnable"),
+        ("copy: {src: a, dest: '{{ dir }}/'}", "{}", "ignored-file"),
+        ("copy: {src: a, dest: '{{ dir }}/a.fact', mode: '0666', owner: app}", "{}", "writable-by-others wrong-owner"),
+        ("ansible.builtin.copy: {src: '{{ item }}', dest: '{{ dir }}/my-{{ item }}.fact'}, loop: '{{ names }}'", "{,}", "hyphenated-key unparsable"),
+        ("copy: {src: a, dest: /etc/motd}", "{,}", ""),
+        ("copy: {content: '{\"a\": 1,}', dest: '{{ dir }}/a.fact'}", "", "unparsable"),
+        ("copy: {content: {debug: 'no'}, dest: '{{ dir }}/a.fact'}", "", "string-boolean"),
+        ("copy: {content: '{{ data | to_json }}', dest: '{{ dir }}/a.fact'}", "", ""),
+        ("ini_file: {path: '{{ dir }}/a.fact', section: s, option: frozen, value: 'true'}", "", "string-boolean"),
+        ("template: {src: a, dest: '{{ dir }}/a.fact', variable_start_string: '<<', variable_end_string: '>>'}", "{\"a\": \"{{ << b >>\"}", ""),
+    ] {
+        assert_eq!(role(task, source).rules("lint roles").join(" "), rules, "{task}");
+    }
+}
+
+#[test]
+fn only_what_is_certain_of_a_template_is_a_finding() {
+    for (mode, source, rules) in [
+        ("755", "#!{{ python }}\nprint(f'{{ '{{' }}x}}')", ""),
+        ("755", "{# why #}\n{% set a = 1 %}\n#!/bin/sh\r\n", ""),
+        ("755", "#jinja2: variable_start_string:'[%', variable_end_string:'%]'\n#!/usr/bin/python3\nprint(f'{{x!r}}', [% a %])", ""),
+        ("755", "# {{ ansible_managed }}\n#!/bin/sh\n", "not-runnable"),
+        ("755", "#!/bin/sh\necho ${#list[@]}\n", "template-syntax"),
+        ("644", "#!{{ python }}\nprint(1)", "missing-execute-bit"),
+        ("644", "[run]\nday = {{ '%Y-%m' | strftime }}\n", ""),
+        ("644", "[run]\nday = {{ d }}\nfull = 90%\n", "unparsable"),
+        ("644", "{{ ansible_managed | comment }}\n[run]\nday = 1\n", ""),
+        ("644", "{% macro m() %}junk{% endmacro %}\n{{ m() | to_json }}", ""),
+        ("644", "{\"a\": 1, {% if b %}\"b\": 2{% else %}\"b\": 3{% endif %} }", ""),
+        ("644", "{\"a\": 1, {% for b in c %}\"{{ b }}\": 2{{ '' if loop.last else ',' }}{% endfor %} }", ""),
+        ("644", "{\"frozen\": {{ f | to_json }}, \"expires\": \"{{ e }}\"}", ""),
+        ("644", "{\"frozen\": true, \"ticket\": \"{{ t }}\", \"reason\": \"{{ r }}\", \"expires\": \"{{ e }}\"}", ""),
+        ("644", "{\"a-b\": {{ x }}, \"on\": \"yes\"}", "hyphenated-key string-boolean"),
+        ("644", "{\"a\": \"{{ x }}\",\n}", "unparsable"),
+        ("644", "# {{ ansible_managed }}\n{\"a\": 1}", "unparsable"),
+        ("644", "[s{% if a %}x{% endif %}]\nb = 1", ""),
+        ("644", "{% if a %}{}", "template-syntax"),
+    ] {
+        let task = format!("template: {{src: a, dest: /etc/ansible/facts.d/a.fact, mode: '{mode}'}}");
+        assert_eq!(role(&task, source).rules("lint roles").join(" "), rules, "{source}");
+    }
+}
+
+#[test]
+fn scripts_run_only_when_asked_and_ignored_files_are_passed_over() {
+    let sandbox = role("copy: {src: a, dest: /etc/ansible/facts.d/a.fact, mode: '0755'}", SCRIPT);
+    sandbox.write("roles/loose.fact", SCRIPT).write("roles/.gitignore", "build/\n").write("roles/build/b.fact", "{");
+    sandbox.run("lint roles").exits(0).says("only with `--run`");
+    assert_eq!(sandbox.rules("lint roles --run"), ["string-boolean", "string-boolean"]);
+    assert_eq!(Sandbox::with("loose.fact", SCRIPT).rules("lint facts"), ["missing-execute-bit"]);
+    Sandbox::new().run("lint facts").exits(3);
+    sandbox.write("roles/site.yml", "- when: ansible_local.a\n  bad: [").run("lint roles").exits(3).says("site.yml:2");
+}
+
+#[test]
+fn plays_are_checked_against_the_facts() {
+    let sandbox = Sandbox::with("app.fact", "[s]\nenabled = no\ncount = 3\n");
+    sandbox.write("facts/exception.fact", r#"{"frozen": false}"#).script("facts/live.fact", "echo {}").policy("severity: {string-boolean: off}");
+    for (when, rules) in [
+        ("not (ansible_local.exception.frozen | default(false) | bool)", "fail-open-guard"),
+        ("not ansible_local['exception'].get('frozen')", "fail-open-guard"),
+        ("ansible_local.live.maintenance is not defined", "fail-open-guard"),
+        ("not (ansible_local.exception.frozen | default(true))", ""),
+        ("ansible_local.live.debug | default(false)", ""),
+        ("hostvars[h]['ansible_local']['app'].s.enabled", "string-condition"),
+        ("x and not (ansible_local.app | d({})).s.enabled | d(false)", "string-condition"),
+        ("ansible_local.app.s.enabled | bool or ansible_local.app.s.enabled == 'no'", ""),
+        ("ansible_local.exceptions is defined", "unknown-fact"),
+        ("ansible_facts.ansible_local.app.s.colour == 1", "unknown-fact"),
+        ("ansible_local.elsewhere.x or ansible_local.app.s.count.isdigit()", ""),
+        ("ansible_facts['local'].app", "unreachable-fact"),
+        ("ansible_local.my-app.version == 1", "unreachable-fact"),
+        ("ansible_local.live.keys", "unreachable-fact"),
+        ("ansible_local.live.keys() or ansible_local.live['items'] or ansible_local.live.n-1", ""),
+    ] {
+        sandbox.write("site.yml", format!("- hosts: all\n  tasks:\n    - ping:\n      when: >-\n        {when}\n      vars: {{a: !unsafe '{{{{ ansible_local.a-b }}}}'}}\n"));
+        let findings = &sandbox.json("lint")["findings"];
+        assert_eq!(column(findings, "rule").join(" "), rules, "{when}");
+        assert!(column(findings, "line").iter().all(|line| line == "5"), "{findings}");
+    }
+    sandbox.write("site.yml", "- debug: {msg: '{{ ansible_local.real.a }} {{ ansible_local.elsewhere }}'}").write("cache/h", r#"{"ansible_local": {"real": {"a": 1}}}"#);
+    assert_eq!(column(&sandbox.json("lint --against cache")["findings"], "key"), ["elsewhere"]);
+}
+
+#[test]
+fn drift_is_what_no_source_explains() {
+    let sandbox = Sandbox::new();
+    for name in ["same", "edited", "rendered", "stray", "console"] {
+        sandbox.write(&format!("facts/{name}.fact"), "{}");
+    }
+    sandbox.write("repo/same.fact", "{}").write("repo/edited.fact", "[]").write("repo/rendered.fact.j2", "{{ x }}");
+    let findings = &sandbox.policy("allow_unmanaged: [console]").json("audit facts --repo repo")["findings"];
+    assert_eq!([column(findings, "key"), column(findings, "rule")], [["edited", "stray"], ["drifted-file", "unmanaged-file"]]);
+}
+
+#[test]
+fn a_schema_violation_points_at_its_line_and_hides_the_value() {
+    let sandbox = Sandbox::with("app.fact", "{\n\"pin\": \"hunter2\",\n\"extra\": 1\n}");
+    let schema = json!({"properties": {"pin": {"$ref": "pin.json"}}, "additionalProperties": false});
+    sandbox.write("schemas/app.json", schema.to_string()).write("schemas/pin.json", r#"{"pattern": "^[0-9]+$"}"#).policy("schemas: {app: schemas/app.json}");
+    for command in ["lint facts --format json", "audit facts --format json"] {
+        assert_eq!(column(&sandbox.run(command).omits("hunter2").json()["findings"], "line"), ["2", "3"]);
+    }
+    sandbox.policy("schemas: {app: {type: 7}}").run("lint facts").exits(2).says("factsd.yml:1");
+}
+
+#[test]
+fn fixes_are_graded_lose_nothing_and_settle_in_one_run() {
+    let sandbox = Sandbox::with("bom.fact", "\u{feff}{\"a\": 1}");
+    sandbox.write("facts/data.fact", "{}").chmod("facts/data.fact", 0o755).write("facts/run.fact", "#!/bin/sh\r\necho {}\r\n");
+    sandbox.write("facts/my-app.fact", "{\"build-id\":  \"Yes\", \"a-b\": 1, \"a_b\": 2}");
+    sandbox.write("facts/rack.fact", "# why\n[Rack]\nRow = \"7\"\nslot-id = 4 ; top\nlit = off\nzip = 007\n");
+    sandbox.write("site.yml", "- when: ansible_local['my-app']['build-id'] | bool\n");
+
+    sandbox.run("lint --unsafe-fixes --diff").exits(1).says("rename to facts/my_app.fact").says("affected: site.yml:1");
+    sandbox.run("lint --fix");
+    assert_eq!((sandbox.read("facts/bom.fact"), sandbox.mode("facts/data.fact"), sandbox.mode("facts/run.fact")), ("{\"a\": 1}".into(), 0o644, 0o644));
+    sandbox.run("lint --unsafe-fixes").says("`a_b` exists");
+    let facts = sandbox.run("collect facts").exits(0).json();
+    assert_eq!(facts["rack"], json!({"Rack": {"Row": "7", "slot_id": 4, "lit": false, "zip": "007"}, "_comments": ["# why", "slot-id: ; top"]}));
+    assert_eq!((sandbox.read("facts/my_app.fact"), &facts["run"]), ("{\"build_id\":  true, \"a-b\": 1, \"a_b\": 2}".into(), &json!({})));
+    assert_eq!(sandbox.run("lint --unsafe-fixes --diff").exits(0).stdout, "");
+}
+
+#[test]
+fn ignores_that_are_unused_or_expired_are_reported() {
+    let sandbox = Sandbox::with("a-b.fact", "{}");
+    sandbox.policy("ignore:\n- {rule: hyphenated-key, reason: vendor, expires: 2001-01-01}\n- {rule: empty-fact, reason: gone}\n- {rule: wrong-owner, reason: audits}");
+    assert_eq!(sandbox.rules("lint facts"), ["expired-ignore", "hyphenated-key", "unused-ignore"]);
+    assert_eq!(sandbox.rules("lint facts/a-b.fact"), ["expired-ignore", "hyphenated-key"]);
+}
+
+#[test]
+fn a_baseline_hides_old_findings_but_never_an_expired_freeze() {
+    let sandbox = Sandbox::with("app.fact", r#"{"build-id": 1}"#);
+    sandbox.run("lint facts --write-baseline known.json").exits(0);
+    assert_eq!(sandbox.read("known.json"), include_str!("../formats/baseline-1.json"));
+    sandbox.write("facts/app.fact", "{\n\"new-key\": 1, \"build-id\": 1}");
+    assert_eq!(column(&sandbox.json("lint . --baseline known.json")["findings"], "key"), ["app.new-key"]);
+    sandbox.write("facts/exception.fact", freeze("CHG1", &day(-1)));
+    assert_eq!(sandbox.rules("lint facts --write-baseline known.json"), ["expired-freeze"]);
+}

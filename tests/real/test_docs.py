@@ -1,0 +1,65 @@
+"""Runs the commands that the manual shows, and checks what else can drift from the product."""
+
+import re
+import shutil
+
+import pretend
+from programs import FACTSD, ROOT, factsd, needs_root, program, run, write
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    return [block for page in PAGES for block in re.findall(f"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)]
+
+
+@needs_root
+def test_every_command_that_the_manual_shows_works(newest, work):
+    program("jq")
+    pretend.build(work)
+    write(work / "hosts/web01/facts.d/inventory.fact", {"tier": "gold"})
+    (work / "hosts").rename(work / "machines")
+    write(work / "inventory.ini", (work / "inventory.ini").read_text().replace("/hosts/", "/machines/"))
+    write(work / "facts.d/app.fact", {"tier": "gold"})
+    write(work / "facter.d/site.yaml", "site: {rack: 4}")
+    write(work / "sysinspect/traits/site.cfg", "site.rack: 4")
+    shutil.copy(ROOT / "tests/formats/survey-1.jsonl", work / "last-week.jsonl")
+    (work / "bin").mkdir()
+    (work / "bin/factsd").symlink_to(FACTSD)
+    environment = {**newest.env, "PATH": f"{work}/bin:{newest.env['PATH']}"}
+
+    lines = [line for block in blocks("sh") for line in block.splitlines()]
+    for line in lines:
+        done = run("sh", "-c", line, cwd=work, env=environment)
+        may_find_fault = re.match("factsd (audit|lint|exemptions|guard|survey|diff)", line)
+        assert done.returncode in ((0, 1, 3) if may_find_fault else (0,)), (line, done.stderr)
+        assert done.stdout or " -o " in line, line
+    assert len(lines) > 20 and (work / "hosts").read_text() == "web01\n"
+
+
+def test_every_policy_that_the_manual_shows_loads(work):
+    policies = re.findall("^```yaml\n(.*?)^```", (ROOT / "docs/policy.md").read_text(), re.S | re.M)
+    (work / "data").mkdir()
+    assert [factsd("lookup", "max_age", "--config", write(work / "shown.yml", text)).stderr for text in policies] == [""] * 3
+
+
+def test_the_rule_reference_is_current():
+    assert factsd("explain", "--format", "markdown").stdout == (ROOT / "docs/rules.md").read_text()
+
+
+def test_every_link_leads_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\(([\w./]+)#?([\w-]*)\)", page.read_text()):
+            assert (page.parent / target).exists(), (page, target)
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in (page.parent / target).read_text().lower()
+
+
+def test_every_help_has_an_example():
+    commands = re.findall(r"^  (\w+)  ", factsd("--help").stdout.split("Options:")[0], re.M)
+    assert len(commands) == 15
+    for command in set(commands) - {"help"}:
+        assert f"\n  factsd {command}" in factsd(command, "--help").stdout, command
+
+
+def test_the_collection_has_the_binarys_version():
+    assert f"version: {factsd('--version').stdout.split()[1]}\n" in (ROOT / "collection/galaxy.yml").read_text()
