@@ -18,11 +18,23 @@ EXPIRED = f'select(.frozen and .expires < "{day(0)}")'
 
 def facts(number: int) -> dict[str, Any]:
     """Ten facts, no two hosts' alike. One host in 20 is frozen, and one in 10 has a string boolean."""
-    freeze = {"frozen": True, "ticket": f"CHG{number:07}", "reason": "migration", "expires": day(number % 70 - 20)}
-    made: dict[str, Any] = {"exception": {"change_control": freeze if number % 20 == 0 else {"frozen": False}}}
+    freeze = {
+        "frozen": True,
+        "ticket": f"CHG{number:07}",
+        "reason": "migration",
+        "expires": day(number % 70 - 20),
+    }
+    made: dict[str, Any] = {
+        "exception": {"change_control": freeze if number % 20 == 0 else {"frozen": False}}
+    }
     for index in range(9):
         enabled = "yes" if index == 0 and number % 10 == 1 else True
-        made[f"app{index}"] = {"version": f"1.{index}.{number}", "port": 8000 + index, "enabled": enabled, "tags": ["web", "eu"]}
+        made[f"app{index}"] = {
+            "version": f"1.{index}.{number}",
+            "port": 8000 + index,
+            "enabled": enabled,
+            "tags": ["web", "eu"],
+        }
     return made
 
 
@@ -30,21 +42,41 @@ def write_survey(path: Path, hosts: int, started: str = "") -> Path:
     now = f"{day(0)}T00:00:00Z"
     stat = {"mode": "0644", "uid": 0, "gid": 0, "user": "root", "group": "root", "mtime": now}
     directory = {"path": "/etc/ansible/facts.d", "listing": "listed", "stat": {**stat, "mode": "0755"}}
-    header = {"factsd_survey": 1, "started": started or now, "hosts": hosts, "inventory": "", "limited": False, "previous": "x"}
+    header = {
+        "factsd_survey": 1,
+        "started": started or now,
+        "hosts": hosts,
+        "inventory": "",
+        "limited": False,
+        "previous": "x",
+    }
     limits = {"size": 2**24, "depth": 200, "files": 10_000}
-    rest = json.dumps({"dialect": "ansible", "uid": 0, "limits": limits, "directories": [directory]}, separators=(",", ":"))[1:-1]
+    rest = json.dumps(
+        {"dialect": "ansible", "uid": 0, "limits": limits, "directories": [directory]}, separators=(",", ":")
+    )[1:-1]
     stat_text = json.dumps(stat, separators=(",", ":"))
 
     def file(name: str, text: str) -> str:
         digest = hashlib.sha256(text.encode()).hexdigest()
-        return f'{{"name":"{name}.fact","stat":{stat_text},"sha256":"{digest}","outcome":{{"read":{{"text":{json.dumps(text)}}}}}}}'
+        outcome = f'{{"read":{{"text":{json.dumps(text)}}}}}'
+        return f'{{"name":"{name}.fact","stat":{stat_text},"sha256":"{digest}","outcome":{outcome}}}'
+
+    # Beyond 100,000 hosts the facts repeat, which factsd makes no use of.
+    @cache
+    def files(number: int) -> str:
+        return ",".join(file(name, json.dumps(value)) for name, value in facts(number).items())
 
     path.parent.mkdir(exist_ok=True)
     with path.open("w") as out:
-        print(json.dumps(header), json.dumps({"roster": [f"h{n}" for n in range(hosts)], "left_out": []}), sep="\n", file=out)
+        print(
+            json.dumps(header),
+            json.dumps({"roster": [f"h{n}" for n in range(hosts)], "left_out": []}),
+            sep="\n",
+            file=out,
+        )
         for number in range(hosts):
-            files = ",".join(file(name, json.dumps(value)) for name, value in facts(number).items())
-            out.write(f'{{"host":"h{number}","status":"seen","groups":["web"],"observed":"{now}","evidence":{{{rest},"files":[{files}]}}}}\n')
+            about = f'"host":"h{number}","status":"seen","groups":["web"],"observed":"{now}"'
+            out.write(f'{{{about},"evidence":{{{rest},"files":[{files(number % 100_000)}]}}}}\n')
     return path
 
 
@@ -57,16 +89,34 @@ def audit(work: Path) -> None:
     survey = write_survey(work / "surveys/newest.jsonl", hosts)
     (work / "cache").mkdir()
     for number in range(hosts):
-        (work / f"cache/s1_h{number}").write_text(json.dumps({"__payload__": json.dumps({"ansible_local": facts(number)})}))
-    in_survey = '.host as $h | .evidence.files[]? | select(.name == "exception.fact") | .outcome.read.text | fromjson'
+        (work / f"cache/s1_h{number}").write_text(
+            json.dumps({"__payload__": json.dumps({"ansible_local": facts(number)})})
+        )
+    in_survey = (
+        '.host as $h | .evidence.files[]? | select(.name == "exception.fact") | .outcome.read.text | fromjson'
+    )
+    each_file = "find cache -type f -exec"
     in_cache = ".__payload__ | fromjson | .ansible_local.exception"
     for label, source, jq in (
         ("survey", survey, f"jq -r '{in_survey} | .change_control | {EXPIRED} | $h' {survey}"),
-        ("cache", "cache", f"find cache -type f -exec jq -r '{in_cache} | .change_control | {EXPIRED} | input_filename' {{}} +"),
+        (
+            "cache",
+            "cache",
+            f"{each_file} jq -r '{in_cache} | .change_control | {EXPIRED} | input_filename' {{}} +",
+        ),
     ):
         ours, theirs = medians(3, auditor(source), lambda jq=jq: seconds(["sh", "-c", jq]))  # type: ignore[misc]
-        report(f"100,000 hosts in a {label}, times faster than jq", theirs / ours, f"{ours:.2f} s against {theirs:.2f} s", least=4)
-        report(f"100,000 hosts in a {label}, MiB", mebibytes([FACTSD, "audit", source, "--format", "json"]), most=200)
+        report(
+            f"100,000 hosts in a {label}, times faster than jq",
+            theirs / ours,
+            f"{ours:.2f} s against {theirs:.2f} s",
+            least=4,
+        )
+        report(
+            f"100,000 hosts in a {label}, MiB",
+            mebibytes([FACTSD, "audit", source, "--format", "json"]),
+            most=200,
+        )
 
     older = write_survey(work / "older.jsonl", 10_000, "2020-01-01T00:00:00Z")
     for number in range(365):
@@ -75,7 +125,12 @@ def audit(work: Path) -> None:
     report("with 365 older surveys, times one", among / alone, most=1.2)
     million = auditor(write_survey(work / "million.jsonl", 10 * hosts))
     os.sync()
-    report("1,000,000 hosts, times 100,000", medians(3, million)[0] / alone, f"{mebibytes([FACTSD, 'audit', 'million.jsonl']):.0f} MiB", most=12)
+    report(
+        "1,000,000 hosts, times 100,000",
+        million() / alone,
+        f"{mebibytes([FACTSD, 'audit', 'million.jsonl']):.0f} MiB",
+        most=12,
+    )
 
 
 def scale(work: Path) -> None:
@@ -93,4 +148,9 @@ def scale(work: Path) -> None:
             command = [FACTSD, "audit", f"{label}{size}", "--format", "json"]
             figures.append((min(seconds(command, accept=[0, 1]) for _ in range(5)), mebibytes(command)))
         (time, memory), (more_time, more_memory) = figures
-        report(f"ten times the {label}, times the time", more_time / time, f"{more_memory / memory:.1f} times the memory", most=15)
+        report(
+            f"ten times the {label}, times the time",
+            more_time / time,
+            f"{more_memory / memory:.1f} times the memory",
+            most=15,
+        )

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from fleet import facts
 from measure import mebibytes, medians, report, seconds
 from programs import FACTSD, LOCAL_ONLY, ROOT, write
+
+from fleet import facts
 
 
 def lay(directory: Path, suffix: str = ".fact") -> Path:
@@ -20,17 +21,36 @@ def collect(work: Path) -> None:
     stock = [ROOT / ".venv/newest/bin/python", "-m", "ansible.modules.setup"]
     stock.append(write(work / "stock", {"ANSIBLE_MODULE_ARGS": arguments}))
     fast, slow = medians(21, lambda: seconds(ours), lambda: seconds(stock))
-    report("10 static facts, times faster than setup", slow / fast, f"{fast * 1e3:.2f} ms against {slow * 1e3:.0f} ms", least=100)
+    report(
+        "10 static facts, times faster than setup",
+        slow / fast,
+        f"{fast * 1e3:.2f} ms against {slow * 1e3:.0f} ms",
+        least=100,
+    )
     report("10 static facts, MiB", mebibytes(ours), f"against {mebibytes(stock):.0f}", most=8)
 
     for number in range(8):
         write(work / f"scripts/s{number}.fact", "#!/bin/sh\nsleep 0.5; echo {}\n", 0o755)
-    report("8 half-second scripts, s", medians(3, lambda: seconds([FACTSD, "collect", "scripts"]))[0], most=0.7)
+    report(
+        "8 half-second scripts, s", medians(3, lambda: seconds([FACTSD, "collect", "scripts"]))[0], most=0.7
+    )
 
 
 def facter(work: Path) -> None:
     directory = lay(work / "facts", ".json")
     ours = [FACTSD, "collect", "--dialect", "facter", directory]
-    stock = ["facter", "-c", ROOT / "tests/real/facter-nocore.conf", "--no-cache", "--no-custom-facts", "--json"]
+    stock = [
+        "facter",
+        "-c",
+        ROOT / "tests/real/facter-nocore.conf",
+        "--no-cache",
+        "--no-custom-facts",
+        "--json",
+    ]
     fast, slow = medians(11, lambda: seconds(ours), lambda: seconds([*stock, "--external-dir", directory]))
-    report("10 external facts, times faster than facter", slow / fast, f"{fast * 1e3:.2f} ms against {slow * 1e3:.0f} ms", least=50)
+    report(
+        "10 external facts, times faster than facter",
+        slow / fast,
+        f"{fast * 1e3:.2f} ms against {slow * 1e3:.0f} ms",
+        least=50,
+    )

@@ -6,10 +6,11 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-import fleet
 import host
 import measure
 import plays
+
+import fleet
 
 BENCHMARKS: dict[str, Callable[[Path], None]] = {
     "collect": host.collect,

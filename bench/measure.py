@@ -35,7 +35,9 @@ def mebibytes(command: Command) -> float:
     return int(done.stderr.split()[-1]) / 1024
 
 
-def report(name: str, figure: float, detail: str = "", least: float | None = None, most: float | None = None) -> None:
+def report(
+    name: str, figure: float, detail: str = "", least: float | None = None, most: float | None = None
+) -> None:
     target = f"at least {least}" if least else f"at most {most}" if most else "no target"
     if (least and figure < least) or (most and figure > most):
         missed.append(name)

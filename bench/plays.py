@@ -23,7 +23,9 @@ def controller(work: Path) -> Any:
 def player(ansible: Any, name: str, hosts: dict[str, Any], play: dict[str, Any]) -> Callable[[], float]:
     inventory = write(ansible.work / f"{name}.json", {"all": {"hosts": hosts}})
     playbook = write(ansible.work / f"{name}.yml", [{"hosts": "all", **play}])
-    return lambda: seconds([ansible.bin / "ansible-playbook", "-f", 16, "-i", inventory, playbook], ansible.env)
+    return lambda: seconds(
+        [ansible.bin / "ansible-playbook", "-f", 16, "-i", inventory, playbook], ansible.env
+    )
 
 
 def ssh(work: Path) -> None:
@@ -33,15 +35,35 @@ def ssh(work: Path) -> None:
     link = SlowLink(sshd.port, delay=0.025, bits_per_second=20e6)
     try:
         for label, count, port in (("16 hosts", 16, sshd.port), ("1 host at 50 ms, 20 Mbit/s", 1, link.port)):
-            shared = {"ansible_port": port, "ansible_pipelining": True, "ansible_python_interpreter": "/usr/bin/python3"}
-            hosts = {f"h{n}": sshd.host("root", factsd_remote_dir=f"{work}/kept/{count}/{n}", **shared) for n in range(count)}
-            plays = [player(ansible, name, hosts, play) for name, play in (("raw", RAW), ("ours", arguments), ("stock", stock))]
+            shared = {
+                "ansible_port": port,
+                "ansible_pipelining": True,
+                "ansible_python_interpreter": "/usr/bin/python3",
+            }
+            hosts = {
+                f"h{n}": sshd.host("root", factsd_remote_dir=f"{work}/kept/{count}/{n}", **shared)
+                for n in range(count)
+            }
+            plays = [
+                player(ansible, name, hosts, play)
+                for name, play in (("raw", RAW), ("ours", arguments), ("stock", stock))
+            ]
             plays[0]()
             cold = plays[1]()
-            raw, ours, setup = medians(7, *plays)
+            raw, ours, setup = medians(5, *plays)
             is_target = count == 16
-            report(f"{label}, times raw", ours / raw, f"{ours:.2f} s against {raw:.2f} s", most=1.15 if is_target else None)
-            report(f"{label}, times faster than setup", setup / ours, f"against {setup:.2f} s", least=3 if is_target else None)
+            report(
+                f"{label}, times raw",
+                ours / raw,
+                f"{ours:.2f} s against {raw:.2f} s",
+                most=1.15 if is_target else None,
+            )
+            report(
+                f"{label}, times faster than setup",
+                setup / ours,
+                f"against {setup:.2f} s",
+                least=3 if is_target else None,
+            )
             report(f"{label}, first run, s", cold)
     finally:
         sshd.stop()
@@ -51,13 +73,23 @@ def survey(work: Path) -> None:
     ansible, sshd = controller(work), Sshd(work / "sshd")
     try:
         for label, host in (("SSH", sshd.host("root")), ("local", {"ansible_connection": "local"})):
-            raw = player(ansible, "raw", {f"h{n}": {**host, "factsd_fact_path": f"{work}/facts"} for n in range(200)}, RAW)
+            raw = player(
+                ansible,
+                "raw",
+                {f"h{n}": {**host, "factsd_fact_path": f"{work}/facts"} for n in range(200)},
+                RAW,
+            )
 
             def surveyed() -> float:
                 return seconds([FACTSD, "survey", "-i", "raw.json", "--", "-f", 16], ansible.env)
 
             surveyed()
             ours, floor = medians(3, surveyed, raw)
-            report(f"survey of 200 {label} hosts, times raw", ours / floor, f"{ours:.1f} s against {floor:.1f} s", most=1.25)
+            report(
+                f"survey of 200 {label} hosts, times raw",
+                ours / floor,
+                f"{ours:.1f} s against {floor:.1f} s",
+                most=1.25,
+            )
     finally:
         sshd.stop()

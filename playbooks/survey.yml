@@ -39,4 +39,4 @@
       ansible.builtin.debug:
         msg: "{{ factsd_survey.msg }}"
       run_once: true
-      when: factsd_survey is changed
+      when: factsd_survey.path is defined

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::Timestamp;
 
-use crate::evidence::Listing;
 use crate::exemption::{self, DoubtKind, Judgement, Occasion, Verdict};
 use crate::finding::{Finding, Severity};
 use crate::host::Host;
@@ -138,15 +137,10 @@ impl HostReport {
             .iter()
             .filter(|doubt| doubt.kind == DoubtKind::Hollow)
             .map(|doubt| doubt.message());
-        let mut unseen: Vec<String> = untrusted.chain(hollow).collect();
-        // In a survey, a host with no facts has been seen to have none. Here it is likelier the wrong path.
-        if snapshot.origin == Origin::Directory && snapshot.facts.is_empty() {
-            unseen.extend(snapshot.directories.iter().filter_map(|directory| match directory.listing {
-                Listing::Missing => Some(format!("{} does not exist", directory.path)),
-                Listing::Listed => Some(format!("{} holds no facts", directory.path)),
-                Listing::Failed(_) | Listing::TooManyFiles => None,
-            }));
-        }
+        let of_scope =
+            judgement.problems.iter().filter(|problem| problem.path.is_empty()).map(ToString::to_string);
+        let mut unseen: Vec<String> = untrusted.chain(hollow).chain(of_scope).collect();
+        unseen.extend(snapshot.absence());
         Self {
             origin: Some(snapshot.origin),
             unseen,

@@ -216,7 +216,7 @@ impl File {
     pub fn is_named(&self, fact: &str) -> bool {
         let fact = fact.trim_end_matches(".fact");
         fact == self.name.trim_end_matches(".fact")
-            || fact.eq_ignore_ascii_case(self.stem())
+            || fact.split('.').next().is_some_and(|first| first.eq_ignore_ascii_case(self.stem()))
             || fact == self.name.replace(".fact", "")
     }
 
@@ -255,7 +255,7 @@ impl Listing {
     pub fn problem(&self) -> Option<String> {
         match self {
             Self::Listed | Self::Missing => None,
-            Self::Failed(why) => Some(format!("the directory cannot be listed: {why}")),
+            Self::Failed(why) => Some(format!("it cannot be read as a facts directory: {why}")),
             Self::TooManyFiles => {
                 Some("the directory holds more files than the limit (`--max-files`)".into())
             }

@@ -7,8 +7,8 @@ use crate::exemption::{Occasion, export};
 use crate::parse::{Limits, date, jinja, json, quantity, scalar, yaml};
 use crate::policy::Policy;
 use crate::policy::schema::References;
-use crate::report::{Report, text::Text};
 use crate::repo::tree::Document;
+use crate::report::{Report, text::Text};
 use crate::snapshot::Origin;
 use crate::{collect, query, repo, rules, time};
 
@@ -19,14 +19,24 @@ fn audit(dialect: Dialect, names: &[&str], script: &str, bytes: &[u8]) {
     let ran = Outcome::Ran { stdout: content(), stderr: Content::default(), status: 0, millis: 0 };
     let data = names.iter().map(|name| File::new(*name, Outcome::Read(content())));
     let files = data.chain([File { script: Some("#!/bin/sh".into()), ..File::new(script, ran) }]).collect();
-    let snapshot = collect::interpret(Evidence { dialect, limits: LIMITS, files, ..Evidence::default() }, Origin::Directory);
-    let mut report = HostReport::of_snapshot(&snapshot, &Policy::default(), Occasion { now: time::from_second(1 << 31), tickets: None });
+    let snapshot = collect::interpret(
+        Evidence { dialect, limits: LIMITS, files, ..Evidence::default() },
+        Origin::Directory,
+    );
+    let mut report = HostReport::of_snapshot(
+        &snapshot,
+        &Policy::default(),
+        Occasion { now: time::from_second(1 << 31), tickets: None },
+    );
     report.findings.truncate(4);
     assert!(Text::new(false).add(&report, &mut std::io::sink()).is_ok());
     let written = snapshot.known().to_json();
     assert!(written.is_ascii());
     if dialect == Dialect::Ansible {
-        assert_eq!(json::parse(&written, Limits::MAX_DEPTH).ok().map(|read| read.root.to_json()), Some(written));
+        assert_eq!(
+            json::parse(&written, Limits::MAX_DEPTH).ok().map(|read| read.root.to_json()),
+            Some(written)
+        );
     }
 }
 

@@ -48,7 +48,8 @@ pub fn lint(
             .add(snapshot, outline.is_none() && snapshot.facts.iter().all(|fact| fact.file.script.is_none()));
         let own = HostReport::of_snapshot(snapshot, policy, occasion);
         report.facts += own.facts;
-        report.unevaluated += own.unevaluated;
+        report.unevaluated +=
+            own.unevaluated.max(outline.iter().filter(|outline| !outline.uncertain.is_empty()).count());
         report.unseen.extend(own.unseen);
         let syntax = examined.syntax_error.iter().map(playbooks::template_syntax::finding);
         let certain = own.findings.into_iter().filter(|finding| {

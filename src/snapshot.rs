@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use compact_str::CompactString;
 use jiff::Timestamp;
 
-use crate::evidence::{Dialect, Directory, File};
+use crate::evidence::{Dialect, Directory, File, Listing};
 use crate::parse::fact::Syntax;
 use crate::parse::{Mapping, Repeat};
 use crate::value::{Entry, KeyPath, Node, Span};
@@ -139,6 +139,17 @@ impl Fact {
 impl Snapshot {
     pub fn path(&self, fact: &Fact) -> String {
         fact.file.path(&self.directories)
+    }
+
+    /// Why a directory on this machine gave nothing. That makes a host clear, but is likelier the wrong path.
+    pub fn absence(&self) -> impl Iterator<Item = String> {
+        let directories =
+            self.directories.iter().filter(|_| self.origin == Origin::Directory && self.facts.is_empty());
+        directories.filter_map(|directory| match directory.listing {
+            Listing::Missing => Some(format!("{} does not exist", directory.path)),
+            Listing::Listed => Some(format!("{} holds no facts", directory.path)),
+            Listing::Failed(_) | Listing::TooManyFiles => None,
+        })
     }
 
     /// Whether something broken or misnamed could be where this key path was meant to be.

@@ -89,8 +89,12 @@ impl Lint {
         let is_whole = self.paths.iter().all(|path| path.is_dir());
         // Owners and modes are mostly seen on hosts, so an ignore for them is taken to be for audits.
         let is_for_lint = |name: &String| {
-            let rule = rules::find(name).filter(|_| rules::ownership::RULES.iter().all(|rule| rule.name != name));
-            rule.is_some_and(|rule| matches!(rule.needs, Needs::Values | Needs::Files | Needs::Plays) && !rule.name.starts_with("script-"))
+            let rule =
+                rules::find(name).filter(|_| rules::ownership::RULES.iter().all(|rule| rule.name != name));
+            rule.is_some_and(|rule| {
+                matches!(rule.needs, Needs::Values | Needs::Files | Needs::Plays)
+                    && !rule.name.starts_with("script-")
+            })
         };
         let could_match =
             |ignore: &Ignore| is_whole && !ignore.names_hosts() && ignore.rules.iter().all(is_for_lint);

@@ -1,5 +1,6 @@
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use anyhow::Result;
 use serde_json::{Map, Value, json};
@@ -83,7 +84,13 @@ impl Query {
         let query = query::parse(&self.expression).map_err(anyhow::Error::msg)?;
         let opened = self.sources.open(&self.paths)?;
         let occasion = opened.occasion();
-        let ask = |host: Host, policy: &Policy| {
+        let unmet = Mutex::new(query.excluded_groups(false));
+        let ask = |mut host: Host, policy: &Policy| {
+            if let Some(cause) = host.snapshot.as_ref().ok().and_then(|snapshot| snapshot.absence().next()) {
+                tell(format!("warning: {cause}"));
+                host.snapshot = Err(cause);
+            }
+            unmet.lock().into_iter().for_each(|mut unmet| unmet.retain(|group| !host.groups.contains(group)));
             let facts = host.snapshot.as_ref().map(|snapshot| snapshot.known()).unwrap_or_default();
             let candidate = Candidate {
                 host: &host,
@@ -109,6 +116,9 @@ impl Query {
             }
             Ok(())
         })?;
+        if let Some(group) = unmet.into_inner().unwrap_or_default().first().filter(|_| !matches.is_empty()) {
+            anyhow::bail!("no host is in the group `{group}`, so leaving it out would leave out nothing");
+        }
         Ok((matches, unknown))
     }
 

@@ -1,5 +1,7 @@
 //! Ansible's dialect: one fact a file, named after the file.
 
+use std::path::PathBuf;
+
 use compact_str::CompactString;
 
 use super::{Role, fault};
@@ -20,6 +22,16 @@ pub fn role(name: &str, mode: Mode) -> Role {
         true if mode.owner_executes() => Role::Script,
         true => Role::Data,
     }
+}
+
+/// Whether a directory with these entries is likelier the wrong one than that of a host with no facts.
+pub fn is_above_facts(entries: &[PathBuf]) -> bool {
+    let ends =
+        |entry: &PathBuf, ending: &str| entry.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes());
+    let leads_to_facts = |entry: &PathBuf| {
+        entry.ends_with("facts.d") || ends(entry, ".jsonl") || entry.join("facts.d").is_dir()
+    };
+    !entries.iter().any(|entry| ends(entry, SUFFIX)) && entries.iter().any(leads_to_facts)
 }
 
 /// Ansible removes `.fact` wherever it occurs, so `app.factory.fact` is `appory`.

@@ -152,6 +152,10 @@ impl<'a> Walk<'a> {
         let listed: io::Result<Vec<PathBuf>> = only.map_or_else(list, |name| Ok(vec![path.join(name)]));
         let (listing, mut entries) = match listed {
             Ok(entries) if entries.len() > limit => (Listing::TooManyFiles, Vec::new()),
+            Ok(entries) if self.accounts.is_some() && ansible::is_above_facts(&entries) => (
+                Listing::Failed("it has no facts of its own, but holds a facts.d or surveys".into()),
+                Vec::new(),
+            ),
             Ok(entries) => (Listing::Listed, entries),
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
                 (Listing::Failed(describe(&error)), Vec::new())

@@ -88,10 +88,13 @@ pub fn field(key: &str, flag: &str, policy: &Policy) -> Option<Field> {
     })
 }
 
+pub fn starts_with_a_word(key: &str) -> bool {
+    WORDS.iter().any(|word| key.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word)))
+}
+
 /// Whether the key is an expiry with a flag's word in front, such as `frozen_until`.
 pub fn is_flag_and_expiry(key: &str, policy: &Policy) -> bool {
-    let starts = |word: &&str| key.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
-    WORDS.iter().any(starts) && field(key, "", policy) == Some(Field::Expires)
+    starts_with_a_word(key) && field(key, "", policy) == Some(Field::Expires)
 }
 
 /// The names that people give to the file that holds a freeze.

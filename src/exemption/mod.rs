@@ -174,6 +174,19 @@ pub fn judge(snapshot: &Snapshot, policy: &Policy, occasion: Occasion) -> Judgem
             );
         }
     }
+    // A slip in the scope would otherwise turn the guard off.
+    for wanted in
+        policy.facts.iter().filter(|wanted| snapshot.facts.iter().all(|fact| !is_named(fact, wanted)))
+    {
+        if let Some(near) =
+            crate::text::near_match(wanted, snapshot.facts.iter().map(|fact| fact.file.stem()))
+        {
+            problems.push(Problem {
+                path: String::new(),
+                message: format!("there is no fact `{wanted}` to judge by, but there is `{near}`"),
+            });
+        }
+    }
     let verdict = match exemptions.iter().map(|exemption| exemption.state).max() {
         Some(State::Active) => Verdict::Frozen,
         _ if !problems.is_empty() => Verdict::Unknown,
@@ -183,10 +196,12 @@ pub fn judge(snapshot: &Snapshot, policy: &Policy, occasion: Occasion) -> Judgem
     Judgement { verdict, exemptions, doubts, problems }
 }
 
+pub fn is_named(fact: &Fact, wanted: &str) -> bool {
+    fact.file.is_named(wanted) || fact.top_level().any(|(key, _)| key == wanted)
+}
+
 pub fn in_scope(fact: &Fact, policy: &Policy) -> bool {
-    let is_named =
-        |wanted: &String| fact.file.is_named(wanted) || fact.top_level().any(|(key, _)| key == wanted);
-    policy.facts.is_empty() || policy.facts.iter().any(is_named)
+    policy.facts.is_empty() || policy.facts.iter().any(|wanted| is_named(fact, wanted))
 }
 
 fn evaluate(

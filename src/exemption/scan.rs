@@ -74,6 +74,8 @@ pub fn scan<'a>(index: usize, fact: &'a Fact, origin: Origin, policy: &'a Policy
         let mut mappings = std::iter::once(value).chain(value.entries().iter().map(|entry| &entry.node));
         if let Some(span) = mappings.find_map(|mapping| scan.freeze_field(mapping.entries(), "")) {
             scan.doubt(key(), span, DoubtKind::NoFlag);
+        } else if speaks_of_a_freeze(value) || value.is_scalar() && flag::truth(value) != Some(false) {
+            scan.doubt(key(), value.span, DoubtKind::NoFlag);
         } else if origin == Origin::Store && value.is_map() && value.entries().is_empty() {
             scan.doubt(key(), Span::default(), DoubtKind::Hollow);
         }
@@ -201,4 +203,16 @@ impl<'a> Scan<'a> {
 fn starts_like_a_boolean(value: &Node) -> bool {
     let mut words = value.as_str().unwrap_or_default().split(|character: char| !character.is_alphanumeric());
     words.find(|word| !word.is_empty()).and_then(flag::boolean_word).is_some()
+}
+
+/// `"freeze_enabled": true`, `"frozen": {"value": true}`, `"state": "frozen"`, or JSON that was encoded twice.
+fn speaks_of_a_freeze(value: &Node) -> bool {
+    let is_true = |node: &Node| flag::truth(node) == Some(true);
+    let is_switched_on = |entry: &Entry| {
+        flag::starts_with_a_word(&entry.key) && !entry.node.is_list() && entry.node.any(&|_| false, &is_true)
+    };
+    let says_so = |text: &str| text.eq_ignore_ascii_case("frozen") || text.contains("\"frozen\"");
+    value.any(&|_| false, &|node| {
+        node.entries().iter().any(is_switched_on) || node.as_str().is_some_and(says_so)
+    })
 }

@@ -31,6 +31,13 @@ pub fn mend(fix: &mut Fix, name: &str, policy: &Policy, wanted: Wanted) {
                 } else {
                     ""
                 };
+                let options = value.entries().iter().flat_map(|section| section.node.entries());
+                let recased = options
+                    .map(|option| (&option.key, option.key_span.slice(&fix.after)))
+                    .filter(|(key, written)| key != written);
+                fix.notes.extend(recased.map(|(key, written)| {
+                    format!("plays must now read `{key}` as `{written}`, as it is written")
+                }));
                 fix.after = json.to_pretty_json() + "\n";
                 fix.notes.push(format!("rewrote the INI as typed JSON{kept}"));
                 fix.changed_keys.push(name.into());

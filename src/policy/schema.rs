@@ -64,12 +64,11 @@ impl Schemas {
                 ),
                 _ => (format!("/policy/schema-{index}"), entry.node.to_serde()),
             };
-            let compiled = compiler
-                .add_resource(&location, schema)
-                .and_then(|()| compiler.compile(&location, &mut schemas.compiled));
-            let compiled = compiled.map_err(|error| {
+            let refusal = |error: boon::CompileError| {
                 mistake(format!("{error:#}").split_whitespace().collect::<Vec<_>>().join(" "))
-            })?;
+            };
+            compiler.add_resource(&location, schema).map_err(refusal)?;
+            let compiled = compiler.compile(&location, &mut schemas.compiled).map_err(refusal)?;
             schemas.by_fact.push((entry.key.trim_end_matches(".fact").to_owned(), compiled));
         }
         Ok(schemas)

@@ -73,6 +73,22 @@ fn combine(answers: impl Iterator<Item = Option<bool>>, decisive: bool) -> Optio
 }
 
 impl Query {
+    /// The groups that it leaves out by name. A slip in one of those widens the match.
+    pub fn excluded_groups(&self, is_negated: bool) -> Vec<String> {
+        match self {
+            Self::Any(queries) | Self::All(queries) => {
+                queries.iter().flat_map(|query| query.excluded_groups(is_negated)).collect()
+            }
+            Self::Not(query) => query.excluded_groups(!is_negated),
+            Self::Term(Subject::Group, Test::Equals(group))
+                if is_negated && group != "all" && group != "ungrouped" =>
+            {
+                vec![group.clone()]
+            }
+            Self::Term(..) => Vec::new(),
+        }
+    }
+
     /// None where the answer depends on something unknown.
     pub fn matches(&self, candidate: &Candidate) -> Option<bool> {
         let host = candidate.host;
@@ -90,22 +106,16 @@ impl Query {
             Self::Term(Subject::Verdict, test) => test
                 .passes(&Node::text(candidate.verdict.name()), false)
                 .filter(|passes| *passes || candidate.verdict != Verdict::Unknown),
-            Self::Term(Subject::Key(key), test) => match candidate.find(key) {
-                Found::Value(value) => {
-                    let is_flag =
-                        flag::classify(key.rsplit('.').next().unwrap_or(key), candidate.policy) == Name::Flag;
-                    test.passes(value, is_flag)
-                }
-                Found::Nothing => {
-                    let snapshot = host.snapshot.as_ref().ok()?;
+            Self::Term(Subject::Key(key), test) => {
+                let is_flag =
+                    flag::classify(key.rsplit('.').next().unwrap_or(key), candidate.policy) == Name::Flag;
+                match candidate.find(key) {
+                    Found::Value(value) => test.passes(value, is_flag),
                     // A misspelt flag is missing under its right name.
-                    let is_flag =
-                        flag::classify(key.rsplit('.').next().unwrap_or(key), candidate.policy) == Name::Flag;
-                    (!is_flag || candidate.verdict != Verdict::Unknown || snapshot.facts.is_empty())
-                        .then_some(false)
+                    Found::Nothing => (!is_flag || candidate.verdict != Verdict::Unknown).then_some(false),
+                    Found::Unknown => None,
                 }
-                Found::Unknown => None,
-            },
+            }
         }
     }
 }

@@ -106,7 +106,7 @@ fn key_values(text: &str, whole: &Node) -> Node {
 fn in_facts_directory(path: &str) -> Option<&str> {
     let (parent, name) = path.rsplit_once('/').unwrap_or(("", path));
     match name {
-        _ if path.contains("facter") && !name.ends_with(".fact") || path.contains("puppet") => None,
+        _ if (path.contains("facter/") || path.contains("puppet/")) && !name.ends_with(".fact") => None,
         "facts.d" => Some(""),
         _ => (parent.trim_end_matches('/').ends_with("facts.d") || name.ends_with(".fact")).then_some(name),
     }
@@ -251,7 +251,8 @@ impl Task<'_> {
             Some(data) if !data.is_scalar() => {
                 Body::Inline(Node { span: content.span, ..Node::text(data.to_pretty_json()) })
             }
-            _ if content.as_str().is_some() => Body::Inline(content.clone()),
+            // An empty file is there for a later task to fill.
+            _ if content.as_str().is_some_and(|text| !text.is_empty()) => Body::Inline(content.clone()),
             _ => Body::Unknown,
         }
     }

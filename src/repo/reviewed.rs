@@ -28,6 +28,7 @@ impl Reviewed {
         let mut reviewed = Self::default();
         for source in &repository.sources {
             let hash = match &source.body {
+                _ if source.is_vaulted() => None,
                 Body::File(path) | Body::Stray(path) => read::sha256_of(path).ok(),
                 Body::Inline(content) => content
                     .as_str()

@@ -1,5 +1,6 @@
 //! One fact as a repository holds it, and the snapshot that it would give on a host.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -95,6 +96,14 @@ impl Source {
         }
     }
 
+    /// Ansible decrypts such a file as it deploys it.
+    pub fn is_vaulted(&self) -> bool {
+        let mut head = [0; 15];
+        self.file()
+            .is_some_and(|path| read::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok())
+            && head == *b"$ANSIBLE_VAULT;"
+    }
+
     /// With a plain letter for what cannot be told, so that no rule finds fault with it.
     fn plain_name(&self) -> String {
         let ending = if self.name.ends_with(UNKNOWN) { ansible::SUFFIX } else { "" };
@@ -102,7 +111,8 @@ impl Source {
     }
 
     pub fn examine(&self, options: &Options) -> Examined {
-        let is_as_it_lies = self.task.is_none() && self.permissions == Permissions::OnDisk;
+        let is_as_it_lies =
+            self.task.is_none() && self.permissions == Permissions::OnDisk && !self.is_vaulted();
         let skipping = Options { scripts: Scripts::Skip, ..options.clone() };
         let mut evidence = self.file().map_or_else(Evidence::default, |path| {
             collect::gather_file(path, if is_as_it_lies { options } else { &skipping })
@@ -161,6 +171,7 @@ impl Source {
             })
         };
         let delimiters = match &self.body {
+            _ if self.is_vaulted() => return (opaque(), None),
             Body::Template(_, delimiters) => delimiters.clone(),
             Body::Inline(_) => Delimiters::default(),
             Body::Unknown => return (opaque(), None),

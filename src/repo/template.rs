@@ -1,6 +1,6 @@
 //! What is certain of a template's output without rendering it.
 
-use crate::parse::jinja::{Piece, Role};
+use crate::parse::jinja::{Expr, Kind, Piece, Role};
 use crate::value::Span;
 
 pub struct Outline {
@@ -26,7 +26,13 @@ impl Outline {
                 .chars()
                 .next_back()
                 .is_none_or(|last| last == '\n');
+            let ends_in = |filter: &str| matches!(&piece.expressions[..], [Expr { kind: Kind::Filter(name), parts, .. }] if name == filter && parts.len() == 1);
             match piece.role {
+                Role::Output if starts_line && ends_in("comment") => bytes[range].fill(b'#'),
+                Role::Output if !starts_line && ends_in("bool") => {
+                    bytes[range.clone()].copy_from_slice(format!("{:1$}", "True", range.len()).as_bytes());
+                    uncertain.push(piece.span);
+                }
                 Role::Text => bytes[range.clone()].copy_from_slice(&template.as_bytes()[range]),
                 Role::Silent if starts_line => {}
                 Role::Output if !starts_line => {
@@ -70,6 +76,10 @@ impl Outline {
             true => !self.touches(Span { end: through_next.end.max(at.end + 1), ..at }),
             false => !self.touches(through_next) || cause.contains("before the JSON"),
         };
-        self.uncertain.is_empty() || at != Span::default() && is_apart && (comes_first || is_local)
+        // `| bool` writes `True` or `False`, and JSON has neither.
+        let is_python = cause.contains("Python's") && self.uncertain.iter().any(|tag| tag.start == at.start);
+        self.uncertain.is_empty()
+            || is_python
+            || at != Span::default() && is_apart && (comes_first || is_local)
     }
 }

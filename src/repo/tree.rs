@@ -44,8 +44,9 @@ pub fn tidy(path: &Path) -> PathBuf {
 
 impl Tree {
     pub fn walk(roots: &[PathBuf]) -> Result<Self> {
-        let (mut files, mut unseen) = (BTreeSet::new(), Vec::new());
-        for root in roots {
+        let (mut files, mut unseen, mut followed) = (BTreeSet::new(), Vec::new(), HashSet::new());
+        let mut pending = roots.to_vec();
+        while let Some(root) = &pending.pop() {
             if root.symlink_metadata().is_err() {
                 bail!("{} does not exist", root.display());
             }
@@ -61,6 +62,13 @@ impl Tree {
             });
             for entry in walk.build() {
                 match entry {
+                    Ok(entry)
+                        if entry.depth() > 0
+                            && entry.path_is_symlink()
+                            && is_outside_role(entry.path(), roots, &mut followed) =>
+                    {
+                        pending.push(entry.into_path())
+                    }
                     Ok(entry)
                         if entry.path().is_dir()
                             && (entry.depth() == 0 || !name(entry.path()).ends_with(".fact")) => {}
@@ -85,6 +93,15 @@ impl Tree {
         let bare_roots = roots.iter().filter(|_| !has_tasks).map(|root| tidy(root)).collect();
         Ok(Self { files, documents, unseen, bare_roots, with_facts, has_tasks })
     }
+}
+
+/// A link in `roles/` to a role that would not be walked otherwise.
+fn is_outside_role(link: &Path, roots: &[PathBuf], followed: &mut HashSet<PathBuf>) -> bool {
+    let is_walked = |target: &Path| {
+        roots.iter().filter_map(|root| root.canonicalize().ok()).any(|root| target.starts_with(root))
+    };
+    let is_role = link.is_dir() && link.parent().is_some_and(|parent| parent.ends_with("roles"));
+    is_role && link.canonicalize().is_ok_and(|target| !is_walked(&target) && followed.insert(target))
 }
 
 fn is_in_git(path: &Path) -> bool {

@@ -7,7 +7,7 @@ use crate::value::{Node, Span, Value};
 
 const CONDITIONS: [&str; 5] = ["when", "failed_when", "changed_when", "until", "that"];
 /// Their text is for people, or for a file.
-const SHOWN: [&str; 7] = ["name", "msg", "fail_msg", "success_msg", "content", "var", "label"];
+const SHOWN: [&str; 8] = ["name", "debug", "msg", "fail_msg", "success_msg", "content", "var", "label"];
 
 pub struct Step {
     pub key: String,
@@ -27,6 +27,7 @@ pub struct Use {
     pub is_tested_bare: bool,
     /// Read as false where it is missing, in a place that decides what a play does.
     pub falls_back_to_false: bool,
+    context: Context,
 }
 
 impl Use {
@@ -45,31 +46,42 @@ impl Use {
 #[derive(Clone, Copy, Default)]
 struct Context {
     is_tested: bool,
+    /// Under an odd number of negations.
+    is_negated: bool,
+    asks_if_defined: bool,
+    has_default: bool,
     has_false_default: bool,
     decides: bool,
-    /// In an `assert`, where a missing fact can be what fails the play.
+    /// In an `assert` or a `fail`, where a missing fact can be what fails the play.
     is_asserted: bool,
 }
 
 pub fn find(document: &Document) -> Vec<Use> {
     let mut uses = Vec::new();
     match &document.root {
-        Some(root) => in_yaml(document, root, "", &mut uses),
+        Some(root) => in_yaml(document, root, "", false, &mut uses),
         None => in_template(&document.text, Context::default(), &mut uses),
     }
     uses
 }
 
-fn in_yaml(document: &Document, node: &Node, key: &str, uses: &mut Vec<Use>) {
-    node.items().iter().for_each(|item| in_yaml(document, item, key, uses));
-    node.entries().iter().for_each(|entry| in_yaml(document, &entry.node, &entry.key, uses));
+/// `stops` says that the task ends the play for the host, so that a missing fact can make it safe.
+fn in_yaml(document: &Document, node: &Node, key: &str, stops: bool, uses: &mut Vec<Use>) {
+    let start = uses.len();
+    node.items().iter().for_each(|item| in_yaml(document, item, key, stops, uses));
+    if CONDITIONS.contains(&key) {
+        share_fallbacks(&mut uses[start..]);
+    }
+    let is_stop =
+        node.entries().iter().any(|entry| matches!(entry.key.rsplit('.').next(), Some("fail" | "meta")));
+    node.entries().iter().for_each(|entry| in_yaml(document, &entry.node, &entry.key, is_stop, uses));
     let Some(text) = node.as_str().filter(|text| text.contains("ansible_") && text.contains("local")) else {
         return;
     };
     let context = Context {
         is_tested: CONDITIONS.contains(&key),
         decides: !SHOWN.contains(&key),
-        is_asserted: key == "that",
+        is_asserted: key == "that" || stops,
         ..Context::default()
     };
     let first = uses.len();
@@ -78,7 +90,28 @@ fn in_yaml(document: &Document, node: &Node, key: &str, uses: &mut Vec<Use>) {
     } else if let Some(Ok(expr)) = (context.is_tested || key == "var").then(|| jinja::expression(text)) {
         in_expression(text, &expr, context, uses);
     }
+    share_fallbacks(&mut uses[first..]);
     uses[first..].iter_mut().for_each(|found| found.span = document.locate(node, found.span));
+}
+
+/// A test for a missing fact is judged by the use beside it. `a is not defined or not a.frozen` takes a
+/// missing flag for false, and `a is defined and not a.frozen` takes it for true.
+fn share_fallbacks(uses: &mut [Use]) {
+    for index in 0..uses.len() {
+        let test = &uses[index];
+        if !test.context.asks_if_defined || !test.context.decides || test.context.is_asserted {
+            continue;
+        }
+        let (prefix, is_negated, mut is_alone) = (test.path() + ".", test.context.is_negated, true);
+        for used in uses
+            .iter_mut()
+            .filter(|used| !used.context.asks_if_defined && (used.path() + ".").starts_with(&prefix))
+        {
+            used.falls_back_to_false |= !used.context.has_default && used.context.is_negated == is_negated;
+            is_alone = false;
+        }
+        uses[index].falls_back_to_false = is_alone && is_negated;
+    }
 }
 
 fn in_template(text: &str, context: Context, uses: &mut Vec<Use>) {
@@ -114,13 +147,19 @@ fn in_expression(text: &str, expr: &Expr, context: Context, uses: &mut Vec<Use>)
             expr.span.start as usize,
             expr.span.end as usize + found.after_hyphen.as_ref().map_or(0, |word| word.len() + 1),
         );
-        found.is_tested_bare = context.is_tested;
+        (found.is_tested_bare, found.context) = (context.is_tested, context);
         let gets_false = matches!(expr.kind, Kind::Call) && is_falsy(expr.parts.get(2));
         found.falls_back_to_false = context.decides && (context.has_false_default || gets_false);
         return uses.push(found);
     }
     let is_boolean = |part: &Expr| matches!(part.kind, Kind::Literal(Value::Bool(_)));
-    let plain = Context { is_tested: false, has_false_default: false, ..context };
+    let plain = Context {
+        is_tested: false,
+        asks_if_defined: false,
+        has_default: false,
+        has_false_default: false,
+        ..context
+    };
     for (index, part) in expr.parts.iter().enumerate() {
         let inner = match &expr.kind {
             // A method's name is no key.
@@ -128,18 +167,28 @@ fn in_expression(text: &str, expr: &Expr, context: Context, uses: &mut Vec<Use>)
                 in_expression(text, &part.parts[0], plain, uses);
                 continue;
             }
-            Kind::Operator("not") => Context { is_tested: true, ..plain },
+            Kind::Operator("not") => Context { is_tested: true, is_negated: !context.is_negated, ..plain },
             Kind::Operator("and" | "or") => Context { is_tested: context.is_tested, ..plain },
-            Kind::Operator("==" | "!=") => Context { is_tested: expr.parts.iter().any(is_boolean), ..plain },
+            Kind::Operator(operator @ ("==" | "!=")) => {
+                let negates = (*operator == "!=") != is_falsy(expr.parts.get(1));
+                Context {
+                    is_tested: expr.parts.iter().any(is_boolean),
+                    is_negated: context.is_negated != negates,
+                    ..plain
+                }
+            }
             _ if index > 0 => plain,
             Kind::Conditional => Context { is_tested: true, ..plain },
             Kind::Filter(name) if name == "default" || name == "d" => {
-                Context { has_false_default: is_falsy(expr.parts.get(1)), ..context }
+                Context { has_default: true, has_false_default: is_falsy(expr.parts.get(1)), ..context }
             }
+            Kind::Filter(name) if name == "bool" => Context { is_tested: false, ..context },
             Kind::Filter(name) => Context { is_tested: name == "ternary", ..plain },
-            Kind::Test(name) if name == "defined" || name == "undefined" => {
-                Context { has_false_default: !context.is_asserted, ..plain }
-            }
+            Kind::Test(name) if name == "defined" || name == "undefined" => Context {
+                asks_if_defined: true,
+                is_negated: context.is_negated != (name == "undefined"),
+                ..plain
+            },
             Kind::Test(name) => Context {
                 is_tested: name == "true" || name == "false" || name == "truthy" && expr.parts.len() == 1,
                 ..plain

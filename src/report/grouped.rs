@@ -6,7 +6,9 @@ use indexmap::IndexMap;
 
 use crate::finding::{Finding, Severity};
 
-/// The same rule, at the same key of a file of the same name.
+/// The rule, the file's name and the key. It sorts worst first.
+type Identity = (Reverse<Severity>, &'static str, String, Option<String>);
+
 pub struct Group {
     pub first: Finding,
     pub hosts: usize,
@@ -17,7 +19,7 @@ pub struct Group {
 }
 
 pub struct Groups {
-    groups: IndexMap<(Reverse<Severity>, &'static str, String, Option<String>), Group>,
+    groups: IndexMap<Identity, Group>,
     /// How many hosts a group names.
     most: usize,
 }

@@ -10,7 +10,7 @@ use super::json;
 use super::register::Row;
 use crate::collect::{self, Detail, Options, Scripts};
 use crate::evidence::Listing;
-use crate::exemption::{Exemption, Judgement, Occasion, Problem, State, Verdict, in_scope, judge};
+use crate::exemption::{Exemption, Judgement, Occasion, Problem, State, Verdict, in_scope, is_named, judge};
 use crate::policy::{Field, Policy};
 use crate::snapshot::{Origin, Snapshot};
 use crate::text::printable;
@@ -55,6 +55,8 @@ impl Guard {
         let detail = if grounds.is_empty() { "no freeze is declared".into() } else { grounds.join("; ") };
         let read = snapshot.facts.iter().filter(|fact| !fact.file.is_ignored() && in_scope(fact, policy));
         let missing = snapshot.directories.iter().filter(|directory| directory.listing == Listing::Missing);
+        let absent =
+            policy.facts.iter().filter(|wanted| snapshot.facts.iter().all(|fact| !is_named(fact, wanted)));
         Self {
             version: json::VERSION,
             verdict,
@@ -64,7 +66,10 @@ impl Guard {
             problems: judgement.problems,
             read: read.map(|fact| snapshot.path(fact)).collect(),
             grounds,
-            missing: missing.map(|directory| directory.path.to_string()).collect(),
+            missing: missing
+                .map(|directory| directory.path.to_string())
+                .chain(absent.map(|name| format!("the fact `{name}`")))
+                .collect(),
         }
     }
 

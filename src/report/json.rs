@@ -63,7 +63,7 @@ pub struct List {
 impl List {
     /// `opening` is the text up to and with the `[`.
     pub fn push(&mut self, out: &mut dyn Write, opening: &str, item: &impl Serialize) -> io::Result<()> {
-        write!(out, "{}\n", if self.length == 0 { opening } else { "," })?;
+        writeln!(out, "{}", if self.length == 0 { opening } else { "," })?;
         self.length += 1;
         write(out, item, false)
     }
@@ -102,7 +102,6 @@ impl Report for Json {
         record["rules"] = rules.into();
         record["not_checked"] = summary.not_checked().into();
         record["not_evaluated"] = summary.unevaluated.into();
-        record["unknown"] = json!(summary.unseen);
         self.0.close(out, OPENING)?;
         write!(out, ", \"summary\": ")?;
         write(out, &record, true)?;
@@ -117,5 +116,5 @@ pub fn coverage(summary: &Summary) -> Value {
         .map(|verdict| (verdict.name().into(), summary.hosts_with(*verdict).into()))
         .collect();
     let (oldest, newest) = summary.observed.unzip();
-    json!({"as_of": summary.as_of, "oldest_data": oldest, "newest_data": newest, "hosts": summary.hosts, "verdicts": verdicts})
+    json!({"as_of": summary.as_of, "oldest_data": oldest, "newest_data": newest, "hosts": summary.hosts, "verdicts": verdicts, "unknown": summary.unseen})
 }

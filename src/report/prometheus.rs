@@ -70,6 +70,11 @@ impl Report for Prometheus {
             ("hosts", "Hosts by verdict.", &Series::from(hosts)),
             ("exemptions", "Exemptions by state.", &Series::from(states)),
             ("findings", "Findings by rule and severity.", &findings),
+            (
+                "unseen",
+                "Hosts, directories and scripts that could not be looked at.",
+                &Series::from([(String::new(), summary.unseen.len() as i64)]),
+            ),
             ("host_unknown", "A host whose verdict is unknown.", &self.unknown),
             ("exemption_since_timestamp_seconds", "When an exemption began.", &self.since),
             ("exemption_expiry_timestamp_seconds", "When an exemption expires.", &self.expiry),

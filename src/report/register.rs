@@ -10,6 +10,7 @@ use super::{Report, json, text};
 use crate::audit::{HostReport, Summary};
 use crate::exemption::{Exemption, Judgement, State, Verdict};
 use crate::policy::Field;
+use crate::text::printable;
 use crate::time;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -220,7 +221,13 @@ impl Report for Register {
             crate::text::count(self.rows.len(), "exemption"),
             time::date(self.now)
         );
-        for line in [Some(counted), text::verdicts(summary), text::data_age(summary)].into_iter().flatten() {
+        let listed: std::collections::HashSet<_> =
+            self.unknown.iter().map(|unknown| Some(&unknown.host)).collect();
+        let unseen = summary.unseen.iter().filter(|unseen| !listed.contains(&unseen.host.as_ref()));
+        let unseen = unseen.map(|unseen| printable(&format!("not seen: {unseen}")).into_owned());
+        for line in unseen
+            .chain([Some(counted), text::verdicts(summary), text::data_age(summary)].into_iter().flatten())
+        {
             writeln!(out, "{}", if as_markdown { markdown(&line) } else { line })?;
         }
         Ok(())

@@ -95,7 +95,7 @@ fn closing_lines(summary: &Summary) -> Vec<String> {
     }
     if summary.unevaluated > 0 {
         let unevaluated = summary.unevaluated;
-        lines.push(format!("The values of {unevaluated} were not checked: templates are not rendered, and scripts run only with `--run`."));
+        lines.push(format!("{unevaluated} of them could not be checked in full: templates are not rendered, and scripts run only with `--run`."));
     }
     lines
 }
@@ -105,6 +105,7 @@ pub fn verdicts(summary: &Summary) -> Option<String> {
     let counts = Verdict::ALL.map(|verdict| format!("{} {}", summary.hosts_with(verdict), verdict.name()));
     match summary.hosts {
         0 => None,
+        1 if summary.facts == 0 && !summary.unseen.is_empty() => None,
         1 => summary.verdicts.keys().next().map(|verdict| format!("Verdict: {}.", verdict.name())),
         hosts => Some(format!("{hosts} hosts: {}.", counts.join(", "))),
     }

@@ -35,6 +35,11 @@ fn each_way_of_writing_a_freeze_has_its_verdict() {
         ("a.fact", "", "unknown"),
         ("freeze.fact", r#"{"ticket": "CHG1"}"#, "unknown"),
         ("exception.json", "{}", "unknown"),
+        ("exception.fact", r#"{"freeze_enabled": true}"#, "unknown"),
+        ("exception.fact", r#"{"frozen": {"value": true}}"#, "unknown"),
+        ("exception.fact", r#"{"change_control": "{\"frozen\": true}"}"#, "unknown"),
+        ("exception.fact", "null", "unknown"),
+        ("exception.fact", r#"{"freeze_enabled": false, "frozen": ["kernel"]}"#, "clear"),
         ("exception.fact.txt", "{}", "unknown"),
         ("hold.yml", "frozen: yes", "unknown"),
         (".hold.fact", r#"{"frozen": true}"#, "unknown"),
@@ -120,4 +125,16 @@ fn the_register_is_worst_first() {
     let register = sandbox.json("exemptions facts");
     assert_eq!(column(&register["exemptions"], "state"), ["expired", "stale", "active"]);
     assert_eq!(column(&register["exemptions"], "ticket"), ["CHG3", "CHG2", "CHG1"]);
+}
+
+#[test]
+fn a_slip_in_the_path_or_the_scope_is_not_clear() {
+    let sandbox = Sandbox::new();
+    sandbox.write("etc/facts.d/exception.fact", freeze("CHG1", &day(30)));
+    sandbox.run("guard etc").exits(3).says("holds a facts.d");
+    sandbox.run("guard etc/facts.d --fact exceptoin").exits(3).says("there is `exception`");
+    sandbox.run("guard etc/facts.d --fact exception.change_control").exits(1);
+    sandbox.run("guard etc/facts.d --fact hold").exits(0).says("the fact `hold` does not exist");
+    sandbox.run("exemptions typo").exits(3).says("typo does not exist").omits("clear");
+    assert_eq!(sandbox.run("query @verdict:clear typo --format limit").exits(1).stdout, "!all\n");
 }

@@ -25,29 +25,45 @@ fn a_stored_survey_still_opens_whole_and_is_judged_anew() {
     assert_eq!(column(&register["unknown"], "host"), ["broken", "down"]);
     let expected = "ignored-file not-runnable script-failed script-timeout string-boolean unowned-file unparsable unreadable unreadable writable-by-others";
     assert_eq!(sandbox.rules("audit old.jsonl --as-of 2026-12-26").join(" "), expected);
-    assert_eq!(column(&sandbox.json("exemptions old.jsonl --as-of 2028-01-01")["exemptions"], "state"), ["expired", "expired"]);
+    assert_eq!(
+        column(&sandbox.json("exemptions old.jsonl --as-of 2028-01-01")["exemptions"], "state"),
+        ["expired", "expired"]
+    );
 }
 
 #[test]
 fn a_damaged_line_costs_one_host_and_a_cut_survey_is_not_whole() {
     let sandbox = Sandbox::new();
-    let unknown = |text: String| column(&sandbox.write("s.jsonl", text).json("exemptions s.jsonl")["unknown"], "host");
+    let unknown =
+        |text: String| column(&sandbox.write("s.jsonl", text).json("exemptions s.jsonl")["unknown"], "host");
     assert_eq!(unknown(SURVEY.replace(r#"{"host":"web""#, r#"{"ho#"#)), ["broken", "down", "web"]);
     assert_eq!(unknown(SURVEY.replace(r#"{"host":"web""#, r#"{"host":"wxb""#)), ["broken", "down", "web"]);
     assert_eq!(unknown(SURVEY.replace(r#"{"roster""#, "{")), ["broken", "down"]);
     assert_eq!(unknown(SURVEY.lines().take(3).collect::<Vec<_>>().join("\n")).len(), 4);
     assert_eq!(unknown(SURVEY.lines().next().unwrap().into()), ["(5 unnamed)"]);
-    sandbox.write("s.jsonl", SURVEY.replace(r#"survey":1"#, r#"survey":2"#)).run("audit s.jsonl").exits(2).says("newer factsd");
-    sandbox.write("folder/a.jsonl", SURVEY).write("folder/b.jsonl", "{").run("audit folder").exits(2).says("b.jsonl:1");
+    sandbox
+        .write("s.jsonl", SURVEY.replace(r#"survey":1"#, r#"survey":2"#))
+        .run("audit s.jsonl")
+        .exits(2)
+        .says("newer factsd");
+    sandbox
+        .write("folder/a.jsonl", SURVEY)
+        .write("folder/b.jsonl", "{")
+        .run("audit folder")
+        .exits(2)
+        .says("b.jsonl:1");
 }
 
 #[test]
 fn surveys_copied_into_one_folder_share_their_history() {
-    let alone = SURVEY.replace(r#""previous":"survey"#, r#""previous":null,"was":"survey"#).replace("true_since", "forgotten");
+    let alone = SURVEY
+        .replace(r#""previous":"survey"#, r#""previous":null,"was":"survey"#)
+        .replace("true_since", "forgotten");
     let sandbox = Sandbox::new();
     sandbox.write("folder/a.jsonl", &alone);
     sandbox.write("folder/b.jsonl", alone.replace("2026-12-", "2027-01-"));
-    let since = |source: &str| sandbox.json(&format!("exemptions {source}"))["exemptions"][0]["since"].to_string();
+    let since =
+        |source: &str| sandbox.json(&format!("exemptions {source}"))["exemptions"][0]["since"].to_string();
     assert!(since("folder/b.jsonl").starts_with("\"2027-01") && since("folder").starts_with("\"2026-12"));
 }
 
@@ -60,9 +76,16 @@ fn every_store_that_real_ansible_wrote_is_read() {
             let register = sandbox.run_with(&["exemptions", &source, "--format", "json"]).json();
             let mut unknown = column(&register["unknown"], "host");
             unknown.sort();
-            let expected = if ["jsonfile", "yaml"].contains(&store) { vec!["broken"] } else { vec!["broken", "down", "failing"] };
+            let expected = if ["jsonfile", "yaml"].contains(&store) {
+                vec!["broken"]
+            } else {
+                vec!["broken", "down", "failing"]
+            };
             assert_eq!(unknown, expected, "{source}");
-            assert_eq!([column(&register["exemptions"], "host"), column(&register["exemptions"], "state")], [["frozen"], ["expired"]]);
+            assert_eq!(
+                [column(&register["exemptions"], "host"), column(&register["exemptions"], "state")],
+                [["frozen"], ["expired"]]
+            );
             let query = "app.big:123456789012345678901234567890 and app.on:no and app.load:*";
             assert_eq!(sandbox.run_with(&["query", query, &source]).stdout, "clear\n", "{source}");
             sandbox.run_with(&["audit", &source]).says("Not checked: ").says("The data is from");
@@ -80,8 +103,15 @@ fn a_callback_that_was_cut_short_is_not_whole() {
 fn puppets_stored_facts_are_a_source() {
     let sandbox = Sandbox::new();
     let values = json!({"frozen": true, "ticket": "P1", "expires": "2001-01-01", "disks": {"dm-0": {}}});
-    sandbox.write("var/facts/a.example.json", json!({"name": "a.example", "values": values, "timestamp": "2026-01-01T00:00:00.123456789+00:00"}).to_string());
-    sandbox.write("var/facts/b.yaml", "--- !ruby/object:Puppet::Node::Facts\nname: b\nvalues: {}\ntimestamp: '2026-01-01T00:00:00Z'\n");
+    sandbox.write(
+        "var/facts/a.example.json",
+        json!({"name": "a.example", "values": values, "timestamp": "2026-01-01T00:00:00.123456789+00:00"})
+            .to_string(),
+    );
+    sandbox.write(
+        "var/facts/b.yaml",
+        "--- !ruby/object:Puppet::Node::Facts\nname: b\nvalues: {}\ntimestamp: '2026-01-01T00:00:00Z'\n",
+    );
     assert_eq!(sandbox.rules("audit var"), ["expired-freeze", "incomplete-freeze"]);
     assert_eq!(column(&sandbox.json("exemptions var/facts")["unknown"], "host"), ["b"]);
     assert_eq!(sandbox.run("query disks.dm-0:* var").stdout, "a.example\n");
@@ -89,7 +119,8 @@ fn puppets_stored_facts_are_a_source() {
 
 #[test]
 fn tickets_are_read_as_their_systems_and_spreadsheets_save_them() {
-    let utf16: Vec<u8> = "\u{feff}Number\tState\r\nCHG0004417\tClosed\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> =
+        "\u{feff}Number\tState\r\nCHG0004417\tClosed\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let jira = |name: &str, category: &str| json!({"issues": [{"id": "1", "key": "CHG-4417", "fields": {"status": {"name": name, "statusCategory": {"key": category}}}}]});
     for (export, state) in [
         (br#"{"result": [{"number": "CHG0004417", "state": "3"}]}"#.to_vec(), "closed"),
@@ -108,13 +139,20 @@ fn tickets_are_read_as_their_systems_and_spreadsheets_save_them() {
         let expected = [state, if state == "closed" { "stale" } else { "active" }];
         assert_eq!([&row["ticket_state"], &row["state"]], expected, "{}", String::from_utf8_lossy(&export));
     }
-    Sandbox::new().write("t", "a,b\n1,2\n").run("audit facts --tickets t").exits(2).says("cannot read tickets from t");
+    Sandbox::new()
+        .write("t", "a,b\n1,2\n")
+        .run("audit facts --tickets t")
+        .exits(2)
+        .says("cannot read tickets from t");
 }
 
 #[test]
 fn queries_never_match_what_is_unknown() {
     let sandbox = cache(&[
-        ("a", r#"{"i": {"tier": "gold", "cpus": 16, "on": "Yes", "v": "1.10.2", "tags": ["x"], "mac": "aa:bb"}}"#),
+        (
+            "a",
+            r#"{"i": {"tier": "gold", "cpus": 16, "on": "Yes", "v": "1.10.2", "tags": ["x"], "mac": "aa:bb"}}"#,
+        ),
         ("b", r#"{"i": {"tier": "lead", "cpus": "4", "on": false, "v": "1.9.0"}, "e": {"frozen": true}}"#),
         ("c", r#"{"i": "error loading facts as JSON or ini - please check content: x"}"#),
         ("d", "{}"),
@@ -132,27 +170,64 @@ fn queries_never_match_what_is_unknown() {
         ("not e.frozen:true", "a d"),
         ("i.tier:\"g*\"", ""),
     ] {
-        assert_eq!(sandbox.run_with(&["query", query, "cache"]).stdout.trim().replace('\n', " "), hosts, "{query}");
+        assert_eq!(
+            sandbox.run_with(&["query", query, "cache"]).stdout.trim().replace('\n', " "),
+            hosts,
+            "{query}"
+        );
     }
-    for junk in ["a:1 b:2", "a:1 AND b:2", "a:1 order:2", "a:1 and", "a:1)", "(a:1", "a", "", "@verdict:claer", "@hots:a", "a:1,b:2"] {
-        assert_eq!(sandbox.run_with(&["query", junk, "cache", "--format", "limit"]).exits(2).stdout, "!all\n", "{junk}");
+    for junk in [
+        "a:1 b:2",
+        "a:1 AND b:2",
+        "a:1 order:2",
+        "a:1 and",
+        "a:1)",
+        "(a:1",
+        "a",
+        "",
+        "@verdict:claer",
+        "@hots:a",
+        "a:1,b:2",
+    ] {
+        assert_eq!(
+            sandbox.run_with(&["query", junk, "cache", "--format", "limit"]).exits(2).stdout,
+            "!all\n",
+            "{junk}"
+        );
     }
-    assert_eq!(sandbox.run("query i.tier:none cache --format limit").exits(1).says("1 host unknown").stdout, "!all\n");
-    assert_eq!(sandbox.run("query @host:[ac] cache --show i.cpus --format csv").stdout, "host,i.cpus\na,16\nc,(unknown)\n");
+    assert_eq!(
+        sandbox.run("query i.tier:none cache --format limit").exits(1).says("1 host unknown").stdout,
+        "!all\n"
+    );
+    assert_eq!(
+        sandbox.run("query @host:[ac] cache --show i.cpus --format csv").stdout,
+        "host,i.cpus\na,16\nc,(unknown)\n"
+    );
 }
 
 #[test]
 fn diff_names_each_change_and_never_takes_broken_for_lifted() {
     let sandbox = Sandbox::new();
     sandbox.write("old.jsonl", SURVEY);
-    let changes = |text: String| column(&sandbox.write("new.jsonl", text).json("diff old.jsonl new.jsonl")["changes"], "change");
+    let changes = |text: String| {
+        column(&sandbox.write("new.jsonl", text).json("diff old.jsonl new.jsonl")["changes"], "change")
+    };
     let flag = r#"\"frozen\": true"#;
     assert_eq!(changes(SURVEY.into()), [""; 0]);
     assert_eq!(changes(SURVEY.replace(flag, r#"\"frozen\": false"#)), ["freeze-lifted", "content-changed"]);
     assert_eq!(changes(SURVEY.replace(flag, "")), ["freeze-unknown", "fact-broken"]);
-    assert_eq!(changes(SURVEY.replace(r#"2027-01-15\""#, r#"2027-01-20\""#)), ["freeze-extended", "content-changed"]);
-    assert_eq!(changes(SURVEY.replace(r#"observed":"2026-12-25"#, r#"observed":"2027-01-16"#)), ["freeze-expired", "freeze-expired"]);
-    assert_eq!(changes(SURVEY.replace(r#""0666","uid":54321"#, r#""0644","uid":0"#)), ["mode-changed", "owner-changed"]);
+    assert_eq!(
+        changes(SURVEY.replace(r#"2027-01-15\""#, r#"2027-01-20\""#)),
+        ["freeze-extended", "content-changed"]
+    );
+    assert_eq!(
+        changes(SURVEY.replace(r#"observed":"2026-12-25"#, r#"observed":"2027-01-16"#)),
+        ["freeze-expired", "freeze-expired"]
+    );
+    assert_eq!(
+        changes(SURVEY.replace(r#""0666","uid":54321"#, r#""0644","uid":0"#)),
+        ["mode-changed", "owner-changed"]
+    );
     assert_eq!(changes(SURVEY.replace("{,}", r#"{\"frozen\": true}"#)), ["freeze-seen", "fact-mended"]);
     assert_eq!(changes(SURVEY.replace("hunter2", "swordfish")), ["content-changed"]);
     sandbox.run("diff old.jsonl new.jsonl").exits(1).omits("swordfish");
@@ -162,20 +237,52 @@ fn diff_names_each_change_and_never_takes_broken_for_lifted() {
 #[test]
 fn one_fault_on_many_hosts_is_one_entry_that_shows_no_values() {
     let names: Vec<String> = (0..500).map(|number| format!("h{number}")).collect();
-    let sandbox = cache(&names.iter().map(|name| (&**name, r#"{"app": {"on": "no", "password": "hunter2"}}"#)).collect::<Vec<_>>());
-    assert_eq!(sandbox.run("audit cache").says("(500 hosts)").omits("hunter2").stdout.matches("[string-boolean]").count(), 1);
+    let sandbox = cache(
+        &names
+            .iter()
+            .map(|name| (&**name, r#"{"app": {"on": "no", "password": "hunter2"}}"#))
+            .collect::<Vec<_>>(),
+    );
+    assert_eq!(
+        sandbox
+            .run("audit cache")
+            .says("(500 hosts)")
+            .omits("hunter2")
+            .stdout
+            .matches("[string-boolean]")
+            .count(),
+        1
+    );
     assert_eq!(sandbox.rules("audit cache").len(), 500);
 }
 
 #[test]
 fn a_hostile_reason_stays_text_in_every_format() {
-    let fact = |reason: &str| json!({"e": {"frozen": true, "reason": reason, "ticket": reason, "expires": "2001-01-01"}}).to_string();
-    let sandbox = cache(&[("a", &fact("=1+1")), ("b", &fact("<script>x|y</script>")), ("c", &fact("\x1b[2J\"\n"))]);
+    let fact = |reason: &str| {
+        json!({"e": {"frozen": true, "reason": reason, "ticket": reason, "expires": "2001-01-01"}})
+            .to_string()
+    };
+    let sandbox =
+        cache(&[("a", &fact("=1+1")), ("b", &fact("<script>x|y</script>")), ("c", &fact("\x1b[2J\"\n"))]);
     sandbox.run("exemptions cache --format csv").says(",'=1+1,").omits(",=1").omits("\x1b");
     sandbox.run("exemptions cache --format markdown").says("&lt;script&gt;x\\|y").omits("\x1b");
     sandbox.run("audit cache --format html").omits("<script>x").omits("\x1b");
-    sandbox.run("audit cache --format prometheus").says(r#"ticket="\\u{1b}[2J\"""#).says(r#"factsd_exemptions{state="expired"} 3"#);
+    sandbox
+        .run("audit cache --format prometheus")
+        .says(r#"ticket="\\u{1b}[2J\"""#)
+        .says(r#"factsd_exemptions{state="expired"} 3"#);
     for format in ["text", "json", "sarif", "junit", "github", "gitlab"] {
         sandbox.run(&format!("audit cache --format {format}")).exits(1).omits("\x1b");
     }
+}
+
+#[test]
+fn leaving_out_a_group_that_does_not_exist_is_an_error() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("s.jsonl", SURVEY)
+        .run("query @group!=flet s.jsonl")
+        .exits(2)
+        .says("no host is in the group `flet`");
+    sandbox.run("query @group!=fleet s.jsonl").exits(1);
 }

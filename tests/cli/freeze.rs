@@ -13,20 +13,36 @@ fn written(sandbox: &Sandbox) -> Value {
 #[test]
 fn a_freeze_is_typed_whole_and_world_readable_whatever_the_umask() {
     let sandbox = Sandbox::new();
-    sandbox.shell("umask 077; SUDO_USER=oncall $FACTSD freeze new/facts --ticket CHG1 --reason 'a \"b\"' --for 14d").exits(0);
+    sandbox
+        .shell(
+            "umask 077; SUDO_USER=oncall $FACTSD freeze new/facts --ticket CHG1 --reason 'a \"b\"' --for 14d",
+        )
+        .exits(0);
     let record = &sandbox.run("collect new/facts").json()["exception"]["change_control"];
-    assert_eq!([&record["frozen"], &record["owner"], &record["expires"]], [&json!(true), &json!("oncall"), &json!(day(14))]);
-    assert_eq!(["new", "new/facts", "new/facts/exception.fact"].map(|name| sandbox.mode(name)), [0o755, 0o755, 0o644]);
+    assert_eq!(
+        [&record["frozen"], &record["owner"], &record["expires"]],
+        [&json!(true), &json!("oncall"), &json!(day(14))]
+    );
+    assert_eq!(
+        ["new", "new/facts", "new/facts/exception.fact"].map(|name| sandbox.mode(name)),
+        [0o755, 0o755, 0o644]
+    );
     sandbox.run("audit new/facts").exits(0);
 }
 
 #[test]
 fn extending_keeps_the_start_the_other_keys_and_the_comments() {
-    let sandbox = Sandbox::with("exception.fact", "# by hand\n[change_control]\nfrozen = yes\nuntil = 2001-01-01\ncab = b\n[rack]\nrow = 2\n");
+    let sandbox = Sandbox::with(
+        "exception.fact",
+        "# by hand\n[change_control]\nfrozen = yes\nuntil = 2001-01-01\ncab = b\n[rack]\nrow = 2\n",
+    );
     sandbox.age("facts/exception.fact", 30).run(FREEZE).exits(0);
     let first = written(&sandbox);
     assert!(first["change_control"]["since"].as_str().unwrap().starts_with(&day(-30)));
-    assert_eq!([&first["rack"]["row"], &first["change_control"]["cab"], &first["_comments"][0]], ["2", "b", "# by hand"]);
+    assert_eq!(
+        [&first["rack"]["row"], &first["change_control"]["cab"], &first["_comments"][0]],
+        ["2", "b", "# by hand"]
+    );
     assert!(first["change_control"]["until"].is_null());
 
     sandbox.run(FREEZE).says("already frozen");
@@ -53,9 +69,19 @@ fn what_the_audit_would_flag_is_refused() {
 
 #[test]
 fn a_script_or_a_broken_file_is_never_overwritten() {
-    for (text, mode) in [("#!/bin/sh\necho {}", 0o755), ("#!/bin/sh\n", 0o644), ("{,}", 0o644), ("[1]", 0o644), (r#"{"a": 1, "a": 2}"#, 0o644)] {
+    for (text, mode) in [
+        ("#!/bin/sh\necho {}", 0o755),
+        ("#!/bin/sh\n", 0o644),
+        ("{,}", 0o644),
+        ("[1]", 0o644),
+        (r#"{"a": 1, "a": 2}"#, 0o644),
+    ] {
         let sandbox = Sandbox::with("exception.fact", text);
-        sandbox.chmod("facts/exception.fact", mode).run(FREEZE).exits(2).says("exception.fact is left as it was");
+        sandbox
+            .chmod("facts/exception.fact", mode)
+            .run(FREEZE)
+            .exits(2)
+            .says("exception.fact is left as it was");
         sandbox.run("thaw facts").exits(2);
         assert_eq!(sandbox.read("facts/exception.fact"), text);
     }
@@ -73,7 +99,12 @@ fn thaw_fails_while_the_host_is_still_not_clear() {
 #[test]
 fn concurrent_and_killed_calls_leave_a_whole_file_with_every_key() {
     let sandbox = Sandbox::with("exception.fact", json!({"kept": "x".repeat(200_000)}).to_string());
-    let start = |number| sandbox.start(FACTSD, &["freeze", "facts", "--reason", "move", "--for", "9d", "--ticket", &format!("CHG{number}")]);
+    let start = |number| {
+        sandbox.start(
+            FACTSD,
+            &["freeze", "facts", "--reason", "move", "--for", "9d", "--ticket", &format!("CHG{number}")],
+        )
+    };
     for child in (0..8).map(start).collect::<Vec<_>>() {
         Run::of(child).exits(0);
     }
@@ -90,5 +121,8 @@ fn concurrent_and_killed_calls_leave_a_whole_file_with_every_key() {
 fn a_stored_freeze_file_still_opens_whole() {
     let sandbox = Sandbox::with("exception.fact", include_str!("../formats/freeze-1.fact"));
     let row = &sandbox.json("guard facts --as-of 2027-01-05")["exemptions"][0];
-    assert_eq!([&row["state"], &row["ticket"], &row["owner"], &row["since"]], ["active", "CHG0004417", "storage", "2026-12-01T09:00:00Z"]);
+    assert_eq!(
+        [&row["state"], &row["ticket"], &row["owner"], &row["since"]],
+        ["active", "CHG0004417", "storage", "2026-12-01T09:00:00Z"]
+    );
 }

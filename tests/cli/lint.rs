@@ -10,7 +10,10 @@ const SCRIPT: &str = "#!/bin/sh\necho '{\"on\": \"yes\"}'\n";
 fn role(task: &str, source: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("roles/r/tasks/main.yml", format!("- block:\n  - {{{task}}}\n"));
-    sandbox.write("roles/r/defaults/main.yml", "dir: /etc/ansible/facts.d\nnames: [a]\nsecret: !vault |\n  {{ x\n");
+    sandbox.write(
+        "roles/r/defaults/main.yml",
+        "dir: /etc/ansible/facts.d\nnames: [a]\nsecret: !vault |\n  {{ x\n",
+    );
     sandbox.write("roles/r/files/a", source).write("roles/r/templates/a", source);
     sandbox
 }
@@ -25,14 +28,33 @@ fn a_source_is_judged_as_its_task_deploys_it() {
         ("copy: {src: a, dest: /etc/ansible/facts.d/a.fact}", SCRIPT, "missing-execute-bit"),
         ("copy: src=a dest=/etc/ansible/facts.d/a.fact mode=a+x", "{}", "not-runnable"),
         ("copy: {src: a, dest: '{{ dir }}/'}", "{}", "ignored-file"),
-        ("copy: {src: a, dest: '{{ dir }}/a.fact', mode: '0666', owner: app}", "{}", "writable-by-others wrong-owner"),
-        ("ansible.builtin.copy: {src: '{{ item }}', dest: '{{ dir }}/my-{{ item }}.fact'}, loop: '{{ names }}'", "{,}", "hyphenated-key unparsable"),
+        (
+            "copy: {src: a, dest: '{{ dir }}/a.fact', mode: '0666', owner: app}",
+            "{}",
+            "writable-by-others wrong-owner",
+        ),
+        (
+            "ansible.builtin.copy: {src: '{{ item }}', dest: '{{ dir }}/my-{{ item }}.fact'}, loop: '{{ names }}'",
+            "{,}",
+            "hyphenated-key unparsable",
+        ),
+        ("copy: {src: a, dest: '{{ dir }}/puppet.fact'}", "{,}", "unparsable"),
+        ("copy: {src: a, dest: /etc/facter/facts.d/a.txt}", "a=1", ""),
+        ("copy: {src: a, dest: '{{ dir }}/a.fact'}", "$ANSIBLE_VAULT;1.1;AES256\n3132", ""),
         ("copy: {src: a, dest: /etc/motd}", "{,}", ""),
         ("copy: {content: '{\"a\": 1,}', dest: '{{ dir }}/a.fact'}", "", "unparsable"),
         ("copy: {content: {debug: 'no'}, dest: '{{ dir }}/a.fact'}", "", "string-boolean"),
         ("copy: {content: '{{ data | to_json }}', dest: '{{ dir }}/a.fact'}", "", ""),
-        ("ini_file: {path: '{{ dir }}/a.fact', section: s, option: frozen, value: 'true'}", "", "string-boolean"),
-        ("template: {src: a, dest: '{{ dir }}/a.fact', variable_start_string: '<<', variable_end_string: '>>'}", "{\"a\": \"{{ << b >>\"}", ""),
+        (
+            "ini_file: {path: '{{ dir }}/a.fact', section: s, option: frozen, value: 'true'}",
+            "",
+            "string-boolean",
+        ),
+        (
+            "template: {src: a, dest: '{{ dir }}/a.fact', variable_start_string: '<<', variable_end_string: '>>'}",
+            "{\"a\": \"{{ << b >>\"}",
+            "",
+        ),
     ] {
         assert_eq!(role(task, source).rules("lint roles").join(" "), rules, "{task}");
     }
@@ -43,7 +65,11 @@ fn only_what_is_certain_of_a_template_is_a_finding() {
     for (mode, source, rules) in [
         ("755", "#!{{ python }}\nprint(f'{{ '{{' }}x}}')", ""),
         ("755", "{# why #}\n{% set a = 1 %}\n#!/bin/sh\r\n", ""),
-        ("755", "#jinja2: variable_start_string:'[%', variable_end_string:'%]'\n#!/usr/bin/python3\nprint(f'{{x!r}}', [% a %])", ""),
+        (
+            "755",
+            "#jinja2: variable_start_string:'[%', variable_end_string:'%]'\n#!/usr/bin/python3\nprint(f'{{x!r}}', [% a %])",
+            "",
+        ),
         ("755", "# {{ ansible_managed }}\n#!/bin/sh\n", "not-runnable"),
         ("755", "#!/bin/sh\necho ${#list[@]}\n", "template-syntax"),
         ("644", "#!{{ python }}\nprint(1)", "missing-execute-bit"),
@@ -54,11 +80,18 @@ fn only_what_is_certain_of_a_template_is_a_finding() {
         ("644", "{\"a\": 1, {% if b %}\"b\": 2{% else %}\"b\": 3{% endif %} }", ""),
         ("644", "{\"a\": 1, {% for b in c %}\"{{ b }}\": 2{{ '' if loop.last else ',' }}{% endfor %} }", ""),
         ("644", "{\"frozen\": {{ f | to_json }}, \"expires\": \"{{ e }}\"}", ""),
-        ("644", "{\"frozen\": true, \"ticket\": \"{{ t }}\", \"reason\": \"{{ r }}\", \"expires\": \"{{ e }}\"}", ""),
+        (
+            "644",
+            "{\"frozen\": true, \"ticket\": \"{{ t }}\", \"reason\": \"{{ r }}\", \"expires\": \"{{ e }}\"}",
+            "",
+        ),
         ("644", "{\"a-b\": {{ x }}, \"on\": \"yes\"}", "hyphenated-key string-boolean"),
         ("644", "{\"a\": \"{{ x }}\",\n}", "unparsable"),
         ("644", "# {{ ansible_managed }}\n{\"a\": 1}", "unparsable"),
         ("644", "[s{% if a %}x{% endif %}]\nb = 1", ""),
+        ("644", "{{ ansible_managed | comment }}\n{\"a\": 1}", "unparsable"),
+        ("644", "{\"a\": {{ b }}, \"c\": {{ d | bool }} }", "unparsable"),
+        ("644", "{\"c\": {{ d | bool | lower }} }", ""),
         ("644", "{% if a %}{}", "template-syntax"),
     ] {
         let task = format!("template: {{src: a, dest: /etc/ansible/facts.d/a.fact, mode: '{mode}'}}");
@@ -69,23 +102,40 @@ fn only_what_is_certain_of_a_template_is_a_finding() {
 #[test]
 fn scripts_run_only_when_asked_and_ignored_files_are_passed_over() {
     let sandbox = role("copy: {src: a, dest: /etc/ansible/facts.d/a.fact, mode: '0755'}", SCRIPT);
-    sandbox.write("roles/loose.fact", SCRIPT).write("roles/.gitignore", "build/\n").write("roles/build/b.fact", "{");
+    sandbox
+        .write("roles/loose.fact", SCRIPT)
+        .write("roles/.gitignore", "build/\n")
+        .write("roles/build/b.fact", "{");
     sandbox.run("lint roles").exits(0).says("only with `--run`");
     assert_eq!(sandbox.rules("lint roles --run"), ["string-boolean", "string-boolean"]);
     assert_eq!(Sandbox::with("loose.fact", SCRIPT).rules("lint facts"), ["missing-execute-bit"]);
     Sandbox::new().run("lint facts").exits(3);
-    sandbox.write("roles/site.yml", "- when: ansible_local.a\n  bad: [").run("lint roles").exits(3).says("site.yml:2");
+    sandbox
+        .write("roles/site.yml", "- when: ansible_local.a\n  bad: [")
+        .run("lint roles")
+        .exits(3)
+        .says("site.yml:2");
 }
 
 #[test]
 fn plays_are_checked_against_the_facts() {
     let sandbox = Sandbox::with("app.fact", "[s]\nenabled = no\ncount = 3\n");
-    sandbox.write("facts/exception.fact", r#"{"frozen": false}"#).script("facts/live.fact", "echo {}").policy("severity: {string-boolean: off}");
+    sandbox
+        .write("facts/exception.fact", r#"{"frozen": false}"#)
+        .script("facts/live.fact", "echo {}")
+        .policy("severity: {string-boolean: off}");
     for (when, rules) in [
         ("not (ansible_local.exception.frozen | default(false) | bool)", "fail-open-guard"),
         ("not ansible_local['exception'].get('frozen')", "fail-open-guard"),
         ("ansible_local.live.maintenance is not defined", "fail-open-guard"),
         ("not (ansible_local.exception.frozen | default(true))", ""),
+        ("ansible_local.exception is not defined or not ansible_local.exception.frozen", "fail-open-guard"),
+        ("not (ansible_local.exception.frozen | bool | default(false))", "fail-open-guard"),
+        (
+            "not (ansible_local.exception.frozen is defined and ansible_local.exception.frozen)",
+            "fail-open-guard",
+        ),
+        ("ansible_local.exception.frozen is defined and not ansible_local.exception.frozen", ""),
         ("ansible_local.live.debug | default(false)", ""),
         ("hostvars[h]['ansible_local']['app'].s.enabled", "string-condition"),
         ("x and not (ansible_local.app | d({})).s.enabled | d(false)", "string-condition"),
@@ -103,7 +153,9 @@ fn plays_are_checked_against_the_facts() {
         assert_eq!(column(findings, "rule").join(" "), rules, "{when}");
         assert!(column(findings, "line").iter().all(|line| line == "5"), "{findings}");
     }
-    sandbox.write("site.yml", "- debug: {msg: '{{ ansible_local.real.a }} {{ ansible_local.elsewhere }}'}").write("cache/h", r#"{"ansible_local": {"real": {"a": 1}}}"#);
+    sandbox
+        .write("site.yml", "- debug: {msg: '{{ ansible_local.real.a }} {{ ansible_local.elsewhere }}'}")
+        .write("cache/h", r#"{"ansible_local": {"real": {"a": 1}}}"#);
     assert_eq!(column(&sandbox.json("lint --against cache")["findings"], "key"), ["elsewhere"]);
 }
 
@@ -113,16 +165,25 @@ fn drift_is_what_no_source_explains() {
     for name in ["same", "edited", "rendered", "stray", "console"] {
         sandbox.write(&format!("facts/{name}.fact"), "{}");
     }
-    sandbox.write("repo/same.fact", "{}").write("repo/edited.fact", "[]").write("repo/rendered.fact.j2", "{{ x }}");
+    sandbox
+        .write("repo/same.fact", "{}")
+        .write("repo/edited.fact", "[]")
+        .write("repo/rendered.fact.j2", "{{ x }}");
     let findings = &sandbox.policy("allow_unmanaged: [console]").json("audit facts --repo repo")["findings"];
-    assert_eq!([column(findings, "key"), column(findings, "rule")], [["edited", "stray"], ["drifted-file", "unmanaged-file"]]);
+    assert_eq!(
+        [column(findings, "key"), column(findings, "rule")],
+        [["edited", "stray"], ["drifted-file", "unmanaged-file"]]
+    );
 }
 
 #[test]
 fn a_schema_violation_points_at_its_line_and_hides_the_value() {
     let sandbox = Sandbox::with("app.fact", "{\n\"pin\": \"hunter2\",\n\"extra\": 1\n}");
     let schema = json!({"properties": {"pin": {"$ref": "pin.json"}}, "additionalProperties": false});
-    sandbox.write("schemas/app.json", schema.to_string()).write("schemas/pin.json", r#"{"pattern": "^[0-9]+$"}"#).policy("schemas: {app: schemas/app.json}");
+    sandbox
+        .write("schemas/app.json", schema.to_string())
+        .write("schemas/pin.json", r#"{"pattern": "^[0-9]+$"}"#)
+        .policy("schemas: {app: schemas/app.json}");
     for command in ["lint facts --format json", "audit facts --format json"] {
         assert_eq!(column(&sandbox.run(command).omits("hunter2").json()["findings"], "line"), ["2", "3"]);
     }
@@ -132,18 +193,34 @@ fn a_schema_violation_points_at_its_line_and_hides_the_value() {
 #[test]
 fn fixes_are_graded_lose_nothing_and_settle_in_one_run() {
     let sandbox = Sandbox::with("bom.fact", "\u{feff}{\"a\": 1}");
-    sandbox.write("facts/data.fact", "{}").chmod("facts/data.fact", 0o755).write("facts/run.fact", "#!/bin/sh\r\necho {}\r\n");
+    sandbox
+        .write("facts/data.fact", "{}")
+        .chmod("facts/data.fact", 0o755)
+        .write("facts/run.fact", "#!/bin/sh\r\necho {}\r\n");
     sandbox.write("facts/my-app.fact", "{\"build-id\":  \"Yes\", \"a-b\": 1, \"a_b\": 2}");
     sandbox.write("facts/rack.fact", "# why\n[Rack]\nRow = \"7\"\nslot-id = 4 ; top\nlit = off\nzip = 007\n");
     sandbox.write("site.yml", "- when: ansible_local['my-app']['build-id'] | bool\n");
 
-    sandbox.run("lint --unsafe-fixes --diff").exits(1).says("rename to facts/my_app.fact").says("affected: site.yml:1");
+    sandbox
+        .run("lint --unsafe-fixes --diff")
+        .exits(1)
+        .says("rename to facts/my_app.fact")
+        .says("affected: site.yml:1");
     sandbox.run("lint --fix");
-    assert_eq!((sandbox.read("facts/bom.fact"), sandbox.mode("facts/data.fact"), sandbox.mode("facts/run.fact")), ("{\"a\": 1}".into(), 0o644, 0o644));
+    assert_eq!(
+        (sandbox.read("facts/bom.fact"), sandbox.mode("facts/data.fact"), sandbox.mode("facts/run.fact")),
+        ("{\"a\": 1}".into(), 0o644, 0o644)
+    );
     sandbox.run("lint --unsafe-fixes").says("`a_b` exists");
     let facts = sandbox.run("collect facts").exits(0).json();
-    assert_eq!(facts["rack"], json!({"Rack": {"Row": "7", "slot_id": 4, "lit": false, "zip": "007"}, "_comments": ["# why", "slot-id: ; top"]}));
-    assert_eq!((sandbox.read("facts/my_app.fact"), &facts["run"]), ("{\"build_id\":  true, \"a-b\": 1, \"a_b\": 2}".into(), &json!({})));
+    assert_eq!(
+        facts["rack"],
+        json!({"Rack": {"Row": "7", "slot_id": 4, "lit": false, "zip": "007"}, "_comments": ["# why", "slot-id: ; top"]})
+    );
+    assert_eq!(
+        (sandbox.read("facts/my_app.fact"), &facts["run"]),
+        ("{\"build_id\":  true, \"a-b\": 1, \"a_b\": 2}".into(), &json!({}))
+    );
     assert_eq!(sandbox.run("lint --unsafe-fixes --diff").exits(0).stdout, "");
 }
 
@@ -164,4 +241,12 @@ fn a_baseline_hides_old_findings_but_never_an_expired_freeze() {
     assert_eq!(column(&sandbox.json("lint . --baseline known.json")["findings"], "key"), ["app.new-key"]);
     sandbox.write("facts/exception.fact", freeze("CHG1", &day(-1)));
     assert_eq!(sandbox.rules("lint facts --write-baseline known.json"), ["expired-freeze"]);
+}
+
+#[test]
+fn a_guard_that_fails_closed_is_fine_and_a_linked_role_is_followed() {
+    let sandbox = role("copy: {src: a, dest: /etc/ansible/facts.d/a.fact}", "{,}");
+    sandbox.write("repo/roles/README", "").link("repo/roles/r", "../../roles/r");
+    sandbox.write("repo/site.yml", "- {fail: , when: ansible_local.e.frozen is not defined}\n- debug: msg={{ ansible_local.e.frozen | d(false) }}");
+    assert_eq!(sandbox.rules("lint repo"), ["unparsable"]);
 }

@@ -60,8 +60,13 @@ fn the_policy_is_found_above_the_working_directory() {
 
 #[test]
 fn a_stored_policy_still_opens_whole() {
-    let sandbox = Sandbox::with("a.fact", r#"{"maintenance": true, "crq": "CHG0000001", "owner": "db", "until": "01/02/2001"}"#);
-    sandbox.write("old/factsd.yml", include_str!("../formats/policy-1.yml")).write("old/data/global.yml", "flags: [hold]");
+    let sandbox = Sandbox::with(
+        "a.fact",
+        r#"{"maintenance": true, "crq": "CHG0000001", "owner": "db", "until": "01/02/2001"}"#,
+    );
+    sandbox
+        .write("old/factsd.yml", include_str!("../formats/policy-1.yml"))
+        .write("old/data/global.yml", "flags: [hold]");
     assert_eq!(sandbox.json("guard facts --config old/factsd.yml")["exemptions"][0]["expires"], "2001-02-01");
     assert_eq!(sandbox.run("lookup flags --config old/factsd.yml").stdout, "[\"hold\", \"maintenance\"]\n");
 }
@@ -71,20 +76,40 @@ fn the_most_specific_level_wins_and_lookup_shows_each() {
     let sandbox = Sandbox::new();
     sandbox.policy("max_age: 60d\nhierarchy: ['hosts/%{host}', 'groups/%{groups}', '%{environment}']");
     sandbox.write("data/groups/db.json", r#"{"max_age": "7d"}"#).write("data/prod.yaml", "max_age: 14d");
-    for (flags, value) in [("--scope groups=eu,db --scope environment=prod", "7d"), ("--scope environment=prod", "14d"), ("--scope environment=lab", "60d"), ("--scope groups=db --max-age 1d", "1d")] {
+    for (flags, value) in [
+        ("--scope groups=eu,db --scope environment=prod", "7d"),
+        ("--scope environment=prod", "14d"),
+        ("--scope environment=lab", "60d"),
+        ("--scope groups=db --max-age 1d", "1d"),
+    ] {
         assert_eq!(sandbox.run(&format!("lookup max_age {flags}")).stdout, format!("\"{value}\"\n"));
     }
     let run = sandbox.run("lookup max_age --scope groups=eu,db --explain");
-    run.says("`host` is not set").says("data/groups/eu\n").says("db.json has \"7d\"\n").says("\"60d\", which is overridden");
+    run.says("`host` is not set")
+        .says("data/groups/eu\n")
+        .says("db.json has \"7d\"\n")
+        .says("\"60d\", which is overridden");
     sandbox.run("lookup ticket_pattern").exits(1);
-    sandbox.write("data/lab.yml", "\nmax_age: soon").run("guard facts --scope environment=lab").exits(2).says("lab.yml:2");
+    sandbox
+        .write("data/lab.yml", "\nmax_age: soon")
+        .run("guard facts --scope environment=lab")
+        .exits(2)
+        .says("lab.yml:2");
 }
 
 #[test]
 fn a_name_cannot_lead_outside_the_data_directory() {
     let sandbox = Sandbox::new();
-    sandbox.policy("hierarchy: ['%{host}', '%{a}/secret', '.%{b}/secret']").write("data/x.yml", "").write("secret.yml", "max_age: 999d");
-    for scope in ["host=../secret".into(), format!("host={}", sandbox.path("secret").display()), "a=..".into(), "b=.".into()] {
+    sandbox
+        .policy("hierarchy: ['%{host}', '%{a}/secret', '.%{b}/secret']")
+        .write("data/x.yml", "")
+        .write("secret.yml", "max_age: 999d");
+    for scope in [
+        "host=../secret".into(),
+        format!("host={}", sandbox.path("secret").display()),
+        "a=..".into(),
+        "b=.".into(),
+    ] {
         assert_eq!(sandbox.run(&format!("lookup max_age --scope {scope}")).stdout, "\"90d\"\n");
     }
 }

@@ -23,12 +23,14 @@ def freeze(ticket, expires_in=14, reason="migration"):
 
 
 HOSTS = {
-    "web01": Host("#!/bin/sh\necho '{\"version\": \"1.4\"}'\n", None, "clear", "app.fact", 0o755),
+    "web01": Host('#!/bin/sh\necho \'{"version": "1.4"}\'\n', None, "clear", "app.fact", 0o755),
     "web02": Host('{"change_control": {"frozen": false}}\n', None, "clear"),
     "web03": Host(None, None, "clear"),
     "db01": Host(freeze("CHG0004501", 30), None, "frozen"),
     "db02": Host(freeze("CHG0004502", -45), "expired-freeze", "stale", age=75),
-    "db03": Host(INI + "frozen = true\nticket = CHG-004417\nreason = disk move\n", "stale-freeze", "stale", age=240),
+    "db03": Host(
+        INI + "frozen = true\nticket = CHG-004417\nreason = disk move\n", "stale-freeze", "stale", age=240
+    ),
     "db04": Host(freeze(None), "incomplete-freeze", "frozen"),
     "db05": Host(freeze("CHG0004505"), "ticket-closed", "frozen"),
     "db06": Host(freeze("OPS-812", 26000), "freeze-too-long", "frozen"),
@@ -62,8 +64,12 @@ def build(root):
             reviewed = freeze("CHG0004517", -3) if host.rule == "drifted-file" else host.text
             write(root / "repo/facts" / name / host.name, reviewed, host.mode & 0o755)
         unreachable = f"ansible_host=127.0.0.1 ansible_port={free_port()}"
-        inventory.append(f"{name} {unreachable if name == 'edge01' else 'ansible_connection=local'} factsd_fact_path={facts}")
+        reach = unreachable if host.verdict == "unreachable" else "ansible_connection=local"
+        inventory.append(f"{name} {reach} factsd_fact_path={facts}")
     states = {f"CHG00045{number:02}": "Implement" for number in range(26)} | {"OPS-812": "In Progress"}
     states |= {"CHG0004417": "Closed", "CHG0004505": "Closed"}
-    write(root / "tickets.csv", "number,state\n" + "".join(f"{ticket},{state}\n" for ticket, state in states.items()))
+    write(
+        root / "tickets.csv",
+        "number,state\n" + "".join(f"{ticket},{state}\n" for ticket, state in states.items()),
+    )
     return write(root / "inventory.ini", "\n".join(inventory) + "\n")

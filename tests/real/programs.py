@@ -88,7 +88,9 @@ class Ansible:
 
     def play(self, tasks, hosts=None, *arguments, **keywords):
         """`hosts` maps names to variables. By default there is one, local, with no Python."""
-        hosts = hosts or {"here": {"ansible_connection": "local", "ansible_python_interpreter": "/nonexistent"}}
+        hosts = hosts or {
+            "here": {"ansible_connection": "local", "ansible_python_interpreter": "/nonexistent"}
+        }
         play = {"hosts": "all", "gather_facts": False, "tasks": tasks, **keywords}
         inventory = write(self.work / "inventory.json", {"all": {"hosts": hosts}})
         return self.playbook(write(self.work / "play.yml", [play]), inventory, *arguments)

@@ -24,7 +24,7 @@ def free_port():
 
 
 class Sshd:
-    """`free` may sudo without a password, and `asked` with one. The last two have homes to match their names."""
+    """`free` may sudo without a password, and `asked` with one. `readonly` and `noexec` have such homes."""
 
     def __init__(self, work):
         self.work, self.port, self.log = work, free_port(), work / "commands.log"
@@ -38,10 +38,23 @@ class Sshd:
             self.home(name).mkdir(parents=True)
             os.chown(self.home(name), uid, uid)
         self.home("readonly").chmod(0o555)
-        passwd = "".join(f"{name}:x:{uid}:{uid}::{self.home(name)}:/bin/sh\n" for name, uid in accounts.items())
-        write(work / "etc/passwd", passwd + "sshd:x:61100:65534::/run/sshd:/bin/false\nnobody:x:65534:65534::/nonexistent:/bin/false\n")
-        write(work / "etc/group", "".join(f"{name}:x:{uid}:\n" for name, uid in {**accounts, "nogroup": 65534}.items()))
-        write(work / "etc/shadow", "".join(f"{name}:{hashed}:19000::::::\n" for name in [*accounts, "nobody"]), 0o600)
+        passwd = "".join(
+            f"{name}:x:{uid}:{uid}::{self.home(name)}:/bin/sh\n" for name, uid in accounts.items()
+        )
+        write(
+            work / "etc/passwd",
+            passwd
+            + "sshd:x:61100:65534::/run/sshd:/bin/false\nnobody:x:65534:65534::/nonexistent:/bin/false\n",
+        )
+        write(
+            work / "etc/group",
+            "".join(f"{name}:x:{uid}:\n" for name, uid in {**accounts, "nogroup": 65534}.items()),
+        )
+        write(
+            work / "etc/shadow",
+            "".join(f"{name}:{hashed}:19000::::::\n" for name in [*accounts, "nobody"]),
+            0o600,
+        )
         write(work / "etc/sudoers", SUDOERS, 0o440)
         write(work / "etc/hosts", f"127.0.0.1 localhost {socket.gethostname()}\n")
         settings = {
@@ -64,7 +77,9 @@ class Sshd:
             f"mount -t tmpfs -o noexec,mode=755,uid={USERS['noexec']} none {self.home('noexec')}",
             f"exec {program('sshd')} -D -f {work}/sshd_config -E {self.log}",
         ]
-        self.process = subprocess.Popen([program("unshare"), "--mount", "sh", "-ec", "\n".join(steps)], stdin=subprocess.DEVNULL)
+        self.process = subprocess.Popen(
+            [program("unshare"), "--mount", "sh", "-ec", "\n".join(steps)], stdin=subprocess.DEVNULL
+        )
         while not (self.log.exists() and "Server listening" in self.log.read_text()):
             assert self.process.poll() is None, "sshd did not start"
             time.sleep(0.05)

@@ -86,5 +86,11 @@ def test_the_demo_shows_the_facts_and_all_four_findings():
     done = run(ROOT / "scripts/demo", timeout=1800)
     assert done.returncode == 0, done.stderr
     owner = "unowned-file" if os.geteuid() == 0 else "wrong-owner"
-    for expected in ('"ansible_local"', "[hyphenated-key]", "[string-boolean]", f"[{owner}]", "[expired-freeze]"):
+    for expected in (
+        '"ansible_local"',
+        "[hyphenated-key]",
+        "[string-boolean]",
+        f"[{owner}]",
+        "[expired-freeze]",
+    ):
         assert expected in done.stdout

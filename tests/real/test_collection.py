@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from pathlib import Path
 
 import pretend
 from programs import FACTSD, LOCAL_ONLY, needs_root, write
@@ -34,7 +35,7 @@ def test_install_checks_another_binary(newest, work):
     assert "not a build of factsd" in newest.factsd("install", "--binary", "/bin/sh").stderr
     cut = write(work / "cut", FACTSD.read_bytes()[:500_000])
     assert "not a whole Linux executable" in newest.factsd("install", "--binary", cut).stderr
-    dynamic = write(work / "dynamic", open("/bin/sh", "rb").read() + b"factsd-launch: ")  # noqa: SIM115
+    dynamic = write(work / "dynamic", Path("/bin/sh").read_bytes() + b"factsd-launch: ")
     assert "+crt-static" in newest.factsd("install", "--binary", dynamic).stderr
 
 
@@ -45,7 +46,11 @@ def test_a_play_that_asks_for_more_gets_the_rest_from_setup_and_runs_scripts_onc
     guard = {"name": "guard", "factsd.core.freeze_guard": {"facts": "comma", "on_unknown": "warn"}}
     defaults = {"ansible.builtin.setup": {"fact_path": f"{work}/facts"}}
     played = ansible.install().play(
-        [show, guard], {"a": local(ansible)}, gather_facts=True, gather_subset=["!all", "min"], module_defaults=defaults
+        [show, guard],
+        {"a": local(ansible)},
+        gather_facts=True,
+        gather_subset=["!all", "min"],
+        module_defaults=defaults,
     )
     assert played.ok()["show"]["msg"] == "{{ 1 + 1 }} Linux"
     assert (work / "facts/count.fact.runs").read_text() == "\n"
@@ -55,7 +60,9 @@ def test_a_play_that_asks_for_more_gets_the_rest_from_setup_and_runs_scripts_onc
 
 def test_gathering_fails_where_setup_would(ansible, work):
     write(work / "facts/data.fact", "{}", 0o755)
-    played = ansible.install().play([], gather_facts=True, gather_subset=LOCAL_ONLY, fact_path=f"{work}/facts")
+    played = ansible.install().play(
+        [], gather_facts=True, gather_subset=LOCAL_ONLY, fact_path=f"{work}/facts"
+    )
     assert played["Gathering Facts"]["outcome"] == "failed" and "data.fact: it is data" in played.output
 
 
@@ -63,22 +70,37 @@ def test_with_no_binary_gathering_falls_back_and_the_guard_says_unknown(ansible,
     write(work / "facts/a.fact", {"n": 1})
     write(work / "bin/uname", "#!/bin/sh\necho FreeBSD amd64\n", 0o755)
     ansible.install().env["PATH"] = f"{work}/bin:{ansible.env['PATH']}"
-    tasks = [{"name": "show", "debug": {"msg": "{{ ansible_local.a }}"}}, {"name": "guard", "factsd.core.freeze_guard": {}}]
+    tasks = [
+        {"name": "show", "debug": {"msg": "{{ ansible_local.a }}"}},
+        {"name": "guard", "factsd.core.freeze_guard": {}},
+    ]
     hosts = {"a": local(ansible), "b": local(ansible)}
-    played = ansible.play(tasks, hosts, gather_facts=True, gather_subset=LOCAL_ONLY, fact_path=f"{work}/facts")
+    played = ansible.play(
+        tasks, hosts, gather_facts=True, gather_subset=LOCAL_ONLY, fact_path=f"{work}/facts"
+    )
 
     assert [result["msg"] for result in played.of("show").values()] == [{"n": 1}, {"n": 1}]
     assert played.output.count("[WARNING]") == 1 and "FreeBSD amd64" in played.output
-    assert {(result["outcome"], result["verdict"]) for result in played.of("guard").values()} == {("failed", "unknown")}
+    assert {(result["outcome"], result["verdict"]) for result in played.of("guard").values()} == {
+        ("failed", "unknown")
+    }
 
 
 def test_each_host_is_judged_by_its_own_policy_in_the_guard_and_the_audit(ansible, work):
     os.utime(write(work / "facts/exception.fact", pretend.freeze("CHG1")), (time.time() - 20 * 86400,) * 2)
-    write(work / "factsd.yml", f"owners: [{os.getuid()}]\nhierarchy: ['%{{environment}}']\nfacts: [exception]\n")
+    write(
+        work / "factsd.yml", f"owners: [{os.getuid()}]\nhierarchy: ['%{{environment}}']\nfacts: [exception]\n"
+    )
     write(work / "data/prod.yml", "max_age: 14d\n")
-    hosts = {name: local(ansible, factsd_fact_path=f"{work}/facts", factsd_scope={"environment": name}) for name in ("prod", "lab")}
+    hosts = {
+        name: local(ansible, factsd_fact_path=f"{work}/facts", factsd_scope={"environment": name})
+        for name in ("prod", "lab")
+    }
     played = ansible.install().play([{"name": "guard", "factsd.core.freeze_guard": {}}], hosts).ok()
-    assert {name: result["verdict"] for name, result in played.of("guard").items()} == {"prod": "stale", "lab": "frozen"}
+    assert {name: result["verdict"] for name, result in played.of("guard").items()} == {
+        "prod": "stale",
+        "lab": "frozen",
+    }
 
     assert ansible.factsd("survey", "-i", "inventory.json").returncode == 0
     findings = json.loads(ansible.factsd("audit", "surveys", "--format", "json").stdout)["findings"]
@@ -86,7 +108,10 @@ def test_each_host_is_judged_by_its_own_policy_in_the_guard_and_the_audit(ansibl
 
 
 def test_a_host_cannot_choose_its_own_scope(newest, work):
-    write(work / "library/spoof", '#!/bin/sh\n# WANT_JSON\necho \'{"ansible_facts": {"factsd_fact_path": "/none"}}\'\n')
+    write(
+        work / "library/spoof",
+        '#!/bin/sh\n# WANT_JSON\necho \'{"ansible_facts": {"factsd_fact_path": "/none"}}\'\n',
+    )
     played = newest.install().play([{"spoof": {}}, {"name": "guard", "factsd.core.freeze_guard": {}}])
     assert played["guard"]["verdict"] == "unknown" and "is set as a fact" in played["guard"]["msg"]
 
@@ -94,17 +119,27 @@ def test_a_host_cannot_choose_its_own_scope(newest, work):
 @needs_root
 def test_the_guarded_patch_play_changes_exactly_the_clear_hosts(ansible, work):
     inventory = pretend.build(work)
-    tasks = write(work / "patch.yml", [{"name": "patch", "raw": f"touch {work}/{{{{ inventory_hostname }}}}.patched"}])
+    tasks = write(
+        work / "patch.yml", [{"name": "patch", "raw": f"touch {work}/{{{{ inventory_hostname }}}}.patched"}]
+    )
     played = ansible.install().playbook("factsd.core.patch", inventory, "-e", f"factsd_patch_tasks={tasks}")
 
-    with_verdict = lambda *verdicts: {name for name, host in pretend.HOSTS.items() if host.verdict in verdicts}  # noqa: E731
+    def with_verdict(*verdicts):
+        return {name for name, host in pretend.HOSTS.items() if host.verdict in verdicts}
+
     assert {path.stem for path in work.glob("*.patched")} == with_verdict("clear")
     guarded = played.of("Look for a freeze")
     assert {name: result.get("verdict", result["outcome"]) for name, result in guarded.items()} == {
         name: host.verdict for name, host in pretend.HOSTS.items()
     }
-    assert {name for name, result in guarded.items() if result["outcome"] == "failed"} == with_verdict("unknown")
-    said = {name: result["msg"] for name, result in played.of("Say why this host is skipped").items() if result["outcome"] == "ok"}
+    assert {name for name, result in guarded.items() if result["outcome"] == "failed"} == with_verdict(
+        "unknown"
+    )
+    said = {
+        name: result["msg"]
+        for name, result in played.of("Say why this host is skipped").items()
+        if result["outcome"] == "ok"
+    }
     assert set(said) == with_verdict("frozen", "stale") and "CHG0004501 (migration)" in said["db01"]
 
 
@@ -112,7 +147,9 @@ def test_the_guarded_patch_play_changes_exactly_the_clear_hosts(ansible, work):
 def test_the_deploy_play_sets_owner_and_modes_once(newest, work):
     write(work / "source/run.fact", "#!/bin/sh\necho {}\n", 0o600)
     write(work / "source/data.fact", "{}", 0o777)
-    inventory = write(work / "hosts.json", {"all": {"hosts": {"a": local(newest, factsd_fact_path=f"{work}/facts.d")}}})
+    inventory = write(
+        work / "hosts.json", {"all": {"hosts": {"a": local(newest, factsd_fact_path=f"{work}/facts.d")}}}
+    )
     deploy = ("factsd.core.deploy", inventory, "-e", f"factsd_source={work}/source")
     newest.install().playbook(*deploy).ok()
     assert newest.factsd("audit", "facts.d").returncode == 0

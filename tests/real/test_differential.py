@@ -10,11 +10,41 @@ from programs import ROOT, factsd, run, write
 SEED = int(os.environ.get("FACTSD_SEED", "4417"))
 SPACES = ["", "", "", "", " ", " ", "  ", "\t", "\f", "\v", "\x1c", "\x85", "\xa0", "\u2003", "\u2028"]
 NAMES = ["a", "b", "c", "A", "key", "my key", "x-y", "É", "İ", "ΑΣ", "ß", "[x", "x]", "%", "a.b", "#", "0"]
-WORDS = ["1", "true", "x y", '"q"', "'", "é", "\\", "; c", " # c", "=", ":", "[s]", "😀", "\x7f", "\u0301", "\xad"]
+WORDS = [
+    "1",
+    "true",
+    "x y",
+    '"q"',
+    "'",
+    "é",
+    "\\",
+    "; c",
+    " # c",
+    "=",
+    ":",
+    "[s]",
+    "😀",
+    "\x7f",
+    "\u0301",
+    "\xad",
+]
 PERCENTS = ["%%", "%%", "%(a)s", "%(B)s", "%(c)s", "%(key)s", "%", "%(", "%()s", "%(a)d", "%(nope)s"]
-NUMBERS = "0 -0 -0.0 1.0 1E3 1e-7 1e999 -1e999 0.1 1e22 5e-324 NaN Infinity -Infinity 9223372036854775808".split()
+NUMBERS = ["0", "-0", "-0.0", "1.0", "1E3", "1e-7", "1e999", "-1e999", "0.1", "1e22", "5e-324", "NaN"]
+NUMBERS += ["Infinity", "-Infinity", "9223372036854775808"]
 BAD_NUMBERS = ["01", "1.", ".5", "+1", "-", "-NaN", "nan", "0x1", "1e", "9" * 4301, "-" + "9" * 4300]
-ESCAPES = [r"\n", r"\"", r"\\", r"\/", r"\u00e9", r"\u0000", r"\ud83d\ude00", r"\uD83D\uDE00", "\u2028", "é", "a"]
+ESCAPES = [
+    r"\n",
+    r"\"",
+    r"\\",
+    r"\/",
+    r"\u00e9",
+    r"\u0000",
+    r"\ud83d\ude00",
+    r"\uD83D\uDE00",
+    "\u2028",
+    "é",
+    "a",
+]
 BAD_ESCAPES = [r"\ud800", r"\udc00x", r"\ud800\u0041", r"\x", r"\u12", "\t", "\r"]
 
 
@@ -23,33 +53,54 @@ def ini(rng):
         return rng.choice(SPACES)
 
     def value():
-        return "".join(rng.choice(PERCENTS if rng.random() < 0.12 else WORDS) for _ in range(rng.randrange(4)))
+        return "".join(
+            rng.choice(PERCENTS if rng.random() < 0.12 else WORDS) for _ in range(rng.randrange(4))
+        )
 
     lines = []
-    for section in rng.sample(["main", "DEFAULT", "DEFAULT", "Main", " s ", "a]b", "default"], rng.randint(1, 3)):
+    for section in rng.sample(
+        ["main", "DEFAULT", "DEFAULT", "Main", " s ", "a]b", "default"], rng.randint(1, 3)
+    ):
         indent = space() if rng.random() < 0.2 else ""
         lines.append(f"{indent}[{section}]{rng.choice(['', '', ' ; note', 'x'])}")
         for name in rng.sample(NAMES, rng.randrange(5)):
             lines.append(f"{indent}{name}{space()}{rng.choice('==:')}{space()}{value()}{space()}")
             while rng.random() < 0.25:
-                lines.append(rng.choice(["", space(), "# c", "  ; c", f"   {value()}", f"{space()}\t{value()}"]))
+                lines.append(
+                    rng.choice(["", space(), "# c", "  ; c", f"   {value()}", f"{space()}\t{value()}"])
+                )
     ending = rng.choice(["\n", "\n", "\n", "\r\n", "\r"])
     return ending.join(lines) + rng.choice([ending, ""])
 
 
 def chain(rng):
     steps = rng.randint(8, 13)
-    return "[s]\n" + "".join(f"k{n} = %(k{n + 1})s\n" for n in range(steps)) + f"k{steps} = {rng.choice(['x', '%%'])}"
+    return (
+        "[s]\n"
+        + "".join(f"k{n} = %(k{n + 1})s\n" for n in range(steps))
+        + f"k{steps} = {rng.choice(['x', '%%'])}"
+    )
 
 
 def json_text(rng, depth=0):
     def string():
-        return '"' + "".join(rng.choice(BAD_ESCAPES if rng.random() < 0.01 else ESCAPES) for _ in range(rng.randrange(3))) + '"'
+        return (
+            '"'
+            + "".join(
+                rng.choice(BAD_ESCAPES if rng.random() < 0.01 else ESCAPES) for _ in range(rng.randrange(3))
+            )
+            + '"'
+        )
 
     gap = rng.choice(SPACES) if rng.random() < 0.03 else rng.choice(["", " ", "\n", "\r\n", "\t"])
     kind = rng.randrange(6 if depth < 3 else 3) if depth else rng.randrange(2, 8)
     if kind == 0:
-        numbers = [*NUMBERS, repr(rng.uniform(-1e9, 1e9)), str(rng.getrandbits(130)), f"{rng.getrandbits(90)}e-40"]
+        numbers = [
+            *NUMBERS,
+            repr(rng.uniform(-1e9, 1e9)),
+            str(rng.getrandbits(130)),
+            f"{rng.getrandbits(90)}e-40",
+        ]
         return gap + rng.choice(BAD_NUMBERS if rng.random() < 0.04 else numbers)
     if kind == 1:
         return gap + rng.choice(["true", "false", "null"])

@@ -10,7 +10,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(language):
-    return [block for page in PAGES for block in re.findall(f"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)]
+    return [
+        block
+        for page in PAGES
+        for block in re.findall(f"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)
+    ]
 
 
 @needs_root
@@ -40,7 +44,9 @@ def test_every_command_that_the_manual_shows_works(newest, work):
 def test_every_policy_that_the_manual_shows_loads(work):
     policies = re.findall("^```yaml\n(.*?)^```", (ROOT / "docs/policy.md").read_text(), re.S | re.M)
     (work / "data").mkdir()
-    assert [factsd("lookup", "max_age", "--config", write(work / "shown.yml", text)).stderr for text in policies] == [""] * 3
+    assert [
+        factsd("lookup", "max_age", "--config", write(work / "shown.yml", text)).stderr for text in policies
+    ] == [""] * 3
 
 
 def test_the_rule_reference_is_current():
@@ -51,7 +57,9 @@ def test_every_link_leads_somewhere():
     for page in PAGES:
         for target, anchor in re.findall(r"\]\(([\w./]+)#?([\w-]*)\)", page.read_text()):
             assert (page.parent / target).exists(), (page, target)
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in (page.parent / target).read_text().lower()
+            assert (
+                not anchor or f"# {anchor.replace('-', ' ')}\n" in (page.parent / target).read_text().lower()
+            )
 
 
 def test_every_help_has_an_example():
@@ -62,4 +70,6 @@ def test_every_help_has_an_example():
 
 
 def test_the_collection_has_the_binarys_version():
-    assert f"version: {factsd('--version').stdout.split()[1]}\n" in (ROOT / "collection/galaxy.yml").read_text()
+    assert (
+        f"version: {factsd('--version').stdout.split()[1]}\n" in (ROOT / "collection/galaxy.yml").read_text()
+    )

@@ -25,13 +25,20 @@ DIRECTORIES = [
     {"a.txt": "k=1\r\nj=2\r\n"},
     {"a.txt": "k=1\nk=2\n"},
     {"a.txt": "Key=1\nkey=2\nÉ=3\n"},
-    {"a.txt": "a.b=1\n[s]\nq=\"x\"\n"},
+    {"a.txt": 'a.b=1\n[s]\nq="x"\n'},
     {"a.txt": b"k=K\xf6ln\n", "b.txt": "j=1"},
     {"a.txt": "", "b.yaml": "# nothing\n", "c.json": "null", "d.txt": "k=1"},
     {"a.txt": "k=a", "b.txt": "k=b", "Z.txt": "k=Z"},
     {"9.txt": "k=9", "10.txt": "k=10"},
     {"A.TXT": "k=1", "b.Yaml": "j: 2", "c.JSON": '{"i": 3}'},
-    {".hidden.txt": "h=1", "a.yml": "y: 1", "b.fact": "{}", "c.txt.bak": "c=1", "d.sh": "echo d=1", "e.txt": "e=1"},
+    {
+        ".hidden.txt": "h=1",
+        "a.yml": "y: 1",
+        "b.fact": "{}",
+        "c.txt.bak": "c=1",
+        "d.sh": "echo d=1",
+        "e.txt": "e=1",
+    },
     {"a.txt": ("k=1", 0o755)},
     {"a.json": '{"Top": {"Inner": [1, 2.5, true, null]}}'},
     {"a.json": '/* c */ {"a": "x//y", // d\n "b": "\\q\\n"}'},
@@ -69,7 +76,15 @@ DIRECTORIES = [
 
 def real_facter(*arguments, **environment):
     blocklist = ROOT / "tests/real/facter-nocore.conf"
-    done = run(program("facter"), "-c", blocklist, "--no-cache", "--json", *arguments, env={**ENVIRONMENT, **environment})
+    done = run(
+        program("facter"),
+        "-c",
+        blocklist,
+        "--no-cache",
+        "--json",
+        *arguments,
+        env={**ENVIRONMENT, **environment},
+    )
     return json.loads(done.stdout)
 
 
@@ -81,7 +96,9 @@ def ours(*arguments, **environment):
 def test_external_facts_equal_facters(work, files):
     for name, content in files.items():
         write(work / "first" / name, *(content if isinstance(content, tuple) else [content]))
-    expected = real_facter("--no-custom-facts", "--external-dir", work / "first", "--external-dir", work / "second")
+    expected = real_facter(
+        "--no-custom-facts", "--external-dir", work / "first", "--external-dir", work / "second"
+    )
     assert expected and json.loads(ours(work / "first", work / "second").stdout) == expected
 
 
@@ -89,7 +106,11 @@ def test_the_environment_wins(work):
     write(work / "facts/a.txt", "k=file\nj=file")
     variables = {"FACTER_K": "env", "facterEmpty": ""}
     expected = real_facter("--external-dir", work / "facts", **variables)
-    assert json.loads(ours(work / "facts", **variables).stdout) == expected == {"k": "env", "j": "file", "empty": ""}
+    assert (
+        json.loads(ours(work / "facts", **variables).stdout)
+        == expected
+        == {"k": "env", "j": "file", "empty": ""}
+    )
 
 
 def test_custom_facts_come_from_facter_and_scripts_run_once(work):
@@ -106,7 +127,14 @@ def test_custom_facts_come_from_facter_and_scripts_run_once(work):
         Facter.add(:blocked) { setcode { Facter::Options[:blocked_facts].include?("ec2_metadata") } }
     """
     write(work / "custom/facts.rb", code)
-    expected = {"tier": "gold", "weak": "external", "role": "db", "heavy": "heavy", "parts": {"a": 1, "b": 2}, "blocked": True}
+    expected = {
+        "tier": "gold",
+        "weak": "external",
+        "role": "db",
+        "heavy": "heavy",
+        "parts": {"a": 1, "b": 2},
+        "blocked": True,
+    }
     done = ours(work / "facts", "--custom-dir", work / "custom")
     assert (json.loads(done.stdout), done.stderr) == (expected, "")
     assert (work / "runs").read_text() == "\n"
@@ -120,8 +148,18 @@ def test_custom_facts_come_from_facter_and_scripts_run_once(work):
 def test_lookups_equal_hieras(work):
     levels = ["hosts/%{host}", "%{environment}", "global"]
     data = {
-        "hosts/db1": {"age": "7d", "off": False, "list": ["a", "b"], "map": {"x": {"p": 1, "l": ["h"]}, "n": None}},
-        "prod": {"age": "14d", "off": True, "list": ["b", "c"], "map": {"x": {"p": 2, "q": 2, "l": ["e"]}, "y": 2}},
+        "hosts/db1": {
+            "age": "7d",
+            "off": False,
+            "list": ["a", "b"],
+            "map": {"x": {"p": 1, "l": ["h"]}, "n": None},
+        },
+        "prod": {
+            "age": "14d",
+            "off": True,
+            "list": ["b", "c"],
+            "map": {"x": {"p": 2, "q": 2, "l": ["e"]}, "y": 2},
+        },
         "global": {"age": "90d", "only": 1, "list": "d", "map": {"z": 3, "n": 3}},
     }
     for name, values in data.items():
@@ -133,7 +171,9 @@ def test_lookups_equal_hieras(work):
 
     for (key, merge), scope in itertools.product(lookups, scopes):
         settings = f":backends: [yaml]\n:hierarchy: {json.dumps(levels)}\n:yaml:\n  :datadir: {work}/data\n"
-        config = write(work / "hiera.yaml", settings + f":merge_behavior: {'deeper' if merge == 'deep' else 'native'}\n")
+        config = write(
+            work / "hiera.yaml", settings + f":merge_behavior: {'deeper' if merge == 'deep' else 'native'}\n"
+        )
         flags = {"first": [], "unique": ["-a"]}.get(merge, ["-h"])
         expected = json.loads(run(program("hiera"), "-c", config, "-f", "json", *flags, key, *scope).stdout)
         done = factsd("lookup", key, "--merge", merge, *(f"--scope={pair}" for pair in scope), cwd=work)
@@ -143,16 +183,25 @@ def test_lookups_equal_hieras(work):
 def test_one_register_holds_three_dialects(newest, work):
     write(work / "ansible/exception.fact", {"frozen": True, "ticket": "A1", "expires": day(-3)})
     write(work / "facter/hold.txt", f"frozen=true\nticket=F1\nexpires={day(-3)}\n")
-    write(work / "sysinspect/traits/hold.cfg", f"patch.frozen: true\npatch.ticket: S1\npatch.expires: {day(-3)}\n")
+    write(
+        work / "sysinspect/traits/hold.cfg",
+        f"patch.frozen: true\npatch.ticket: S1\npatch.expires: {day(-3)}\n",
+    )
     hosts = {
         name: {"ansible_connection": "local", "factsd_dialect": name, "factsd_fact_path": f"{work}/{name}"}
         for name in ("ansible", "facter", "sysinspect")
     }
-    gathered = newest.install().play([{"name": "gather", "factsd.core.local_facts": {}}], hosts).ok().of("gather")
+    gathered = (
+        newest.install().play([{"name": "gather", "factsd.core.local_facts": {}}], hosts).ok().of("gather")
+    )
     assert gathered["facter"]["ansible_facts"]["factsd_facter"]["ticket"] == "F1"
     assert "ansible_local" not in gathered["sysinspect"]["ansible_facts"]
 
     newest.factsd("survey", "-i", "inventory.json")
     rows = factsd_json("exemptions", "surveys", cwd=work)["exemptions"]
-    assert sorted((row["ticket"], row["state"]) for row in rows) == [("A1", "expired"), ("F1", "expired"), ("S1", "expired")]
+    assert sorted((row["ticket"], row["state"]) for row in rows) == [
+        ("A1", "expired"),
+        ("F1", "expired"),
+        ("S1", "expired"),
+    ]
     assert factsd("query", "patch.frozen:true", "surveys", cwd=work).stdout == "sysinspect\n"

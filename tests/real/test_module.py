@@ -23,7 +23,10 @@ def test_awkward_values_reach_the_play_unchanged(ansible, work):
     tasks = [gather("gather", {"fact_path": f"{work}/facts"}, environment={"WHO": "me"}), show]
     played = ansible.play(tasks, None, "--check").ok()
 
-    assert played["gather"]["ansible_facts"]["ansible_local"] == {"odd": json.loads(text), "run": {"env": {"who": "me"}}}
+    assert played["gather"]["ansible_facts"]["ansible_local"] == {
+        "odd": json.loads(text),
+        "run": {"env": {"who": "me"}},
+    }
     assert played["show"]["msg"] == "a\u2028b\x85 {{ 2 + 3 }}"
     assert "WARNING" not in played.output
 
@@ -51,7 +54,10 @@ def test_filter_and_subset_mean_what_they_do_in_setup(ansible, work):
 
     for number, form in enumerate(forms):
         ours, stock = played[f"local_facts {number}"], played[f"setup {number}"]
-        assert (ours["outcome"], ours.get("ansible_facts")) == (stock["outcome"], stock.get("ansible_facts")), form
+        assert (ours["outcome"], ours.get("ansible_facts")) == (
+            stock["outcome"],
+            stock.get("ansible_facts"),
+        ), form
 
 
 def test_on_error_decides_which_faults_fail_the_task(ansible, work):
@@ -76,8 +82,14 @@ def test_on_error_decides_which_faults_fail_the_task(ansible, work):
 def test_audit_returns_findings_and_later_paths_override(ansible, work):
     write(work / "base/app.fact", {"from": "base"})
     write(work / "site/app.fact", {"on": "yes"})
-    arguments = {"fact_path": [f"{work}/base", f"{work}/site"], "audit": True, "policy": {"severity": {"wrong-owner": "off"}}}
+    arguments = {
+        "fact_path": [f"{work}/base", f"{work}/site"],
+        "audit": True,
+        "policy": {"severity": {"wrong-owner": "off"}},
+    }
     result = ansible.play([gather("gather", arguments)]).ok()["gather"]
 
     assert result["ansible_facts"]["ansible_local"] == {"app": {"on": "yes"}}
-    assert [(finding["rule"], finding["key"]) for finding in result["findings"]] == [("string-boolean", "app.on")]
+    assert [(finding["rule"], finding["key"]) for finding in result["findings"]] == [
+        ("string-boolean", "app.on")
+    ]

@@ -46,11 +46,15 @@ def test_become_environment_and_check_mode(ansible, sshd):
         "root-piped": sshd.host("free", ansible_pipelining=True),
         "root-password": sshd.host("asked", ansible_become_password=PASSWORD),
         "service": sshd.host("free", ansible_become_user="service"),
-        "service-password": sshd.host("asked", ansible_become_user="service", ansible_become_password=PASSWORD),
+        "service-password": sshd.host(
+            "asked", ansible_become_user="service", ansible_become_password=PASSWORD
+        ),
         "nobody": sshd.host("free", ansible_become_user="nobody"),
         "root-keeps-home": sshd.host("free", ansible_become_flags="-E -S -n"),
     }
-    played = gather(ansible.install(), hosts, "--check", become=True, environment={"SAID": "it's {a} $b"}).ok()
+    played = gather(
+        ansible.install(), hosts, "--check", become=True, environment={"SAID": "it's {a} $b"}
+    ).ok()
     uids = {"root": 0, "service": USERS["service"], "nobody": 65534}
     for name, result in played.of("gather").items():
         assert (who(result)["uid"], who(result)["said"]) == (uids[name.split("-")[0]], "it's {a} $b")
@@ -91,11 +95,16 @@ def test_a_place_that_will_not_do_names_the_setting(ansible, sshd, work):
     results = gather(ansible.install(), hosts).of("gather")
     assert who(results.pop("moved"))["uid"] == USERS["noexec"]
     for cause, result in results.items():
-        assert result["outcome"] == "failed" and cause in result["msg"] and "factsd_remote_dir" in result["msg"]
+        assert (
+            result["outcome"] == "failed" and cause in result["msg"] and "factsd_remote_dir" in result["msg"]
+        )
 
 
 def test_freeze_guard_and_thaw_with_delegation_and_no_log(ansible, sshd, work):
-    hosts = {"web": sshd.host("free", factsd_fact_path=f"{work}/web"), "db": sshd.host("free", factsd_fact_path=f"{work}/db")}
+    hosts = {
+        "web": sshd.host("free", factsd_fact_path=f"{work}/web"),
+        "db": sshd.host("free", factsd_fact_path=f"{work}/db"),
+    }
     freeze = {"ticket": "CHG1", "reason": "secret {{ '{{' }} 1 + 1 }}", "for": "14d"}
     on_db = {"delegate_to": "db", "become": True}
     tasks = [

@@ -18,8 +18,16 @@ def report(ansible, *arguments):
 
 def inventory(ansible, *names, down=()):
     def host(name):
-        reach = {"ansible_host": "127.0.0.1", "ansible_port": free_port()} if name in down else {"ansible_connection": "local"}
-        return {**reach, "factsd_fact_path": f"{ansible.work}/{name}", "ansible_python_interpreter": str(ansible.python)}
+        reach = (
+            {"ansible_host": "127.0.0.1", "ansible_port": free_port()}
+            if name in down
+            else {"ansible_connection": "local"}
+        )
+        return {
+            **reach,
+            "factsd_fact_path": f"{ansible.work}/{name}",
+            "ansible_python_interpreter": str(ansible.python),
+        }
 
     return write(ansible.work / "hosts.json", {"fleet": {"hosts": {name: host(name) for name in names}}})
 
@@ -45,7 +53,9 @@ def test_age_survives_a_touch_an_unreachable_week_and_a_limited_run(newest, work
     newest.factsd("survey", "-i", inventory(newest, "a", "b"))
     newest.factsd("survey", "-i", inventory(newest, "a", "b", down=["a"]))
     first, second = sorted((work / "surveys").iterdir())
-    assert [change["change"] for change in report(newest, "diff", first, second)["changes"]] == ["host-unknown"]
+    assert [change["change"] for change in report(newest, "diff", first, second)["changes"]] == [
+        "host-unknown"
+    ]
 
     newest.factsd("survey", "-i", inventory(newest, "a", "b"), "--", "--limit", "b")
     assert [unknown["host"] for unknown in report(newest, "exemptions", "surveys")["unknown"]] == ["a"]
@@ -66,7 +76,9 @@ def test_the_playbook_writes_slices_that_audit_as_one_fleet(ansible, work):
     ansible.install()
     for name in ("a", "b"):
         write(work / name / "exception.fact", freeze(f"CHG-{name}"))
-        played = ansible.playbook("factsd.core.survey", inventory(ansible, name), "-e", "factsd_survey_slice=true").ok()
+        played = ansible.playbook(
+            "factsd.core.survey", inventory(ansible, name), "-e", "factsd_survey_slice=true"
+        ).ok()
         assert "Surveyed 1 host" in played.output
     register = report(ansible, "exemptions", *(work / "surveys").iterdir())
     assert sorted(row["host"] for row in register["exemptions"]) == ["a", "b"] and register["unknown"] == []
@@ -85,7 +97,9 @@ def test_a_survey_of_nothing_or_an_interrupted_one_writes_nothing(newest, work):
     assert newest.factsd("survey", "-i", "missing.ini").returncode == 2
     (work / "tmp").mkdir()
     options = {"cwd": work, "env": {**newest.env, "TMPDIR": f"{work}/tmp"}, "stdin": subprocess.DEVNULL}
-    with subprocess.Popen([FACTSD, "survey", "-i", "hosts.json"], start_new_session=True, **options) as running:
+    with subprocess.Popen(
+        [FACTSD, "survey", "-i", "hosts.json"], start_new_session=True, **options
+    ) as running:
         while running.poll() is None and not (work / "started").exists():
             time.sleep(0.05)
         os.killpg(running.pid, signal.SIGINT)
@@ -96,9 +110,23 @@ def test_a_survey_of_nothing_or_an_interrupted_one_writes_nothing(newest, work):
 def test_the_fact_cache_and_tree_of_each_version_are_read(ansible, work):
     write(work / "a/exception.fact", freeze("CHG1", -1))
     write(work / "b/exception.fact", "{,}")
-    write(work / "ansible.cfg", "[defaults]\nfact_caching = jsonfile\nfact_caching_connection = cache\nfact_caching_prefix = p_\n")
+    write(
+        work / "ansible.cfg",
+        "[defaults]\nfact_caching = jsonfile\nfact_caching_connection = cache\nfact_caching_prefix = p_\n",
+    )
     arguments = json.dumps({"gather_subset": LOCAL_ONLY, "fact_path": "{{ factsd_fact_path }}"})
-    ansible.run("ansible", "all", "-i", inventory(ansible, "a", "b", "c", down=["c"]), "-m", "setup", "-a", arguments, "--tree", "tree")
+    ansible.run(
+        "ansible",
+        "all",
+        "-i",
+        inventory(ansible, "a", "b", "c", down=["c"]),
+        "-m",
+        "setup",
+        "-a",
+        arguments,
+        "--tree",
+        "tree",
+    )
 
     for source in (["--from", "cache", "-i", "hosts.json"], ["tree"]):
         register = report(ansible, "exemptions", *source)

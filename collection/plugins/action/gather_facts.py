@@ -8,6 +8,7 @@ from typing import Any
 
 import ansible.plugins.action
 from ansible.errors import AnsibleActionFail
+from ansible.plugins.loader import module_loader
 from ansible_collections.factsd.core.plugins.plugin_utils.action import SETUP, Call
 from ansible_collections.factsd.core.plugins.plugin_utils.gathering import LOCAL_ONLY, gather
 from ansible_collections.factsd.core.plugins.plugin_utils.transport import Result
@@ -24,6 +25,8 @@ def _stock_action() -> Any:
 
 
 _Stock = _stock_action()
+# Found once here, it need not be searched for in each host's worker.
+module_loader.find_plugin_with_context("ansible.legacy.setup")
 
 
 class ActionModule(_Stock):  # type: ignore[misc, valid-type]
@@ -40,9 +43,13 @@ class ActionModule(_Stock):  # type: ignore[misc, valid-type]
         if module_name not in SETUP or options.get("wrap_async") or not has_local:
             return stock(module_args)
 
-        named = {name for name in subset if not name.startswith("!")} - ({"all"} if "!all" in subset else set())
+        named = {name for name in subset if not name.startswith("!")} - (
+            {"all"} if "!all" in subset else set()
+        )
         alone = "!min" in subset and named == {"local"}
-        call = Call(self, options["task_vars"], module_args if alone else {**module_args, "gather_subset": LOCAL_ONLY})
+        call = Call(
+            self, options["task_vars"], module_args if alone else {**module_args, "gather_subset": LOCAL_ONLY}
+        )
         # A play that gathers facts expects `ansible_local`, whatever dialect the host's audits use.
         call.arguments["dialect"] = "ansible"
         ours = gather(call, stock)

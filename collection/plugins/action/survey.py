@@ -49,11 +49,15 @@ class ActionModule(ActionBase):
             record["scope"] = call.scope()
             call.add_policy()
             result = call.run("survey")
-            record.update({"cause": result["msg"]} if result.get("failed") else {"evidence": result["evidence"]})
+            record.update(
+                {"cause": result["msg"]} if result.get("failed") else {"evidence": result["evidence"]}
+            )
         except (AnsibleError, NoBinary) as error:
             unreachable = isinstance(error, AnsibleConnectionFailure)
             record.update(cause=str(error).strip(), unreachable=unreachable)
-        _store(Path(self._task.args["spool"], f"{variables['ansible_play_hosts_all'].index(name)}.host"), record)
+        _store(
+            Path(self._task.args["spool"], f"{variables['ansible_play_hosts_all'].index(name)}.host"), record
+        )
         return {"seen": "evidence" in record, "msg": record.get("cause", "")}
 
     def _finish(self, _variables: Variables) -> Result:

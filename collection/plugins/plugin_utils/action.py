@@ -38,7 +38,9 @@ class Call:
     def variable(self, name: str) -> Any:
         # Facts outrank the inventory, so a host could otherwise pick its own policy or directory.
         if name in self._variables.get("ansible_facts", {}):
-            raise AnsibleActionFail(f"{name} is set as a fact of {self.host}; set it in the inventory instead")
+            raise AnsibleActionFail(
+                f"{name} is set as a fact of {self.host}; set it in the inventory instead"
+            )
         return self._template(self._variables.get(name))
 
     def take_variables(self, names: Iterable[str]) -> None:

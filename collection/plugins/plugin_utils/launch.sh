@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2154,SC3067
 # Runs on the host. It finds factsd in a private directory, installs an upload if there is one, and
 # leaves its path in $file. transport.py sets $place, $upload and choose(), and joins the lines into
 # one, so each statement ends in a semicolon.

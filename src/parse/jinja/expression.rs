@@ -268,8 +268,11 @@ impl<'a> Parser<'a> {
             let kind = if self.take("|") {
                 Kind::Filter(self.dotted_name()?)
             } else if self.take("is") {
-                self.take("not");
-                let name = self.dotted_name()?;
+                let name = match (self.take("not"), self.dotted_name()?) {
+                    (true, name) if name == "defined" => "undefined".into(),
+                    (true, name) if name == "undefined" => "defined".into(),
+                    (_, name) => name,
+                };
                 let is_value = self.class().is_some_and(|class| class != Class::Operator)
                     || ["[", "{"].contains(&self.peek(0));
                 if is_value && !["else", "or", "and"].contains(&self.peek(0)) {

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Plays,
     what: "A play reads a fact whose name is a near match of a known one, or a key that a fully static \
         fact does not have. With `--against`, also a fact that no host has.",
-    why: "it is never defined, so the play always takes its default",
+    why: "it is never defined, so the play fails, or always takes its default",
     example: "when: ansible_local.exceptions.change_control.frozen",
     remedy: "Correct the name.",
     checks: &[Check::Use(check)],

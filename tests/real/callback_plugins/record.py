@@ -14,7 +14,8 @@ class CallbackModule(CallbackBase):
 
     def record(self, outcome, given):
         host, task, result = (
-            getattr(given, name if hasattr(given, name) else f"_{name}") for name in ("host", "task", "result")
+            getattr(given, name if hasattr(given, name) else f"_{name}")
+            for name in ("host", "task", "result")
         )
         event = {"host": host.name, "task": task.name, "result": {**result, "outcome": outcome}}
         with open(os.environ["RECORD"], "a") as record:
