@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::findings::Reporting;
-use super::options::{Collecting, Judging};
+use super::options::{Collecting, Judging, TicketFiles};
 use super::output::tell;
 use crate::audit::{Exit, HostReport, Summary};
 use crate::baseline::Baseline;
@@ -56,6 +56,8 @@ pub struct Lint {
     #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
     write_baseline: Option<PathBuf>,
     #[command(flatten)]
+    tickets: TicketFiles,
+    #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
     judging: Judging,
@@ -67,7 +69,8 @@ impl Lint {
     pub fn run(self) -> Result<Exit> {
         let policies = self.judging.policy.load()?;
         let policy = policies.for_host(Scope::new)?;
-        let occasion = Occasion { now: self.judging.now(), tickets: None };
+        let tickets = self.tickets.load()?;
+        let occasion = Occasion { now: self.judging.now(), tickets: tickets.as_ref() };
         let mut format = self.reporting.report(None, occasion.now)?;
         if self.fix || self.unsafe_fixes || self.diff {
             anyhow::ensure!(

@@ -19,6 +19,9 @@ pub struct Lookup {
     /// How to combine the levels [default: as `lookup_options` says, or first]
     #[arg(long, value_enum)]
     merge: Option<Merge>,
+    /// JSON is the only format
+    #[arg(long, hide = true, value_parser = ["json"])]
+    format: Option<String>,
     #[command(flatten)]
     policy: PolicyFlags,
 }

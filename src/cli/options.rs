@@ -3,16 +3,19 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use jiff::{SignedDuration, Timestamp};
 
 use super::output::tell;
 use crate::collect::{self, Options, Scripts};
 use crate::evidence::Dialect;
+use crate::exemption::export;
+use crate::exemption::ticket::Tickets;
 use crate::parse::{Limits, date, quantity};
 use crate::policy::Policy;
 use crate::policy::hierarchy::{Policies, Scope};
 use crate::policy::layer::{self, Found};
+use crate::sys::read;
 use crate::value::{Entry, Node};
 use crate::{host, rules, time};
 
@@ -159,5 +162,23 @@ fn instant(text: &str) -> Result<Timestamp, &'static str> {
 impl Judging {
     pub fn now(&self) -> Timestamp {
         self.as_of.unwrap_or_else(time::now)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct TicketFiles {
+    /// A ServiceNow or Jira export, or any table of ids and states; `-` is standard input; may be repeated
+    #[arg(long = "tickets", value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+impl TicketFiles {
+    pub fn load(&self) -> Result<Option<Tickets>> {
+        let mut tickets = None;
+        for path in &self.files {
+            export::read(read::named(path)?, tickets.get_or_insert_default())
+                .with_context(|| format!("cannot read tickets from {}", path.display()))?;
+        }
+        Ok(tickets)
     }
 }

@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
-use super::options::{Collecting, Judging};
+use super::options::{Collecting, Judging, TicketFiles};
 use super::output::{Holds, Output};
 use crate::audit::{HostReport, Summary};
 use crate::collect::Scripts;
 use crate::exemption::Occasion;
-use crate::exemption::export;
 use crate::exemption::ticket::Tickets;
 use crate::fleet::Fleet;
 use crate::fleet::inventory::Inventory;
@@ -18,7 +17,6 @@ use crate::host::Host;
 use crate::policy::Policy;
 use crate::policy::hierarchy::Policies;
 use crate::report::Report;
-use crate::sys::read;
 
 pub const SOURCE_HELP: &str = "A facts directory, a survey, a folder of surveys, or facts that Ansible or Puppet stored [default: /etc/ansible/facts.d]";
 
@@ -31,9 +29,8 @@ pub struct Sources {
     /// The hosts to expect, with their groups; one that the sources lack is unknown
     #[arg(short, long, value_name = "INVENTORY")]
     inventory: Vec<String>,
-    /// A ServiceNow or Jira export, or any table of ids and states; `-` is standard input; may be repeated
-    #[arg(long, value_name = "FILE")]
-    tickets: Vec<PathBuf>,
+    #[command(flatten)]
+    tickets: TicketFiles,
     #[command(flatten)]
     pub judging: Judging,
     #[command(flatten)]
@@ -51,11 +48,7 @@ pub struct Opened {
 impl Sources {
     pub fn open(&self, paths: &[PathBuf]) -> Result<Opened> {
         let policies = self.judging.policy.load()?;
-        let mut tickets = (!self.tickets.is_empty()).then(Tickets::default);
-        for path in &self.tickets {
-            export::read(read::named(path)?, tickets.get_or_insert_default())
-                .with_context(|| format!("cannot read tickets from {}", path.display()))?;
-        }
+        let tickets = self.tickets.load()?;
         Ok(Opened { fleet: self.fleet(paths)?, policies, tickets, now: self.judging.now() })
     }
 

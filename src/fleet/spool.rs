@@ -97,8 +97,8 @@ pub fn assemble(spool: &Path, folder: &Path) -> Result<Written> {
     let mut written = Written { path, ..Written::default() };
     let mut out = BufWriter::new(atomic::Pending::new(&written.path, 0o600)?);
     line(&mut out, &header).and_then(|()| line(&mut out, &roster))?;
-    for (index, host) in plan.hosts.iter().enumerate() {
-        let mut record = record(host, &spool.join(format!("{index}.host")));
+    for host in &plan.hosts {
+        let mut record = record(host, &spool.join(read::sha256(host.as_bytes()) + ".host"));
         record.groups = groups.remove(host.as_str()).unwrap_or_default();
         history.continue_in(&mut record);
         match &record.cause {

@@ -39,6 +39,12 @@ impl Groups {
             listed: 0,
             last_host: String::new(),
         });
+        // One host's remedy may be wrong for another.
+        if let Some(rule) =
+            (finding.help != group.first.help).then(|| crate::rules::find(finding.rule)).flatten()
+        {
+            rule.remedy.clone_into(&mut group.first.help);
+        }
         let is_new = group.hosts == 0 || group.last_host != host;
         group.hosts += usize::from(is_new);
         host.clone_into(&mut group.last_host);

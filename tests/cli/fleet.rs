@@ -286,3 +286,9 @@ fn leaving_out_a_group_that_does_not_exist_is_an_error() {
         .says("no host is in the group `flet`");
     sandbox.run("query @group!=fleet s.jsonl").exits(1);
 }
+
+#[test]
+fn a_group_does_not_give_one_hosts_remedy_for_another() {
+    let sandbox = cache(&[("a", r#"{"e": {"frozen": "yes"}}"#), ("b", r#"{"e": {"frozen": "no"}}"#)]);
+    sandbox.run("audit cache").says("a bare `true` or `false`").omits("write `true`");
+}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import tempfile
@@ -41,7 +42,6 @@ class ActionModule(ActionBase):
         return {"spool": spool}
 
     def _collect(self, variables: Variables) -> Result:
-        name = variables["inventory_hostname"]
         record: Result = {"observed": time.time()}
         try:
             call = Call(self, variables, {})
@@ -55,9 +55,8 @@ class ActionModule(ActionBase):
         except (AnsibleError, NoBinary) as error:
             unreachable = isinstance(error, AnsibleConnectionFailure)
             record.update(cause=str(error).strip(), unreachable=unreachable)
-        _store(
-            Path(self._task.args["spool"], f"{variables['ansible_play_hosts_all'].index(name)}.host"), record
-        )
+        name = hashlib.sha256(variables["inventory_hostname"].encode()).hexdigest()
+        _store(Path(self._task.args["spool"], f"{name}.host"), record)
         return {"seen": "evidence" in record, "msg": record.get("cause", "")}
 
     def _finish(self, _variables: Variables) -> Result:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -16,6 +17,12 @@ Variables = dict[str, Any]
 # The arguments of a collecting module that a `factsd_*` variable can also give.
 COLLECTING = ("dialect", "custom_dir", "timeout", "jobs", "max_size", "max_depth", "max_files")
 SETUP = ("setup", "ansible.builtin.setup", "ansible.legacy.setup")
+
+
+def _is_below_a_policy(directory: str) -> bool:
+    parent = os.path.dirname(directory)
+    here = any(os.path.lexists(f"{directory}/factsd.{ending}") for ending in ("yml", "yaml"))
+    return here or (parent != directory and _is_below_a_policy(parent))
 
 
 class Call:
@@ -59,11 +66,15 @@ class Call:
     def add_policy(self) -> None:
         """Resolves the host's policy on the controller. The `policy` argument overrides it key by key."""
         config = self.arguments.pop("config", None) or self.variable("factsd_config")
-        scope = {**self.scope(), "host": [self.host], "groups": self._variables.get("group_names", [])}
-        scope.update(self.variable("factsd_scope_override") or {})
-        flags = [f"--scope={name}={value}" for name, values in scope.items() for value in values]
-        flags.append(f"--config={config}" if config else f"--also-from={self._action._loader.get_basedir()}")
-        resolved = json.loads(run_on_controller("internal", "policy", *flags))
+        basedir = self._action._loader.get_basedir()
+        resolved = {}
+        # Most plays have no policy, and need not start a process to learn that.
+        if config or _is_below_a_policy(os.getcwd()) or _is_below_a_policy(basedir):
+            scope = {**self.scope(), "host": [self.host], "groups": self._variables.get("group_names", [])}
+            scope.update(self.variable("factsd_scope_override") or {})
+            flags = [f"--scope={name}={value}" for name, values in scope.items() for value in values]
+            flags.append(f"--config={config}" if config else f"--also-from={basedir}")
+            resolved = json.loads(run_on_controller("internal", "policy", *flags))
         given = self.arguments.get("policy", {})
         self.arguments["policy"] = {**resolved, **given} if isinstance(given, Mapping) else given
 

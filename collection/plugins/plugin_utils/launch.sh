@@ -17,7 +17,9 @@ esac;
 dir=$place/factsd-$uid;
 [ -d "$dir" ] || (umask 077; mkdir -p -- "$dir") 2>/dev/null || stop unwritable "$dir";
 [ -L "$dir" ] && stop unsafe "$dir";
-dir=$(CDPATH='' cd -P -- "$dir" 2>/dev/null && pwd) || stop unsafe "$place/factsd-$uid";
+CDPATH='' cd -P -- "$dir" 2>/dev/null || stop unsafe "$dir";
+dir=$PWD;
+cd "$OLDPWD" 2>/dev/null || cd / || stop unsafe /;
 
 # Every directory on the way must be root's or ours, and closed to others unless it is sticky.
 # Only root minds group write: an ordinary user's home is often writable by their own group.
