@@ -11,7 +11,9 @@ use crate::finding::Finding;
 use crate::policy::Policy;
 use crate::repo::catalog::Catalog;
 use crate::repo::source::{Body, Examined, Permissions, Source};
+use crate::repo::template::Outline;
 use crate::repo::{Repository, uses};
+use crate::rules::content::string_boolean;
 use crate::rules::{self, Plays, playbooks};
 use crate::snapshot::Origin;
 use crate::text::Lines;
@@ -52,13 +54,11 @@ pub fn lint(
             own.unevaluated.max(outline.iter().filter(|outline| !outline.uncertain.is_empty()).count());
         report.unseen.extend(own.unseen);
         let syntax = examined.syntax_error.iter().map(playbooks::template_syntax::finding);
-        let certain = own.findings.into_iter().filter(|finding| {
-            outline.as_ref().is_none_or(|outline| {
-                let is_fault = snapshot.facts.iter().any(|fact| fact.fault.is_some());
-                is_fault
-                    || !(finding.span.is_some_and(|span| outline.touches(span))
-                        || outline.is_partial && OF_THE_WHOLE.contains(&finding.rule))
-            })
+        // A template's fault is one that `examine` has found to be certain.
+        let in_doubt = outline.as_ref().filter(|_| snapshot.facts.iter().all(|fact| fact.fault.is_none()));
+        let certain = own.findings.into_iter().filter_map(|finding| match in_doubt {
+            Some(outline) => if_certain(finding, outline),
+            None => Some(finding),
         });
         let lines = Lines::new(&examined.text);
         report.findings.extend(certain.chain(syntax).map(|finding| place(finding, source, &lines)));
@@ -88,6 +88,17 @@ pub fn lint(
         report.unseen.push("there are no facts, plays or tasks to lint".into());
     }
     report
+}
+
+/// None if the finding rests on something that a template's outline only stands in for.
+fn if_certain(finding: Finding, outline: &Outline) -> Option<Finding> {
+    match finding.span.and_then(|span| outline.boolean_at(span)) {
+        Some(tag) if finding.rule == string_boolean::RULE.name => {
+            Some(string_boolean::in_template(finding, tag))
+        }
+        _ if finding.span.is_some_and(|span| outline.touches(span)) => None,
+        _ => (!outline.is_partial || !OF_THE_WHOLE.contains(&finding.rule)).then_some(finding),
+    }
 }
 
 /// Moves a finding from the file as deployed to where it is written.

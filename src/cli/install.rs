@@ -58,7 +58,7 @@ pub fn binaries(others: &[PathBuf]) -> Result<Vec<Binary>> {
     for binary in binaries.iter().filter(|binary| binary.is_dynamic) {
         let (path, architecture) = (binary.path.display(), binary.architecture);
         tell(format!(
-            "warning: {path} is dynamically linked, and fails on hosts with an older libc. For a static one:"
+            "warning: {path} is dynamically linked, and fails on hosts with an older libc. For a static one, in factsd's source:"
         ));
         tell(format!(
             "  RUSTFLAGS='-C target-feature=+crt-static' cargo install --locked --target {architecture}-unknown-linux-gnu --path ."

@@ -149,12 +149,13 @@ impl Source {
         let mut snapshot =
             collect::interpret(Evidence { limits: options.limits, ..evidence }, Origin::Repository);
         for (fact, outline) in snapshot.facts.iter_mut().zip(&outline) {
-            let is_sure = |fault: &Fault| {
-                matches!(fault.kind, FaultKind::MissingExecuteBit | FaultKind::NotRunnable)
-                    || outline.is_surely_broken(fault.span, &fault.cause)
-            };
-            if fact.fault.as_ref().is_some_and(|fault| !is_sure(fault)) {
-                fact.fault = Some(Fault::new(FaultKind::Skipped, Stock::Accepts, "it is a template", ""));
+            let Some(fault) = &mut fact.fault else { continue };
+            if outline.is_after_last_item(fault.span) {
+                fault.help = "write it only `if not loop.last`, or write the whole value `| to_json`".into();
+            } else if !matches!(fault.kind, FaultKind::MissingExecuteBit | FaultKind::NotRunnable)
+                && !outline.is_surely_broken(fault.span, &fault.cause)
+            {
+                *fault = Fault::new(FaultKind::Skipped, Stock::Accepts, "it is a template", "");
             }
         }
         Examined { snapshot, outline, syntax_error, text }
@@ -162,26 +163,18 @@ impl Source {
 
     /// None for plain text. A template that cannot be followed is uncertain throughout.
     fn outline(&self, text: &str) -> (Option<Outline>, Option<SyntaxError>) {
-        let opaque = || {
-            Some(Outline {
-                text: String::new(),
-                uncertain: vec![Span::new(0, usize::MAX)],
-                is_partial: true,
-                head: None,
-            })
-        };
         let delimiters = match &self.body {
-            _ if self.is_vaulted() => return (opaque(), None),
+            _ if self.is_vaulted() => return (Some(Outline::opaque()), None),
             Body::Template(_, delimiters) => delimiters.clone(),
             Body::Inline(_) => Delimiters::default(),
-            Body::Unknown => return (opaque(), None),
+            Body::Unknown => return (Some(Outline::opaque()), None),
             Body::File(_) | Body::Stray(_) => return (None, None),
         };
         match jinja::template(text, delimiters) {
             Ok(pieces) if pieces.len() == 1 && !text.contains('\r') => (None, None),
             Ok(pieces) => (Some(Outline::new(text, &pieces)), None),
-            Err(jinja::Error::Syntax(error)) => (opaque(), Some(error)),
-            Err(jinja::Error::Unsupported) => (opaque(), None),
+            Err(jinja::Error::Syntax(error)) => (Some(Outline::opaque()), Some(error)),
+            Err(jinja::Error::Unsupported) => (Some(Outline::opaque()), None),
         }
     }
 

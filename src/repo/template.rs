@@ -3,6 +3,7 @@
 use crate::parse::jinja::{Expr, Kind, Piece, Role};
 use crate::value::Span;
 
+#[derive(Default)]
 pub struct Outline {
     /// One way that it could come out, with everything at its place in the template. Each output is
     /// digits, which are at home in a JSON string, as a JSON value and in INI.
@@ -13,34 +14,59 @@ pub struct Outline {
     pub is_partial: bool,
     /// How the output starts, if that is certain.
     pub head: Option<String>,
+    /// The outputs that are surely true or false. Each stands as false, which declares no freeze.
+    booleans: Vec<Span>,
+    loop_ends: Vec<Span>,
+}
+
+/// What `| bool`, and any filter that only respells it, writes for false.
+fn boolean_word(expr: &Expr) -> Option<&'static str> {
+    let (Kind::Filter(name), [input]) = (&expr.kind, &expr.parts[..]) else { return None };
+    match name.as_str() {
+        "bool" => Some("False"),
+        "string" => boolean_word(input),
+        "lower" => boolean_word(input).map(|_| "false"),
+        "to_json" => matches!(&input.kind, Kind::Filter(inner) if inner == "bool").then_some("false"),
+        _ => None,
+    }
 }
 
 impl Outline {
     pub fn new(template: &str, pieces: &[Piece]) -> Self {
         let mut bytes = vec![b'\n'; template.len()];
         let (mut uncertain, mut is_partial) = (Vec::new(), false);
+        let (mut booleans, mut loop_ends) = (Vec::new(), Vec::new());
         for piece in pieces.iter().filter(|piece| !piece.is_aside) {
             let range = piece.span.range();
-            let starts_line = template[..range.start]
-                .trim_end_matches([' ', '\t'])
-                .chars()
-                .next_back()
-                .is_none_or(|last| last == '\n');
-            let ends_in = |filter: &str| matches!(&piece.expressions[..], [Expr { kind: Kind::Filter(name), parts, .. }] if name == filter && parts.len() == 1);
-            match piece.role {
-                Role::Output if starts_line && ends_in("comment") => bytes[range].fill(b'#'),
-                Role::Output if !starts_line && ends_in("bool") => {
-                    bytes[range.clone()].copy_from_slice(format!("{:1$}", "True", range.len()).as_bytes());
+            let (before, after) = (&template[..range.start], &template[range.end..]);
+            let starts_line =
+                before.trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|last| last == '\n');
+            let output = piece.expressions.first().filter(|_| piece.role == Role::Output);
+            let is_comment = output.is_some_and(|expr| {
+                matches!(&expr.kind, Kind::Filter(name) if name == "comment") && expr.parts.len() == 1
+            });
+            match (piece.role, output.and_then(boolean_word)) {
+                (Role::Output, _) if starts_line && is_comment => bytes[range].fill(b'#'),
+                (Role::Output, Some(word)) if !starts_line => {
+                    // Quotes around the tag close up around the word, so that no padding is inside them.
+                    let padded = match before.ends_with('"') && after.starts_with('"') {
+                        true => format!("{:>1$}", format!("\"{word}"), range.len() + 1),
+                        false => format!("{word:0$}", range.len()),
+                    };
+                    bytes[range.end - padded.len()..range.end].copy_from_slice(padded.as_bytes());
                     uncertain.push(piece.span);
+                    booleans.push(piece.span);
                 }
-                Role::Text => bytes[range.clone()].copy_from_slice(&template.as_bytes()[range]),
-                Role::Silent if starts_line => {}
-                Role::Output if !starts_line => {
+                (Role::Text, _) => bytes[range.clone()].copy_from_slice(&template.as_bytes()[range]),
+                (Role::Silent, _) if starts_line => {}
+                (Role::Output, _) if !starts_line || after.starts_with(',') => {
                     bytes[range].fill(b'1');
                     uncertain.push(piece.span);
+                    is_partial |= starts_line;
                 }
-                _ => {
+                (role, _) => {
                     uncertain.push(piece.span);
+                    loop_ends.extend((role == Role::LoopEnd).then_some(piece.span));
                     is_partial = true;
                 }
             }
@@ -55,7 +81,29 @@ impl Outline {
                 start => start.replace('\r', ""),
             }
         });
-        Self { text: String::from_utf8_lossy(&bytes).into(), uncertain, is_partial, head }
+        let text = String::from_utf8_lossy(&bytes).into();
+        Self { text, uncertain, is_partial, head, booleans, loop_ends }
+    }
+
+    /// For a template that cannot be followed.
+    pub fn opaque() -> Self {
+        Self { uncertain: vec![Span::new(0, usize::MAX)], is_partial: true, ..Self::default() }
+    }
+
+    /// The output that writes a boolean here.
+    pub fn boolean_at(&self, span: Span) -> Option<Span> {
+        let next = self.booleans.partition_point(|tag| tag.end <= span.start);
+        self.booleans.get(next).copied().filter(|tag| tag.start < span.end)
+    }
+
+    /// Whether this comma ends each turn of a loop, and a closing bracket follows the last.
+    pub fn is_after_last_item(&self, comma: Span) -> bool {
+        let rest = self.text.get(comma.end as usize..).unwrap_or_default();
+        let closer = self.text.len() - rest.trim_start().len();
+        let tags = self.uncertain.iter().filter(|tag| (comma.end..closer as u32).contains(&tag.start));
+        comma.slice(&self.text) == ","
+            && rest.trim_start().starts_with([']', '}'])
+            && matches!(Vec::from_iter(tags)[..], [tag] if self.loop_ends.contains(tag))
     }
 
     pub fn touches(&self, span: Span) -> bool {

@@ -92,6 +92,14 @@ fn only_what_is_certain_of_a_template_is_a_finding() {
         ("644", "{{ ansible_managed | comment }}\n{\"a\": 1}", "unparsable"),
         ("644", "{\"a\": {{ b }}, \"c\": {{ d | bool }} }", "unparsable"),
         ("644", "{\"c\": {{ d | bool | lower }} }", ""),
+        ("644", "{\"c\": \"{{ d | bool }}\", \"e\": \"{{d|bool|lower}}\"}", "string-boolean string-boolean"),
+        ("644", "{\"c\": \"is {{ d | bool }}\", \"e\": {{ d | bool | to_json }} }", ""),
+        ("644", "[s]\nfrozen = {{ d | bool }}\n", "string-boolean"),
+        ("644", "[{% for b in c %}\"{{ b }}\", {% endfor %}]", "unparsable"),
+        ("644", "[\n{% for b in c %}\n  {{ b | to_json }},\n{% endfor %}\n]", "unparsable"),
+        ("644", "[{% for b in c %}{{ b }}{% if not loop.last %},{% endif %}{% endfor %}]", ""),
+        ("644", "[\n{% for b in c %}\n  {{ b }},\n{% endfor %}\n  {{ last }}\n]", ""),
+        ("644", "{\"a\": \"[{% for b in c %}{{ b }},{% endfor %}]\"}", ""),
         ("644", "{% if a %}{}", "template-syntax"),
     ] {
         let task = format!("template: {{src: a, dest: /etc/ansible/facts.d/a.fact, mode: '{mode}'}}");

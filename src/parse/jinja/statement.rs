@@ -21,6 +21,8 @@ pub enum Role {
     Output,
     /// `if` or `elif`.
     Condition,
+    /// `endfor`.
+    LoopEnd,
     /// Any other tag that decides what is written.
     Flow,
     /// A comment, or a tag that writes nothing.
@@ -131,6 +133,7 @@ fn tag<'a>(
     }
     let role = match name {
         "if" | "elif" => Role::Condition,
+        "endfor" => Role::LoopEnd,
         _ if is_silent => Role::Silent,
         _ => Role::Flow,
     };

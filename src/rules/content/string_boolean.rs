@@ -1,10 +1,10 @@
 use crate::exemption::flag::{self, Name};
-use crate::finding::Severity;
+use crate::finding::{Finding, Severity};
 use crate::parse::fact::Syntax;
 use crate::policy::Policy;
 use crate::rules::{Check, Needs, Rule, Subject};
 use crate::snapshot::Fact;
-use crate::value::{KeyPath, Node};
+use crate::value::{KeyPath, Node, Span};
 
 pub static RULE: Rule = Rule {
     name: "string-boolean",
@@ -40,6 +40,19 @@ fn check<'a>(subject: &mut Subject<'a>, fact: &'a Fact, path: &KeyPath, value: &
     };
     let message = format!("{what}`{path}` is the string {}, not a boolean", value.to_json());
     subject.report(fact, message, help).key(path).at(value.span).severity(severity);
+}
+
+/// The same finding, where a template's tag writes the word.
+pub fn in_template(finding: Finding, tag: Span) -> Finding {
+    Finding {
+        message: format!(
+            "`{}` is rendered as a string, not a boolean",
+            finding.key.as_deref().unwrap_or("it")
+        ),
+        help: "write JSON, with `{{ value | bool | to_json }}` and no quotes around it".into(),
+        span: Some(tag),
+        ..finding
+    }
 }
 
 /// The boolean that a string stands for, and how much that matters here.

@@ -26,7 +26,7 @@ pub fn finding(ignore: &Ignore, path: String) -> Finding {
 }
 
 pub fn in_baseline(path: &std::path::Path, unused: usize) -> Finding {
-    let message = format!("the baseline lists {} that no longer occurs", count(unused, "finding"));
+    let message = format!("the baseline still lists {} that lint no longer makes", count(unused, "finding"));
     Finding {
         severity: Severity::Note,
         ..RULE.finding(path.display().to_string(), message, "write it again with `--write-baseline`")
