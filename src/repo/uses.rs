@@ -160,6 +160,7 @@ fn in_expression(text: &str, expr: &Expr, context: Context, uses: &mut Vec<Use>)
         has_false_default: false,
         ..context
     };
+    let first = uses.len();
     for (index, part) in expr.parts.iter().enumerate() {
         let inner = match &expr.kind {
             // A method's name is no key.
@@ -197,6 +198,16 @@ fn in_expression(text: &str, expr: &Expr, context: Context, uses: &mut Vec<Use>)
         };
         in_expression(text, part, inner, uses);
     }
+    if matches!(expr.kind, Kind::Operator("and")) {
+        excuse_presence_tests(&mut uses[first..]);
+    }
+}
+
+/// In `a | default() and a | bool`, the first only asks whether there is a value.
+fn excuse_presence_tests(uses: &mut [Use]) {
+    let is_read = |used: &&Use| !used.is_tested_bare && !used.context.asks_if_defined;
+    let read: Vec<String> = uses.iter().filter(is_read).map(Use::path).collect();
+    uses.iter_mut().for_each(|used| used.is_tested_bare &= !read.contains(&used.path()));
 }
 
 /// The mapping that an expression reaches into, and by which key.

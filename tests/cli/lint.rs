@@ -148,6 +148,8 @@ fn plays_are_checked_against_the_facts() {
         ("hostvars[h]['ansible_local']['app'].s.enabled", "string-condition"),
         ("x and not (ansible_local.app | d({})).s.enabled | d(false)", "string-condition"),
         ("ansible_local.app.s.enabled | bool or ansible_local.app.s.enabled == 'no'", ""),
+        ("ansible_local.app.s.enabled | d() and ansible_local.app.s.enabled | bool", ""),
+        ("ansible_local.app.s.enabled is defined and ansible_local.app.s.enabled", "string-condition"),
         ("ansible_local.exceptions is defined", "unknown-fact"),
         ("ansible_facts.ansible_local.app.s.colour == 1", "unknown-fact"),
         ("ansible_local.elsewhere.x or ansible_local.app.s.count.isdigit()", ""),
