@@ -1,5 +1,5 @@
 ---
-# Copies facts to each host, owned by root, with the execute bit on scripts alone.
+# Copies facts to each host, owned by root, with the execute bit on programs alone.
 # It removes nothing, so a freeze written at the console stays unless you deploy that name.
 #
 # factsd_source  the absolute path of a directory of *.fact files on the controller
@@ -31,5 +31,8 @@
         dest: "{{ facts_directory }}/"
         owner: root
         group: root
-        mode: "{{ '0755' if lookup('ansible.builtin.file', item) is match('#!') else '0644' }}"
+        mode: "{{ '0755' if is_compiled or lookup('ansible.builtin.file', item) is match('#!') else '0644' }}"
       loop: "{{ sources }}"
+      vars:
+        # The file lookup decrypts a vaulted script, but cannot take a binary.
+        is_compiled: "{{ lookup('ansible.builtin.pipe', 'od -An -N4 -tx1 ' ~ item | quote) | trim == '7f 45 4c 46' }}"

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::Timestamp;
 
+use crate::evidence::Directory;
 use crate::exemption::{self, DoubtKind, Judgement, Occasion, Verdict};
 use crate::finding::{Finding, Severity};
 use crate::host::Host;
@@ -83,6 +84,10 @@ impl HostReport {
     pub fn judged(host: &Host, policy: &Policy, occasion: Occasion) -> Self {
         let judgement = judge(host, policy, occasion);
         let report = match &host.snapshot {
+            // A path that leads nowhere is no host, least of all a clear one.
+            Ok(snapshot) if snapshot.origin == Origin::Directory && snapshot.is_nowhere() => {
+                return Self { unseen: snapshot.absence().collect(), ..Self::default() };
+            }
             Ok(snapshot) => Self::coverage(snapshot, judgement),
             Err(cause) => Self { judgement: Some(judgement), unseen: vec![cause.clone()], ..Self::default() },
         };
@@ -140,7 +145,7 @@ impl HostReport {
         let of_scope =
             judgement.problems.iter().filter(|problem| problem.path.is_empty()).map(ToString::to_string);
         let mut unseen: Vec<String> = untrusted.chain(hollow).chain(of_scope).collect();
-        unseen.extend(snapshot.absence());
+        unseen.extend(snapshot.absence().chain(snapshot.directories.iter().filter_map(Directory::problem)));
         Self {
             origin: Some(snapshot.origin),
             unseen,
@@ -203,6 +208,10 @@ pub struct Summary {
     pub observed: Option<(Timestamp, Timestamp)>,
     pub has_tickets: bool,
     pub has_repository: bool,
+    /// Whether the repository deploys names that cannot be told, so that no file can be called unmanaged.
+    pub deploys_any_name: bool,
+    /// Whether the one source is a survey of part of its inventory.
+    pub is_partial: bool,
 }
 
 impl Summary {
@@ -255,6 +264,7 @@ impl Summary {
     pub fn not_checked(&self) -> Vec<&'static str> {
         let unmet = |needs: Needs| match needs {
             Needs::Tickets => !self.has_tickets,
+            Needs::Repository if self.deploys_any_name => true,
             Needs::Repository | Needs::Sources if !self.has_repository => true,
             _ => self.origins.iter().any(|origin| !needs.met_by(*origin)),
         };

@@ -250,6 +250,13 @@ impl File {
     }
 }
 
+impl Directory {
+    /// The listing's problem, after the path.
+    pub fn problem(&self) -> Option<String> {
+        self.listing.problem().map(|cause| format!("{}: {cause}", self.path))
+    }
+}
+
 impl Listing {
     /// Why the directory's facts are unknown. A missing directory simply has none.
     pub fn problem(&self) -> Option<String> {

@@ -45,6 +45,7 @@ pub struct Change {
     pub changed: bool,
     /// The `change_control` mapping as it now stands.
     pub record: Node,
+    pub warnings: Vec<String>,
 }
 
 /// The expiry that `until` or `length` gives. Whole days run to the end of a day.
@@ -116,6 +117,19 @@ fn plan(directory: &Path, request: &Request, policy: &Policy, now: Timestamp) ->
         .find(|exemption| exemption.key.rsplit_once('.').is_some_and(|(parent, _)| is_ours(parent)));
     let record = record(request, old_record.as_ref(), running, policy, now);
     root.set(MAPPING, record.clone());
+    let mut warnings = Vec::new();
+    for exemption in &judgement.exemptions {
+        let is_running = running.is_some_and(|running| running.key == exemption.key);
+        match request {
+            _ if !is_running => warnings
+                .push(format!("`{}` is outside `{MAPPING}`, so only an edit can lift it", exemption.key)),
+            Request::Freeze(freeze) if exemption.text(Field::Ticket) != Some(freeze.ticket.trim()) => {
+                let until = exemption.expires().map(|expires| format!(", which ran until {expires}"));
+                warnings.push(format!("this replaces {}{}", exemption.title(), until.unwrap_or_default()));
+            }
+            _ => {}
+        }
+    }
     let after = root.to_pretty_json() + "\n";
 
     let same = old_record.as_ref() == Some(&record) && old.is_some_and(|fact| fact.syntax == Syntax::Json);
@@ -132,6 +146,7 @@ fn plan(directory: &Path, request: &Request, policy: &Policy, now: Timestamp) ->
         before,
         changed,
         record,
+        warnings,
     })
 }
 
@@ -238,6 +253,14 @@ fn refuse_what_the_audit_would_flag(text: &str, policy: &Policy, occasion: Occas
         flagged.map(|finding| format!("{} ({})", finding.message, finding.rule)).collect();
     if !causes.is_empty() {
         bail!("the audit would flag this freeze: {}", causes.join("; "));
+    }
+    if !report
+        .judgement
+        .iter()
+        .flat_map(|judgement| &judgement.exemptions)
+        .any(|exemption| is_ours(&exemption.key))
+    {
+        bail!("the guard would not see this freeze, because of the policy's `facts` or `not_flags`");
     }
     Ok(())
 }

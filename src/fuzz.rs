@@ -60,7 +60,7 @@ pub fn template(bytes: &[u8]) {
     if let Ok(pieces) = jinja::template(&text, Default::default()) {
         assert_eq!(repo::template::Outline::new(&text, &pieces).text.len(), text.len());
     }
-    repo::uses::find(&Document { path: Default::default(), text, root: None });
+    repo::uses::find(&Document { path: Default::default(), text, root: None }, &Default::default());
 }
 
 /// Dates, lengths of time, sizes, modes, queries and ticket exports.

@@ -67,7 +67,7 @@ pub fn lint(
     let plays = Plays { catalog: &catalog, variables: &repository.variables, policy };
     let in_plays = repository.tree.documents.par_iter().flat_map_iter(|document| {
         let lines = Lines::new(&document.text);
-        let found = uses::find(document).into_iter().flat_map(|used| {
+        let found = uses::find(document, &repository.aliases).into_iter().flat_map(|used| {
             rules::check_use(&plays, &used).into_iter().map(move |finding| (finding, used.span))
         });
         found
@@ -97,7 +97,8 @@ fn if_certain(finding: Finding, outline: &Outline) -> Option<Finding> {
             Some(string_boolean::in_template(finding, tag))
         }
         _ if finding.span.is_some_and(|span| outline.touches(span)) => None,
-        _ => (!outline.is_partial || !OF_THE_WHOLE.contains(&finding.rule)).then_some(finding),
+        _ if outline.is_partial && OF_THE_WHOLE.contains(&finding.rule) => None,
+        _ => Some(Finding { message: outline.without_stand_ins(&finding.message), ..finding }),
     }
 }
 

@@ -143,8 +143,9 @@ impl Snapshot {
 
     /// Why a directory on this machine gave nothing. That makes a host clear, but is likelier the wrong path.
     pub fn absence(&self) -> impl Iterator<Item = String> {
+        let is_bare = self.facts.iter().all(|fact| fact.file.is_ignored() && !fact.file.is_backup());
         let directories =
-            self.directories.iter().filter(|_| self.origin == Origin::Directory && self.facts.is_empty());
+            self.directories.iter().filter(move |_| self.origin == Origin::Directory && is_bare);
         directories.filter_map(|directory| match directory.listing {
             Listing::Missing => Some(format!("{} does not exist", directory.path)),
             Listing::Listed => Some(format!("{} holds no facts", directory.path)),
@@ -152,12 +153,30 @@ impl Snapshot {
         })
     }
 
+    /// Whether none of its directories exists.
+    pub fn is_nowhere(&self) -> bool {
+        !self.directories.is_empty()
+            && self.facts.is_empty()
+            && self.directories.iter().all(|directory| directory.listing == Listing::Missing)
+    }
+
+    pub fn directory_paths(&self) -> Vec<String> {
+        self.directories.iter().map(|directory| directory.path.to_string()).collect()
+    }
+
+    /// Whether it found nothing, having looked somewhere other than `paths`. That shows nothing to be gone.
+    pub fn missed(&self, paths: &[String]) -> bool {
+        self.is_nowhere() && !paths.is_empty() && self.directory_paths() != paths
+    }
+
     /// Whether something broken or misnamed could be where this key path was meant to be.
     pub fn may_hide(&self, key: &str) -> bool {
         let leads_to =
             |name: &str| key.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
         let hides = |fact: &Fact| match &fact.name {
-            _ if fact.file.is_ignored() => !fact.file.is_backup() && leads_to(fact.file.stem()),
+            _ if fact.file.is_ignored() && fact.fault.is_none() => {
+                !fact.file.is_backup() && leads_to(fact.file.stem())
+            }
             name => fact.fault.is_some() && name.as_deref().is_none_or(leads_to),
         };
         self.directories.iter().any(|directory| directory.listing.problem().is_some())

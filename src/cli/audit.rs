@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::findings::Reporting;
+use super::output::tell;
 use super::sources::{SOURCE_HELP, Sources};
 use crate::audit::{Exit, HostReport};
 use crate::repo::Repository;
@@ -27,13 +28,19 @@ pub struct Audit {
 
 impl Audit {
     pub fn run(self) -> Result<Exit> {
-        let opened = self.sources.open(&self.paths)?;
+        let opened = self.sources.open(&self.paths, &self.reporting.output)?;
         let occasion = opened.occasion();
         let repository = self.repo.clone().map(|path| Repository::open(&[path])).transpose()?;
         if let Some(cause) = repository.iter().flat_map(|repository| &repository.tree.unseen).next() {
             bail!("cannot tell what the repository deploys: {cause}");
         }
         let reviewed = repository.as_ref().map(Reviewed::of);
+        let any_name = reviewed.as_ref().and_then(|reviewed| reviewed.any_name.as_ref());
+        if let Some(task) = any_name {
+            tell(format!(
+                "warning: the task at {task} may deploy any name, so `unmanaged-file` is not checked"
+            ));
+        }
         let summary = opened.report(
             (
                 &mut *self.reporting.report(Some(&opened.fleet), occasion.now)?,
@@ -42,7 +49,7 @@ impl Audit {
             ),
             |host, policy| HostReport::of_host(host, policy, occasion, reviewed.as_ref()),
             |summary| {
-                summary.has_repository = reviewed.is_some();
+                (summary.has_repository, summary.deploys_any_name) = (reviewed.is_some(), any_name.is_some());
                 // An ignore that names no host may be there for `lint`.
                 HostReport::of_ignores(
                     &opened.policies,

@@ -5,14 +5,16 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use super::output::{Holds, Output};
-use super::sources::Sources;
+use super::sources::{Sources, must_exist};
 use crate::audit::Exit;
+use crate::evidence::Directory;
 use crate::exemption::{self, Occasion};
 use crate::fleet::diff::{self, Look};
 use crate::host::Host;
 use crate::policy::Policy;
 use crate::report::register::{Format, Unknown};
 use crate::report::{json, table::Table};
+use crate::snapshot::Snapshot;
 use crate::text::count;
 
 /// Show what changed between two surveys
@@ -38,7 +40,9 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self) -> Result<Exit> {
-        let opened = self.sources.open(std::slice::from_ref(&self.new))?;
+        must_exist([&self.old, &self.new])?;
+        self.output.spare([&self.old])?;
+        let opened = self.sources.open(std::slice::from_ref(&self.new), &self.output)?;
         let occasion = opened.occasion();
         let look = |host: Host, policy: &Policy, as_of: Option<jiff::Timestamp>| -> (String, Look) {
             let occasion = Occasion { now: as_of.or(host.observed).unwrap_or(occasion.now), ..occasion };
@@ -62,13 +66,21 @@ impl Diff {
             |(host, new)| {
                 let old = before.get_mut(&host).and_then(Option::take);
                 changes.extend(diff::compare(&host, old.as_ref(), Some(&new), self.values));
-                unknown.extend(new.err().map(|cause| Unknown { host, cause }));
+                let unlisted =
+                    |(snapshot, _): (Snapshot, _)| snapshot.directories.iter().find_map(Directory::problem);
+                unknown.extend(new.map_or_else(Some, unlisted).map(|cause| Unknown { host, cause }));
                 Ok(())
             },
         )?;
-        changes.extend(before.iter().flat_map(|(host, old)| diff::compare(host, old.as_ref(), None, false)));
+        for (host, old) in before.into_iter().filter(|(_, old)| old.is_some()) {
+            changes.extend(diff::compare(&host, old.as_ref(), None, false));
+            unknown.push(Unknown { host, cause: "it is not in the newer data".into() });
+        }
 
-        let mut table = Table::new(["Host", "Change", "Key or file", "Detail"]);
+        let mut table = Table::new(match self.format {
+            Format::Csv => ["host", "change", "key", "detail"],
+            _ => ["Host", "Change", "Key or file", "Detail"],
+        });
         changes
             .iter()
             .for_each(|change| table.push([&change.host, change.change, &change.key, &change.detail]));

@@ -32,7 +32,7 @@ pub struct Exemptions {
 
 impl Exemptions {
     pub fn run(self) -> Result<Exit> {
-        let opened = self.sources.open(&self.paths)?;
+        let opened = self.sources.open(&self.paths, &self.output)?;
         let occasion = opened.occasion();
         let mut register = Register::new(self.format, occasion.now);
         let summary = opened.report(

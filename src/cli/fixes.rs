@@ -7,6 +7,7 @@ use super::output::{Holds, Output, tell};
 use crate::audit::{Exit, HostReport};
 use crate::finding::Finding;
 use crate::fix::{Fix, Grade};
+use crate::parse::diagnose::BOM;
 use crate::policy::{Policy, squeeze};
 use crate::repo::source::Source;
 use crate::repo::{Repository, uses};
@@ -16,6 +17,7 @@ use crate::text::printable;
 /// One for each file, and none for a finding that the policy ignores or turns off.
 pub fn plan(repository: &Repository, grade: Grade, policy: &Policy, now: Timestamp) -> Vec<Fix> {
     let mut seen = std::collections::HashSet::new();
+    let editors: Vec<&Source> = repository.sources.iter().filter(|source| source.is_an_edit()).collect();
     let plan = |source: &Source| {
         let path = source.file()?.display().to_string();
         let wanted = |rule, key: &str| {
@@ -25,7 +27,8 @@ pub fn plan(repository: &Repository, grade: Grade, policy: &Policy, now: Timesta
             report.settle(policy, now);
             !report.findings.is_empty()
         };
-        Fix::plan(source, grade, policy, &wanted)
+        let is_edited = editors.iter().any(|editor| editor.may_be_named(&source.name));
+        Fix::plan(source, grade, is_edited, policy, &wanted)
     };
     repository.sources.iter().filter_map(plan).filter(|fix| seen.insert(fix.path.clone())).collect()
 }
@@ -61,7 +64,7 @@ pub fn preview(fixes: &[Fix], repository: &Repository, output: &Output) -> Resul
                 .iter()
                 .map(String::as_str)
                 .chain(diff.split_terminator('\n'))
-                .try_for_each(|line| writeln!(out, "{}", printable(line)))?;
+                .try_for_each(|line| writeln!(out, "{}", patch_line(line)))?;
         }
         Ok(())
     })?;
@@ -72,12 +75,22 @@ pub fn preview(fixes: &[Fix], repository: &Repository, output: &Output) -> Resul
     Ok(if fixes.iter().any(Fix::changes) { Exit::Findings } else { Exit::Clean })
 }
 
+/// Safe to show, and still a patch: tabs, byte order marks and a closing CR are left as they are.
+fn patch_line(line: &str) -> String {
+    let body = line.strip_suffix('\r').unwrap_or(line);
+    let shown = |part: &str| {
+        let text = part.trim_end_matches(['\t', BOM]);
+        printable(text).into_owned() + &part[text.len()..]
+    };
+    body.split_inclusive(['\t', BOM]).map(shown).collect::<String>() + &line[body.len()..]
+}
+
 /// The lines that read a changed key, something in it, or something that holds it.
 fn list_affected(fixes: &[Fix], repository: &Repository) {
     let steps = |path: &str| path.split('.').map(squeeze).collect::<Vec<_>>();
     let changed: Vec<_> = fixes.iter().flat_map(|fix| &fix.changed_keys).map(|key| steps(key)).collect();
     for document in repository.tree.documents.iter().filter(|_| !changed.is_empty()) {
-        for used in uses::find(document).iter().filter(|used| !used.steps.is_empty()) {
+        for used in uses::find(document, &repository.aliases).iter().filter(|used| !used.steps.is_empty()) {
             let read = steps(&used.path());
             if changed.iter().any(|key| key.starts_with(&read) || read.starts_with(key)) {
                 tell(format!("affected: {} reads `{}`", document.cite(used.span), used.path()));

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::options::PolicyFlags;
-use super::output::{Holds, Output, say};
+use super::output::{Holds, Output, say, tell};
 use crate::audit::Exit;
 use crate::collect::{Options, ansible};
 use crate::exemption::Verdict;
@@ -45,6 +45,7 @@ impl Freeze {
         let request =
             freeze::Freeze { ticket: self.ticket.clone(), reason: self.reason, expires, owner: self.owner };
         let change = freeze::apply(&self.directory, &Request::Freeze(request), &policy, now, Effect::Write)?;
+        change.warnings.iter().for_each(|warning| tell(format!("warning: {warning}")));
         let state = if change.changed { "frozen" } else { "already frozen" };
         say([format!("{state} under {} until {expires}, in {}", self.ticket, change.path.display())])?;
         Ok(Exit::Clean)
@@ -66,9 +67,10 @@ impl Thaw {
     pub fn run(self) -> Result<Exit> {
         let (policy, now) = (self.policy.for_this_host()?, time::now());
         let change = freeze::apply(&self.directory, &Request::Thaw, &policy, now, Effect::Write)?;
+        change.warnings.iter().for_each(|warning| tell(format!("warning: {warning}")));
         say([format!(
             "{} in {}",
-            if change.changed { "lifted the freeze" } else { "no freeze to lift" },
+            if change.changed { "lifted the freeze" } else { "changed nothing" },
             change.path.display()
         )])?;
         let guard =

@@ -32,16 +32,13 @@ pub enum Internal {
 impl Internal {
     pub fn run(self) -> Result<Exit> {
         let answer = match self {
-            Self::Policy { also_from, flags } => {
-                let starts: Vec<PathBuf> = std::env::current_dir().into_iter().chain(also_from).collect();
-                Policies::load(
-                    flags.file_from(&starts).as_deref(),
-                    flags.settings(),
-                    flags.scope(),
-                    rules::names(),
-                )?
-                .portable(&Scope::new())?
-            }
+            Self::Policy { also_from, flags } => Policies::load(
+                flags.file_near(also_from.as_slice()).as_deref(),
+                flags.settings(),
+                flags.scope(),
+                rules::names(),
+            )?
+            .portable(&Scope::new())?,
             Self::Man(man) => return man.write().map(|()| Exit::Clean),
             Self::Assemble { spool, folder } => {
                 serde_json::to_value(spool::assemble(&spool, &folder)?)?.into()

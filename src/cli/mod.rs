@@ -67,7 +67,13 @@ pub fn is_command(word: &str) -> bool {
 }
 
 pub fn run(arguments: Vec<OsString>) -> Result<Exit> {
-    match Cli::parse_from(arguments).command {
+    let cli = Cli::try_parse_from(&arguments).unwrap_or_else(|error| {
+        if error.use_stderr() && query::asks_for_a_limit(&arguments) {
+            let _ = output::say([query::NOBODY]);
+        }
+        error.exit()
+    });
+    match cli.command {
         Command::Collect(command) => command.run(),
         Command::Guard(command) => command.run(),
         Command::Freeze(command) => command.run(),

@@ -33,7 +33,7 @@ pub struct Collecting {
     #[arg(long, value_enum, default_value_t)]
     pub dialect: Dialect,
     /// A directory of Facter's Ruby custom facts, which the installed Facter resolves; may be repeated
-    #[arg(long = "custom-dir", value_name = "DIR")]
+    #[arg(long = "custom-dir", value_name = "DIR", requires = "dialect")]
     custom_directories: Vec<PathBuf>,
     /// How long each script may run
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = quantity::timeout)]
@@ -99,11 +99,11 @@ fn checked_duration(text: &str) -> Result<String, String> {
 impl PolicyFlags {
     /// `--config`, or the nearest `factsd.yml` above the working directory.
     pub fn file(&self) -> Option<PathBuf> {
-        self.file_from(&[std::env::current_dir().unwrap_or_default()])
+        self.file_near(&[])
     }
 
-    pub fn file_from(&self, starts: &[PathBuf]) -> Option<PathBuf> {
-        let found = |start: &PathBuf| match layer::find_upward(start) {
+    pub fn file_near(&self, paths: &[PathBuf]) -> Option<PathBuf> {
+        let found = |start: PathBuf| match layer::find_upward(&start) {
             Found::Nothing => None,
             Found::Trusted(path) => Some(path),
             Found::Foreign(path) => {
@@ -114,7 +114,8 @@ impl PolicyFlags {
                 None
             }
         };
-        self.config.clone().or_else(|| starts.iter().find_map(found))
+        let others = paths.iter().filter_map(|path| std::path::absolute(path).ok());
+        self.config.clone().or_else(|| std::env::current_dir().into_iter().chain(others).find_map(found))
     }
 
     pub fn scope(&self) -> Scope {
@@ -131,7 +132,17 @@ impl PolicyFlags {
     }
 
     pub fn load(&self) -> Result<Policies> {
-        Policies::load(self.file().as_deref(), self.settings(), self.scope(), rules::names())
+        self.load_near(&[])
+    }
+
+    /// With no policy above the working directory, it looks above these paths.
+    pub fn load_near(&self, paths: &[PathBuf]) -> Result<Policies> {
+        let policies =
+            Policies::load(self.file_near(paths).as_deref(), self.settings(), self.scope(), rules::names())?;
+        for name in policies.unused_scope() {
+            tell(format!("warning: no level of the policy's hierarchy uses `{name}`"));
+        }
+        Ok(policies)
     }
 
     /// `--scope host=NAME`, or this machine's name.
@@ -169,7 +180,7 @@ impl Judging {
 pub struct TicketFiles {
     /// A ServiceNow or Jira export, or any table of ids and states; `-` is standard input; may be repeated
     #[arg(long = "tickets", value_name = "FILE")]
-    files: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
 }
 
 impl TicketFiles {

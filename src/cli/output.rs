@@ -2,12 +2,13 @@
 
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anstream::adapter::StripBytes;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use nix::sys::stat::{Mode, umask};
 
+use crate::fleet::survey::Survey;
 use crate::sys::atomic::Pending;
 use crate::text::printable;
 
@@ -28,6 +29,17 @@ pub enum Holds {
 }
 
 impl Output {
+    /// Refuses to write over one of the command's own inputs.
+    pub fn spare(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+        let real = |path: &Path| path.canonicalize().ok().filter(|real| real.is_file());
+        match self.output.as_deref().and_then(real) {
+            Some(path) if inputs.into_iter().any(|input| real(input.as_ref()).as_ref() == Some(&path)) => {
+                bail!("{} is an input, and would be lost; give `-o` another file", path.display())
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn write<T>(&self, holds: Holds, produce: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
         let Some(path) = self.output.as_ref().filter(|path| path.as_os_str() != "-") else {
             let plain = anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never;
@@ -41,6 +53,9 @@ impl Output {
                 .open(path)
                 .with_context(|| format!("cannot write {}", path.display()))?;
             return stream(&mut special, strip, produce);
+        }
+        if Survey::recognises(path) {
+            bail!("{} is a survey, and would be lost; give `-o` another file", path.display());
         }
         let mask = umask(Mode::empty());
         umask(mask);

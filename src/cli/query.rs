@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -6,11 +7,11 @@ use anyhow::Result;
 use serde_json::{Map, Value, json};
 
 use super::output::{Holds, Output, tell};
-use super::sources::{SOURCE_HELP, Sources};
+use super::sources::{SOURCE_HELP, Sources, must_exist};
 use crate::audit::{self, Exit};
 use crate::host::Host;
 use crate::policy::Policy;
-use crate::query::{self, Candidate, Found};
+use crate::query::{self, Candidate, Exclusion, Found};
 use crate::report::{json, table::Table};
 use crate::text::{count, printable};
 use crate::value::Node;
@@ -62,8 +63,18 @@ enum Shown {
     Unknown,
 }
 
+/// What `--limit` takes for no host.
+pub const NOBODY: &str = "!all";
+
+/// Whether a command line that cannot be parsed may still have been meant to fill a `--limit` file.
+pub fn asks_for_a_limit(arguments: &[OsString]) -> bool {
+    arguments.get(1).is_some_and(|command| command == "query")
+        && arguments.iter().any(|word| word == "limit" || word == "--format=limit")
+}
+
 impl Query {
     pub fn run(self) -> Result<Exit> {
+        self.sources.spare(&self.paths, &self.output)?;
         let found = self.search();
         // A shell has emptied the file by now, and Ansible would take that to mean every host.
         if found.is_err() && matches!(self.format, Format::Limit) {
@@ -82,24 +93,26 @@ impl Query {
 
     fn search(&self) -> Result<(Vec<Match>, Vec<String>)> {
         let query = query::parse(&self.expression).map_err(anyhow::Error::msg)?;
-        let opened = self.sources.open(&self.paths)?;
+        must_exist(&self.paths)
+            .map_err(|error| anyhow::anyhow!("{error}; if it is part of the query, put that in quotes"))?;
+        let opened = self.sources.open(&self.paths, &self.output)?;
         let occasion = opened.occasion();
-        let unmet = Mutex::new(query.excluded_groups(false));
+        let unmet = Mutex::new(query.exclusions(false));
         let ask = |mut host: Host, policy: &Policy| {
             if let Some(cause) = host.snapshot.as_ref().ok().and_then(|snapshot| snapshot.absence().next()) {
                 tell(format!("warning: {cause}"));
                 host.snapshot = Err(cause);
             }
-            unmet.lock().into_iter().for_each(|mut unmet| unmet.retain(|group| !host.groups.contains(group)));
+
             let facts = host.snapshot.as_ref().map(|snapshot| snapshot.known()).unwrap_or_default();
-            let candidate = Candidate {
-                host: &host,
-                verdict: audit::judge(&host, policy, occasion).verdict,
-                policy,
-                facts,
-            };
+            let candidate =
+                Candidate { host: &host, judgement: audit::judge(&host, policy, occasion), policy, facts };
+            unmet
+                .lock()
+                .into_iter()
+                .for_each(|mut unmet| unmet.retain(|exclusion| !candidate.has(exclusion)));
             let show = |key: &String| match (key.as_str(), candidate.find(key)) {
-                ("@verdict", _) => Shown::Value(Node::text(candidate.verdict.name())),
+                ("@verdict", _) => Shown::Value(Node::text(candidate.judgement.verdict.name())),
                 ("@group", _) => Shown::Value(json!(host.groups).into()),
                 (_, Found::Value(value)) => Shown::Value(value.clone()),
                 (_, Found::Nothing) => Shown::Nothing,
@@ -116,8 +129,16 @@ impl Query {
             }
             Ok(())
         })?;
-        if let Some(group) = unmet.into_inner().unwrap_or_default().first().filter(|_| !matches.is_empty()) {
-            anyhow::bail!("no host is in the group `{group}`, so leaving it out would leave out nothing");
+        for exclusion in unmet.into_inner().unwrap_or_default().iter().filter(|_| !matches.is_empty()) {
+            match exclusion {
+                Exclusion::Group(group) => anyhow::bail!(
+                    "no host is in the group `{group}`, so leaving it out would leave out nothing"
+                ),
+                // A fleet with no freeze has no such key either.
+                Exclusion::Key(key) => {
+                    tell(format!("warning: no host has `{key}`, so that term leaves none out"))
+                }
+            }
         }
         Ok((matches, unknown))
     }
@@ -143,7 +164,7 @@ impl Query {
                 odd.iter().for_each(|name| {
                     tell(format!("warning: {name} is left out, since --limit would read it as a pattern"))
                 });
-                writeln!(out, "{}", if plain.is_empty() { "!all".into() } else { plain.join("\n") })
+                writeln!(out, "{}", if plain.is_empty() { NOBODY.into() } else { plain.join("\n") })
             }
             Format::Text if self.show.is_empty() || matches.is_empty() => {
                 names.try_for_each(|name| writeln!(out, "{name}"))

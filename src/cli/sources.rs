@@ -46,10 +46,15 @@ pub struct Opened {
 }
 
 impl Sources {
-    pub fn open(&self, paths: &[PathBuf]) -> Result<Opened> {
+    pub fn open(&self, paths: &[PathBuf], output: &Output) -> Result<Opened> {
+        self.spare(paths, output)?;
         let policies = self.judging.policy.load()?;
         let tickets = self.tickets.load()?;
         Ok(Opened { fleet: self.fleet(paths)?, policies, tickets, now: self.judging.now() })
+    }
+
+    pub fn spare(&self, paths: &[PathBuf], output: &Output) -> Result<()> {
+        output.spare(paths.iter().chain(&self.tickets.files).chain(&self.judging.policy.config))
     }
 
     pub fn fleet(&self, paths: &[PathBuf]) -> Result<Fleet> {
@@ -69,6 +74,14 @@ impl Sources {
     }
 }
 
+/// For the commands whose answer has no room for a source that is not there.
+pub fn must_exist<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    match paths.into_iter().find(|path| path.symlink_metadata().is_err()) {
+        Some(path) => bail!("{} does not exist", path.display()),
+        None => Ok(()),
+    }
+}
+
 impl Opened {
     pub fn occasion(&self) -> Occasion<'_> {
         Occasion { now: self.now, tickets: self.tickets.as_ref() }
@@ -82,12 +95,16 @@ impl Opened {
         last: impl FnOnce(&mut Summary) -> HostReport,
     ) -> Result<Summary> {
         output.write(holds, |out| {
-            let mut summary = Summary::new(self.occasion());
+            let mut summary =
+                Summary { is_partial: self.fleet.is_partial(), ..Summary::new(self.occasion()) };
             self.fleet.each(&self.policies, judge, |host| {
                 summary.add(&host);
                 Ok(report.add(&host, out)?)
             })?;
-            let last = last(&mut summary);
+            let mut last = last(&mut summary);
+            if summary.facts == 0 && summary.unseen.is_empty() && summary.by_rule.is_empty() {
+                last.unseen.push("no host has any facts, so the path may be wrong".into());
+            }
             summary.add(&last);
             report.add(&last, out).and_then(|()| report.finish(&summary, out))?;
             Ok(summary)

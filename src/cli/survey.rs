@@ -19,6 +19,7 @@ use crate::collection;
 use crate::evidence::Dialect;
 use crate::fleet::spool;
 use crate::parse::quantity;
+use crate::sys::process::Sentry;
 use crate::sys::{ansible, atomic};
 
 const PROGRAM: &str = "ansible-playbook";
@@ -76,7 +77,13 @@ impl Survey {
             .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
             .tempdir()?;
         let (spool, log) = (work.path().join("spool"), work.path().join("log"));
-        let status = watch(self.start(work.path(), &spool, &log)?, &spool)?;
+        let ansible = self.start(work.path(), &spool, &log)?;
+        let sentry = Sentry::post(
+            r#"kill "$1"; rm -rf -- "$2""#,
+            &[ansible.id().to_string().as_ref(), work.path().as_ref()],
+        );
+        let status = watch(ansible, &spool)?;
+        drop(sentry);
         if !spool::is_finished(&spool) {
             let said = std::fs::read_to_string(&log).unwrap_or_default();
             said.lines()
@@ -89,7 +96,7 @@ impl Survey {
                 .for_each(tell);
             match spool::total(&spool) {
                 None if status.success() => {
-                    bail!("no host matches `{}`, so nothing is written", self.pattern)
+                    bail!("no host matches `{}`, or Ansible ran no task, so nothing is written", self.pattern)
                 }
                 _ => bail!("{PROGRAM} did not finish the survey ({status}), so nothing is written"),
             }
@@ -109,6 +116,10 @@ impl Survey {
         let prepare = || {
             collection::unpack(&collections, &binaries)?;
             std::fs::copy(collection::root(&collections).join("playbooks/survey.yml"), &playbook)?;
+            // They apply to the user's own playbooks here, and may say where the facts are.
+            for name in ["group_vars", "host_vars"].into_iter().filter(|name| Path::new(name).is_dir()) {
+                std::os::unix::fs::symlink(std::path::absolute(name)?, work.join(name))?;
+            }
             std::fs::create_dir(spool)?;
             self.write_variables(&mut File::create(&variables)?, spool)?;
             File::create(log)

@@ -10,7 +10,6 @@ use crate::parse::Limits;
 use crate::parse::diagnose::BOM;
 use crate::parse::fact::{self, Channel, Reading};
 use crate::snapshot::{Fact, Fault, FaultKind, Stock};
-use crate::text::shell_word;
 use crate::value::Span;
 
 pub const DIRECTORY: &str = "/etc/ansible/facts.d";
@@ -87,13 +86,7 @@ fn read_file(content: &Content, path: impl Fn() -> String, limits: Limits) -> (R
     let is_program = || text.trim_start_matches(BOM).starts_with("#!") || text.starts_with("\x7fELF");
     let fault = fault.map(|fault| match is_program() {
         false => fault,
-        true => Fault {
-            kind: FaultKind::MissingExecuteBit,
-            cause: "it is a script without the execute bit, so it is read as data".into(),
-            help: format!("chmod 0755 {}", shell_word(&path())),
-            span: Span::new(0, text.find('\n').unwrap_or(text.len())),
-            stock: fault.stock,
-        },
+        true => fault::missing_execute_bit(text, &path(), fault.stock),
     });
     (reading, fault)
 }

@@ -6,9 +6,10 @@ use super::Role;
 use super::flat::{self, Parsed};
 use crate::evidence::{Directory, File, Mode, Outcome};
 use crate::parse::fact::Syntax;
-use crate::parse::{Limits, Mapping, Repeat, facter};
-use crate::snapshot::{Fact, FaultKind};
+use crate::parse::{Limits, Mapping, Repeat, facter, yaml};
+use crate::snapshot::{Fact, Fault, FaultKind, Stock};
 use crate::sys::expand;
+use crate::text::brief;
 use crate::value::{Entry, Node, Value};
 
 /// The names under which these two sources appear among the files.
@@ -66,6 +67,25 @@ pub fn fact(file: File, directories: &[Directory], limits: Limits) -> Fact {
         && !fact.file.script.as_ref().is_some_and(|head| head.contains("#!"))
     {
         fact.fault.iter_mut().for_each(|fault| fault.kind = FaultKind::Skipped);
+    }
+    if fact.fault.is_none()
+        && ending(&fact.file.name) == "yaml"
+        && yaml::has_second_document(fact.file.text())
+    {
+        let cause = "it has a second YAML document, which Facter does not read";
+        fact.fault =
+            Some(Fault::new(FaultKind::Unparsable, Stock::Hides, cause, "remove the `---` between them"));
+    }
+    if let (CUSTOM, Outcome::Ran { stderr, .. }, Some(fault)) =
+        (&*fact.file.name, &fact.file.outcome, &mut fact.fault)
+    {
+        let said =
+            stderr.text.lines().find_map(|line| line.split_once(" ERROR ")).map_or("", |(_, said)| said);
+        fault.cause = format!(
+            "Facter could not resolve them all: {}",
+            brief(said.split_once(" - ").map_or(said, |(_, said)| said))
+        );
+        fault.help = "run `facter --custom-dir DIR` on the host, and mend what it reports".into();
     }
     if let Some(Node { value: Value::Map(entries), .. }) = &mut fact.value {
         // Names are lower-cased, and of two that then agree, the first wins. A null gives way to other files.

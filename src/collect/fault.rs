@@ -10,6 +10,7 @@ use crate::snapshot::{Fault, FaultKind, Stock};
 use crate::sys::describe;
 use crate::text::shell_word;
 use crate::time;
+use crate::value::Span;
 
 /// None if the file gave text to parse, or is not a fact.
 pub fn of_outcome(file: &File, path: impl Fn() -> String, limits: Limits) -> Option<Fault> {
@@ -153,4 +154,14 @@ pub fn of_flaw(flaw: Flaw, warning: impl Fn(Option<&str>) -> String) -> Fault {
         FlawKind::Refused => (FaultKind::Unparsable, Stock::Stops),
     };
     Fault { kind, stock, cause: flaw.cause, help: flaw.help, span: flaw.span }
+}
+
+pub fn missing_execute_bit(text: &str, path: &str, stock: Stock) -> Fault {
+    Fault {
+        kind: FaultKind::MissingExecuteBit,
+        cause: "it is a script without the execute bit, so it is not run".into(),
+        help: format!("chmod 0755 {}", shell_word(path)),
+        span: Span::new(0, text.find('\n').unwrap_or(text.len())),
+        stock,
+    }
 }

@@ -160,6 +160,9 @@ impl<'a> Walk<'a> {
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
                 (Listing::Failed(describe(&error)), Vec::new())
             }
+            Err(_) if self.accounts.is_some() && has_a_variable(path) => {
+                (Listing::Failed("a variable in its path is not set".into()), Vec::new())
+            }
             Err(_) => {
                 match path.ancestors().find(|part| part.components().as_path().is_symlink() && !part.exists())
                 {
@@ -191,14 +194,17 @@ impl<'a> Walk<'a> {
         };
         let mut file = File::new(&*name, Outcome::Skipped);
         if role == Role::Ignored {
-            let passed_over = self.accounts.is_none()
-                || name.starts_with(atomic::UNFINISHED)
-                || seen.is_ok_and(|seen| seen.is_dir());
-            let content = || read::steady(path, 1 << 16).ok().map(|(bytes, _)| bytes.into());
-            return (!passed_over).then(|| File {
-                outcome: Outcome::Ignored(may_be_misnamed(&name).then(content).flatten()),
-                ..file
-            });
+            let passed_over =
+                self.accounts.is_none() || name.starts_with(atomic::UNFINISHED) || mode.is_directory();
+            let content = || match may_be_misnamed(&name) {
+                true => read::steady(path, 1 << 16).ok().map(|(bytes, _)| bytes.into()),
+                false => path
+                    .is_file()
+                    .then(|| first_line_of(path))
+                    .filter(|head| head.starts_with("#!"))
+                    .map(|head| head.into_bytes().into()),
+            };
+            return (!passed_over).then(|| File { outcome: Outcome::Ignored(content()), ..file });
         }
         if self.accounts.is_some() && path.is_symlink() {
             file.link = Some(Box::new(self.link(path, directory)));
@@ -218,9 +224,7 @@ impl<'a> Walk<'a> {
     fn content(&mut self, path: &Path, role: Role, file: &mut File) -> Outcome {
         let hashing = self.accounts.is_some();
         if role == Role::Script {
-            let mut head = Vec::new();
-            let _ = read::open(path).and_then(|opened| opened.take(256).read_to_end(&mut head));
-            file.script = Some(first_line(&head).into());
+            file.script = Some(first_line_of(path).into());
             let whole = hashing.then(|| read::steady(path, self.options.limits.size).ok()).flatten();
             file.sha256 = whole.map(|(bytes, _)| read::sha256(&bytes));
             return Outcome::Skipped;
@@ -271,6 +275,12 @@ impl<'a> Walk<'a> {
     }
 }
 
+fn first_line_of(path: &Path) -> String {
+    let mut head = Vec::new();
+    let _ = read::open(path).and_then(|opened| opened.take(256).read_to_end(&mut head));
+    first_line(&head)
+}
+
 /// The first line of a script, with its CR if it has one. Of anything else only the first character
 /// is kept, since it may be data with secrets in it.
 pub fn first_line(head: &[u8]) -> String {
@@ -280,6 +290,11 @@ pub fn first_line(head: &[u8]) -> String {
         _ if line.starts_with("\x7fELF") => "\x7fELF".into(),
         _ => String::from_utf8_lossy(head).chars().take(1).collect(),
     }
+}
+
+fn has_a_variable(path: &Path) -> bool {
+    let text = path.to_string_lossy();
+    text.contains('$') || text.contains("{{")
 }
 
 /// Keeps keys, certificates and helper programs that sit beside the facts out of surveys.

@@ -30,8 +30,7 @@ impl Gathered {
             _ => warnings.push(warning),
         };
         for directory in &snapshot.directories {
-            if let Some(cause) = directory.listing.problem() {
-                let message = format!("{}: {cause}", directory.path);
+            if let Some(message) = directory.problem() {
                 report(directory.listing == Listing::TooManyFiles, message.clone(), message);
             }
         }

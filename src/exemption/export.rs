@@ -131,16 +131,27 @@ fn table(text: &str, tickets: &mut Tickets) -> Result<()> {
             let titles: Vec<_> = row.iter().map(squeeze).collect();
             let column =
                 |names: &[&str]| names.iter().find_map(|name| titles.iter().position(|title| title == name));
-            Some((column(ID)?, column(STATE).or(column(CATEGORY))?, column(CATEGORY), column(RESOLVED)))
+            Some((
+                column(ID)?,
+                column(STATE).or(column(CATEGORY))?,
+                column(CATEGORY),
+                column(RESOLVED),
+                row.len(),
+            ))
         });
-        let Some((id, status, category, resolved)) = columns else { continue };
+        let Some((id, status, category, resolved, width)) = columns else { continue };
         for row in rows {
             let cell = |column: usize| {
                 row.get(column).unwrap_or_default().trim().trim_matches(['"', '\'', '=']).trim()
             };
             if cell(id).contains(char::is_alphanumeric) {
-                tickets
-                    .insert(cell(id), state(cell(id), cell(status), category.map(cell), resolved.map(cell)));
+                // A separator without quotes has moved the cells after it, perhaps the state too.
+                let is_shifted = !cell(width).is_empty() && (0..status).any(|column| column != id);
+                let state = match is_shifted {
+                    true => TicketState::Unclear("in a row with more cells than titles".into()),
+                    false => state(cell(id), cell(status), category.map(cell), resolved.map(cell)),
+                };
+                tickets.insert(cell(id), state);
             }
         }
         return Ok(());

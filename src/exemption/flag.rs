@@ -38,7 +38,10 @@ pub fn classify<'a>(key: &str, policy: &'a Policy) -> Name<'a> {
     let joined = |word: &str| {
         whole.strip_suffix(word).is_some_and(|prefix| prefix.is_empty() || JOINED_PREFIXES.contains(&prefix))
     };
-    if WORDS.iter().any(|word| last == *word || joined(word)) || policy.flags.contains(&whole) {
+    if WORDS.iter().any(|word| last == *word || joined(word))
+        || policy.flags.contains(&whole)
+        || key.rsplit_once('.').is_some_and(|(_, name)| policy.flags.contains(&squeeze(name)))
+    {
         return Name::Flag;
     }
     let built_in = WORDS.into_iter().find(|word| one_slip(&last, word) || one_slip(&whole, word));

@@ -15,7 +15,7 @@ use crate::parse::date::{self, Moment};
 use crate::policy::{Field, Policy};
 use crate::snapshot::{Fact, Origin, Snapshot};
 use crate::time;
-use crate::value::{Entry, Span};
+use crate::value::{Entry, Node, Span};
 use ticket::{TicketState, Tickets};
 
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
@@ -178,13 +178,18 @@ pub fn judge(snapshot: &Snapshot, policy: &Policy, occasion: Occasion) -> Judgem
     for wanted in
         policy.facts.iter().filter(|wanted| snapshot.facts.iter().all(|fact| !is_named(fact, wanted)))
     {
-        if let Some(near) =
-            crate::text::near_match(wanted, snapshot.facts.iter().map(|fact| fact.file.stem()))
-        {
-            problems.push(Problem {
-                path: String::new(),
-                message: format!("there is no fact `{wanted}` to judge by, but there is `{near}`"),
-            });
+        let holder = || {
+            let has_key = |value: &Node| value.any(&|key| key == wanted, &|_| false);
+            snapshot
+                .facts
+                .iter()
+                .find(|fact| fact.value.as_ref().is_some_and(has_key))
+                .map(|fact| fact.file.stem())
+        };
+        let stems = snapshot.facts.iter().map(|fact| fact.file.stem());
+        if let Some(near) = crate::text::near_match(wanted, stems).or_else(holder) {
+            let message = format!("there is no fact `{wanted}` to judge by, but there is `{near}`");
+            problems.push(Problem { path: String::new(), message });
         }
     }
     let verdict = match exemptions.iter().map(|exemption| exemption.state).max() {

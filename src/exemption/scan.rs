@@ -1,7 +1,11 @@
 //! Finds, in one fact, the flags that are true and whatever looks like a botched attempt at one.
 
+use std::cell::LazyCell;
+
 use super::flag::{self, Name};
-use crate::policy::Policy;
+use crate::parse::fact::Syntax;
+use crate::parse::{Limits, json};
+use crate::policy::{Field, Policy};
 use crate::snapshot::{Fact, Origin};
 use crate::text::brief;
 use crate::value::{Entry, KeyPath, Node, Span};
@@ -29,11 +33,20 @@ pub enum DoubtKind {
     /// With the value, as JSON.
     Unclear(String),
     NoFlag,
+    /// With the flag, which is inside a value or on a line that is dropped.
+    Buried(String),
     Repeated,
     /// With the file that wins.
     Overridden(String),
     /// A store's `{}`, which is also what `setup` makes of a file that it cannot read.
     Hollow,
+}
+
+impl DoubtKind {
+    /// Whether the key's value is not the only one that was written for it.
+    pub fn hides_a_value(&self) -> bool {
+        matches!(self, Self::Repeated | Self::Overridden(_))
+    }
 }
 
 impl Doubt {
@@ -45,6 +58,7 @@ impl Doubt {
                 format!("the flag `{key}` is neither true nor false: {}", brief(value))
             }
             DoubtKind::NoFlag => format!("`{key}` looks like a freeze, but has no flag"),
+            DoubtKind::Buried(flag) => format!("`{flag}` is written in `{key}`, but is not read as a key"),
             DoubtKind::Repeated => format!("`{key}` is written twice, and the later one hides a flag"),
             DoubtKind::Overridden(by) => format!("the freeze `{key}` is overridden by {by}"),
             DoubtKind::Hollow => {
@@ -71,13 +85,26 @@ pub fn scan<'a>(index: usize, fact: &'a Fact, origin: Origin, policy: &'a Policy
     };
     if !decided && flag::is_freeze_file(fact.file.stem(), policy) && !flag::is_plain_data(&root, policy) {
         let key = || fact.name.as_deref().unwrap_or(fact.file.stem());
-        let mut mappings = std::iter::once(value).chain(value.entries().iter().map(|entry| &entry.node));
+        let mut mappings = std::iter::once(value)
+            .chain(value.entries().iter().map(|entry| &entry.node))
+            .chain(value.items());
         if let Some(span) = mappings.find_map(|mapping| scan.freeze_field(mapping.entries(), "")) {
             scan.doubt(key(), span, DoubtKind::NoFlag);
-        } else if speaks_of_a_freeze(value) || value.is_scalar() && flag::truth(value) != Some(false) {
+        } else if speaks_of_a_freeze(value)
+            || holds_a_true_state(value)
+            || value.is_scalar() && flag::truth(value) != Some(false)
+        {
             scan.doubt(key(), value.span, DoubtKind::NoFlag);
         } else if origin == Origin::Store && value.is_map() && value.entries().is_empty() {
             scan.doubt(key(), Span::default(), DoubtKind::Hollow);
+        }
+    }
+    if fact.name.is_none() && fact.syntax == Syntax::Ini {
+        let text = fact.file.text();
+        for line in text.lines().filter(|line| !line.trim_end_matches('=').contains('=')) {
+            if let Some(flag) = declared_flag(line, &root, policy) {
+                scan.doubt(&fact.file.name, Span::of(line, text), DoubtKind::Buried(flag.into()));
+            }
         }
     }
     for lost in &fact.overridden {
@@ -139,19 +166,25 @@ impl<'a> Scan<'a> {
             if self.inside(&entry.node, &path) {
                 decided = true;
             } else if flag::classify(&entry.key, self.policy) != Name::Other
-                && self.freeze_field(entry.node.entries(), &entry.key).is_some()
+                && (self.freeze_field(entry.node.entries(), &entry.key).is_some()
+                    || holds_a_true_state(&entry.node))
                 && !flag::is_plain_data(&path, self.policy)
             {
                 self.doubt(path, entry.key_span, DoubtKind::NoFlag);
                 decided = true;
             }
         }
-        let says_until = |entry: &&Entry| {
-            flag::is_flag_and_expiry(&entry.key, self.policy)
-                && entry.node.as_str().is_some_and(|text| !text.is_empty())
+        let has_terms = LazyCell::new(|| {
+            let mut fields = entries.iter().filter_map(|entry| flag::field(&entry.key, "", self.policy));
+            fields.any(|field| matches!(field, Field::Ticket | Field::Expires))
+        });
+        let says_frozen = |entry: &&Entry| match entry.node.as_str() {
+            Some(text) if !text.is_empty() && flag::is_flag_and_expiry(&entry.key, self.policy) => true,
+            Some(text) if text.eq_ignore_ascii_case("frozen") => *has_terms,
+            _ => flag::starts_with_a_word(&entry.key) && flag::truth(&entry.node) == Some(true) && *has_terms,
         };
         if !decided
-            && let Some(entry) = entries.iter().find(says_until)
+            && let Some(entry) = entries.iter().find(says_frozen)
             && !flag::is_plain_data(&KeyPath::Key(path, &entry.key), self.policy)
         {
             self.doubt(KeyPath::Key(path, &entry.key), entry.key_span, DoubtKind::NoFlag);
@@ -170,7 +203,10 @@ impl<'a> Scan<'a> {
     ) -> bool {
         let path = KeyPath::Key(parent, name);
         let class = flag::classify(name, self.policy);
-        if class == Name::Other || flag::is_plain_data(&path, self.policy) {
+        if class == Name::Other {
+            let buried = value.as_str().and_then(|text| buried_flag(text, &path, self.policy));
+            return buried.map(|flag| self.doubt(path, value.span, DoubtKind::Buried(flag))).is_some();
+        } else if flag::is_plain_data(&path, self.policy) {
             return false;
         }
         match (class, flag::truth(value)) {
@@ -197,6 +233,34 @@ impl<'a> Scan<'a> {
             |entry: &&Entry| is_switch(&entry.key) || flag::field(&entry.key, flag, self.policy).is_some();
         entries.iter().find(belongs).map(|entry| entry.key_span)
     }
+}
+
+/// The flag that a line such as `frozen = true` or `frozen: yes` sets to anything but false.
+fn declared_flag<'a>(line: &'a str, path: &KeyPath, policy: &Policy) -> Option<&'a str> {
+    let (name, value) = line.split_once(['=', ':']).map(|(name, value)| (name.trim(), value.trim()))?;
+    let is_flag = !name.contains(' ') && flag::classify(name, policy) == Name::Flag;
+    let is_set = value.is_empty() && line.contains('=') || flag::truth(&Node::text(value)) == Some(true);
+    (is_flag && is_set && !flag::is_plain_data(&KeyPath::Key(path, name), policy)).then_some(name)
+}
+
+/// A flag inside text: an INI option that an indent joined to the one above, or JSON that was encoded twice.
+fn buried_flag(text: &str, path: &KeyPath, policy: &Policy) -> Option<String> {
+    if !text.starts_with('{') {
+        let (_, later) = text.split_once('\n')?;
+        return later.lines().find_map(|line| declared_flag(line, path, policy)).map(String::from);
+    }
+    let inner = json::parse(text, Limits::default().depth).ok()?.root;
+    let mut scan = Scan::new(0, policy);
+    scan.inside(&inner, path);
+    scan.flags.first().map(|flag| flag.name.into())
+}
+
+/// `{"value": true}`, `{"state": "on"}`.
+fn holds_a_true_state(mapping: &Node) -> bool {
+    ["value", "state", "status"]
+        .iter()
+        .filter_map(|key| mapping.get(key))
+        .any(|node| flag::truth(node) == Some(true))
 }
 
 /// `"true"` in quotes, or with a comment after it, as INI gives them.

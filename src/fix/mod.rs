@@ -38,7 +38,14 @@ pub struct Fix {
 }
 
 impl Fix {
-    pub fn plan(source: &Source, grade: Grade, policy: &Policy, wanted: Wanted) -> Option<Self> {
+    /// `is_edited` says that a task changes the deployed file in place, and so relies on its format.
+    pub fn plan(
+        source: &Source,
+        grade: Grade,
+        is_edited: bool,
+        policy: &Policy,
+        wanted: Wanted,
+    ) -> Option<Self> {
         let path = source.plain_file().filter(|path| {
             !path.is_symlink() && source.name.ends_with(ansible::SUFFIX) && !source.name.starts_with('.')
         })?;
@@ -69,7 +76,9 @@ impl Fix {
                 fix.modes[1] &= !0o111;
                 fix.notes.push("removed the execute bit".into());
             }
-            if grade == Grade::Unsafe {
+            if grade == Grade::Unsafe && is_edited {
+                fix.notes.push("its keys and format are kept, since a task edits it on the host".into());
+            } else if grade == Grade::Unsafe {
                 content::mend(&mut fix, &name, policy, wanted);
             }
         }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::exemption::{Exemption, Judgement, State};
 use crate::policy::Field;
-use crate::snapshot::{Fact, Snapshot};
+use crate::snapshot::{Fact, Origin, Snapshot};
 use crate::value::{KeyPath, Node};
 
 /// A host at one time: its facts with their judgement, or why it was not seen.
@@ -28,6 +28,12 @@ struct Changes<'a> {
 pub fn compare(host: &str, old: Option<&Look>, new: Option<&Look>, with_values: bool) -> Vec<Change> {
     let mut changes = Changes { host, with_values, list: Vec::new() };
     match (old, new) {
+        (Some(Ok((old, _))), Some(Ok((new, _))))
+            if new.origin == Origin::Survey && new.missed(&old.directory_paths()) && !old.is_nowhere() =>
+        {
+            let looked_in = new.directory_paths().join(", ");
+            changes.push("host-unknown", "", format!("it was surveyed at {looked_in}, which does not exist"));
+        }
         (Some(Ok(old)), Some(Ok(new))) => {
             changes.freezes(old, new);
             if new

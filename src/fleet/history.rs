@@ -22,7 +22,7 @@ impl History {
     /// Gives a new record the age of each run that it does not show to have ended.
     pub fn continue_in(&self, record: &mut Record) {
         let Some(past) = self.0.get(&record.host).filter(|past| !past.true_since.is_empty()) else { return };
-        let snapshot = snapshot(record);
+        let snapshot = snapshot(record).filter(|snapshot| !snapshot.missed(&past.true_in));
         let known = snapshot.as_ref().map(Snapshot::known).unwrap_or_default();
         for (key, since) in &past.true_since {
             let has_ended = snapshot.as_ref().is_some_and(|snapshot| match known.dig(key) {
@@ -31,6 +31,7 @@ impl History {
             });
             if !has_ended {
                 keep_earliest(&mut record.true_since, key.clone(), *since);
+                record.true_in.clone_from(&past.true_in);
             }
         }
     }
@@ -46,6 +47,9 @@ impl History {
         let remember = |mut record: Record| {
             self.continue_in(&mut record);
             if let Some((snapshot, observed)) = snapshot(&record).zip(record.observed) {
+                if !snapshot.is_nowhere() {
+                    record.true_in = snapshot.directory_paths();
+                }
                 for fact in &snapshot.facts {
                     let written = fact.file.stat.as_ref().filter(|_| fact.file.script.is_none());
                     let since = written.map_or(observed, |stat| stat.mtime.min(observed));
@@ -53,6 +57,9 @@ impl History {
                         .into_iter()
                         .for_each(|key| keep_earliest(&mut record.true_since, key, since));
                 }
+            }
+            if record.true_since.is_empty() {
+                record.true_in.clear();
             }
             let inventory = record.inventory.or_else(|| Some(survey.header.inventory.clone()));
             Record {

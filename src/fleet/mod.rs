@@ -44,6 +44,14 @@ impl Fleet {
         matches!(self.sources[..], [Source::Directory { .. }]) && self.inventory.is_none()
     }
 
+    pub fn is_partial(&self) -> bool {
+        match (&self.sources[..], &self.inventory) {
+            ([Source::Survey(survey)], None) => survey.header.limited,
+            ([Source::Folder(folder)], None) => folder.newest().header.limited,
+            _ => false,
+        }
+    }
+
     /// Calls `judge` with each host and its policy, in parallel, and `take` with the results, in order.
     pub fn each<T: Send>(
         &self,

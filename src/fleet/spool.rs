@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::history::{Folder, History};
 use super::survey::{Header, Record, Roster, Status, VERSION};
-use crate::evidence::Evidence;
+use crate::evidence::{Directory, Evidence};
 use crate::policy::hierarchy::Scope;
 use crate::sys::{atomic, read};
 use crate::text::{count, shell_word};
@@ -97,12 +97,16 @@ pub fn assemble(spool: &Path, folder: &Path) -> Result<Written> {
     let mut written = Written { path, ..Written::default() };
     let mut out = BufWriter::new(atomic::Pending::new(&written.path, 0o600)?);
     line(&mut out, &header).and_then(|()| line(&mut out, &roster))?;
+    let mut has_facts = false;
     for host in &plan.hosts {
         let mut record = record(host, &spool.join(read::sha256(host.as_bytes()) + ".host"));
         record.groups = groups.remove(host.as_str()).unwrap_or_default();
         history.continue_in(&mut record);
-        match &record.cause {
-            Some(cause) => written.unknown.push((host.clone(), cause.clone())),
+        let evidence = record.evidence.as_ref();
+        has_facts |= evidence.is_some_and(|evidence| !evidence.files.is_empty());
+        let unlisted = || evidence?.directories.iter().find_map(Directory::problem);
+        match record.cause.clone().or_else(unlisted) {
+            Some(cause) => written.unknown.push((host.clone(), cause)),
             None => written.seen += 1,
         }
         line(&mut out, &record)?;
@@ -110,11 +114,12 @@ pub fn assemble(spool: &Path, folder: &Path) -> Result<Written> {
     left_out.iter().try_for_each(|record| line(&mut out, record))?;
     out.into_inner().map_err(|error| error.into_error())?.commit()?;
     written.msg = format!(
-        "Surveyed {} ({} seen, {} unknown) into {}. Next: factsd audit {}",
+        "Surveyed {} ({} seen, {} unknown) into {}{}. Next: factsd audit {}",
         count(header.hosts, "host"),
         written.seen,
         written.unknown.len(),
         written.path.display(),
+        if has_facts || written.seen == 0 { "" } else { ", but none has any facts" },
         shell_word(&folder.to_string_lossy())
     );
     Ok(written)

@@ -66,6 +66,9 @@ pub struct Record {
     pub inventory: Option<String>,
     #[serde(default, skip_serializing_if = "TrueSince::is_empty")]
     pub true_since: TrueSince,
+    /// The directories in which those keys were last seen.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub true_in: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub evidence: Option<Evidence>,
 }

@@ -49,7 +49,9 @@ pub fn run(arguments: &Arguments) -> Result<Node> {
     let effect = if arguments.flag("_ansible_check_mode")? { Effect::Preview } else { Effect::Write };
     let change = freeze::apply(directory, &request, &policy, now, effect)?;
 
-    let path = change.path.display().to_string();
+    let (path, host) = (change.path.display().to_string(), arguments.host_name()?);
+    let mut warnings: Vec<String> =
+        change.warnings.iter().map(|warning| format!("{host}: {warning}")).collect();
     let mut result = Node::from(json!({"changed": change.changed, "path": path}));
     result.set("change_control", change.record);
     if change.changed && arguments.flag("_ansible_diff")? {
@@ -60,8 +62,9 @@ pub fn run(arguments: &Arguments) -> Result<Node> {
         let guard = Guard::look("", &paths, Options::default(), &policy, now);
         result.set("verdict", Node::text(guard.verdict.name()));
         if guard.verdict != Verdict::Clear {
-            super::warn(&mut result, vec![format!("{} is still {}", arguments.host_name()?, guard.msg)]);
+            warnings.push(format!("{host} is still {}", guard.msg));
         }
     }
+    super::warn(&mut result, warnings);
     Ok(result)
 }

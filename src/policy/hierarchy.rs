@@ -5,12 +5,14 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, anyhow};
+use glob::Pattern;
 
 use super::layer::Layer;
 use super::read::{list, mapping, text};
 use super::schema::References;
 use super::{KEYS, Merge, Policy};
 use crate::parse::SyntaxError;
+use crate::text::near_match;
 use crate::value::{Entry, Node, Value};
 
 /// What `%{name}` stands for. Several values, as for `groups`, give several levels.
@@ -137,6 +139,33 @@ impl Policies {
         Ok(levels)
     }
 
+    /// The names given with `--scope` that no level asks for.
+    pub fn unused_scope(&self) -> impl Iterator<Item = &String> {
+        let is_used = |name: &str| {
+            let mut variables = self.templates.iter().flat_map(|template| template.split("%{").skip(1));
+            variables.any(|rest| rest.split('}').next().map(variable_name) == Some(name))
+        };
+        self.scope.keys().filter(move |name| !["host", "groups"].contains(&name.as_str()) && !is_used(name))
+    }
+
+    /// Checks every file that any scope could lead to.
+    pub fn check_data(&self) -> Result<()> {
+        let (any, datadir) = (vec!["*".to_owned()], Pattern::escape(&self.datadir.to_string_lossy()));
+        for name in self.templates.iter().flat_map(|template| expand(template, &|_| Some(&any))).flatten() {
+            let patterns = endings(&name).iter().map(|ending| format!("{datadir}/{name}{ending}"));
+            for path in patterns.flat_map(|pattern| glob::glob(&pattern)).flatten().flatten() {
+                // A level's pattern can also match a schema, a playbook or the policy itself.
+                let layer = Layer::open(&path)?;
+                let has_a_setting =
+                    layer.root.entries().iter().any(|entry| near_match(&entry.key, KEYS).is_some());
+                if has_a_setting && layer.text != self.base.text {
+                    layer.check(&self.rules)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// `factsd.yml` and each data file that a host has used.
     pub fn used_layers(&self) -> Vec<(Arc<Layer>, Policy)> {
         let layers = std::iter::once(self.base.clone())
@@ -149,10 +178,7 @@ impl Policies {
     }
 
     fn open(&self, name: &str) -> Result<LevelState> {
-        const ENDINGS: [&str; 3] = [".yml", ".yaml", ".json"];
-        let endings: &[&str] =
-            if ENDINGS.iter().any(|ending| name.ends_with(ending)) { &[""] } else { &ENDINGS };
-        let candidates = endings.iter().map(|ending| self.datadir.join(format!("{name}{ending}")));
+        let candidates = endings(name).iter().map(|ending| self.datadir.join(format!("{name}{ending}")));
         // A file that is there but cannot be reached must be an error, or its stricter rules would lapse.
         let absent = |error: std::io::Error| {
             use std::io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
@@ -204,6 +230,16 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// What a level's name may need after it to be a file's.
+fn endings(name: &str) -> &'static [&'static str] {
+    const ENDINGS: [&str; 3] = [".yml", ".yaml", ".json"];
+    if ENDINGS.iter().any(|ending| name.ends_with(ending)) { &[""] } else { &ENDINGS }
+}
+
+fn variable_name(written: &str) -> &str {
+    written.trim().trim_start_matches("::")
+}
+
 fn stays_inside(name: &str) -> bool {
     Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
 }
@@ -212,6 +248,7 @@ fn template(node: &Node) -> Result<String, SyntaxError> {
     let written = text(node)?;
     match written.split("%{").skip(1).all(|rest| rest.contains('}')) {
         false => Err(SyntaxError::new("`%{` has no closing `}`", node.span)),
+        true if written.contains("{{") => Err(SyntaxError::new("write a variable as `%{name}`", node.span)),
         true if !stays_inside(&written) => {
             Err(SyntaxError::new("a level must lie inside `datadir`", node.span))
         }
@@ -229,7 +266,7 @@ fn expand<'a>(
     else {
         return vec![Ok(template.into())];
     };
-    let variable = variable.trim().trim_start_matches("::");
+    let variable = variable_name(variable);
     let Some(given) = values(variable).filter(|given| given.iter().any(|value| !value.is_empty())) else {
         return vec![Err(format!("`{variable}` is not set"))];
     };

@@ -114,7 +114,10 @@ impl Policy {
             anyhow::bail!("`{bad}` is not the name of one fact, such as `exception`");
         }
         if !facts.is_empty() {
-            self.facts = facts.iter().map(|name| name.trim().into()).collect();
+            let bare = |name: &String| {
+                name.trim().trim_start_matches("ansible_facts.").trim_start_matches("ansible_local.").into()
+            };
+            self.facts = facts.iter().map(bare).collect();
         }
         Ok(())
     }

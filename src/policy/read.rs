@@ -48,7 +48,9 @@ impl Policy {
                 "max_age" => policy.max_age = duration(node)?,
                 "expiring_within" => policy.expiring_within = duration(node)?,
                 "owners" => policy.owners = list(node, text)?,
-                "flags" => policy.flags = list(node, |name| Ok(squeeze(&text(name)?)))?,
+                "flags" => {
+                    policy.flags = list(node, |name| Ok(squeeze(&plain_name(&text(name)?, name.span)?)))?
+                }
                 "not_flags" => policy.not_flags = list(node, pattern)?,
                 "facts" => policy
                     .narrow(&list(node, text)?)
@@ -56,9 +58,12 @@ impl Policy {
                 "fields" => {
                     for entry in mapping(node, "`fields`")? {
                         let field = field(&entry.key, entry.key_span)?;
-                        policy
-                            .fields
-                            .splice(..0, list(&entry.node, |name| Ok((squeeze(&text(name)?), field)))?);
+                        policy.fields.splice(
+                            ..0,
+                            list(&entry.node, |name| {
+                                Ok((squeeze(&plain_name(&text(name)?, name.span)?), field))
+                            })?,
+                        );
                     }
                 }
                 "required_fields" => {
@@ -115,7 +120,7 @@ pub(super) fn text(node: &Node) -> Result<String> {
 
 pub(super) fn pattern(node: &Node) -> Result<Pattern> {
     let written = text(node)?;
-    Pattern::new(written.trim_end_matches('/'))
+    Pattern::new(written.trim_start_matches("./").trim_end_matches('/'))
         .map_err(|error| SyntaxError::new(format!("bad pattern: {}", error.msg), node.span))
 }
 
@@ -124,6 +129,14 @@ pub(super) fn one_of(name: &str, span: Span, what: &str, choices: &[&str]) -> Re
     let unknown =
         || SyntaxError::new(format!("unknown {what} `{name}`; {}", suggestion(name, choices)), span);
     choices.iter().position(|choice| *choice == name).ok_or_else(unknown)
+}
+
+/// A path or a glob would silently match nothing.
+fn plain_name(name: &str, span: Span) -> Result<String> {
+    match name.contains(['.', '*', '?', '[']) {
+        true => Err(SyntaxError::new(format!("`{name}` is a path or a glob; give the name alone"), span)),
+        false => Ok(name.into()),
+    }
 }
 
 fn duration(node: &Node) -> Result<SignedDuration> {

@@ -54,6 +54,9 @@ impl Schemas {
             let mistake = |why: String| {
                 SyntaxError::new(format!("bad schema for `{}`: {why}", entry.key), entry.node.span)
             };
+            if entry.key.contains(['*', '?']) {
+                return Err(mistake("give the name of one fact, not a glob".into()));
+            }
             let (location, schema) = match entry.node.as_str() {
                 Some(path) if references == References::Files => (
                     format!("{path}.{index}"),

@@ -8,8 +8,8 @@ use glob::Pattern;
 
 pub use parse::parse;
 
-use crate::exemption::Verdict;
 use crate::exemption::flag::{self, Name};
+use crate::exemption::{Judgement, Verdict};
 use crate::host::Host;
 use crate::parse::date;
 use crate::policy::Policy;
@@ -36,10 +36,15 @@ pub enum Test {
     Compares(&'static [Ordering], String),
 }
 
+pub enum Exclusion {
+    Group(String),
+    Key(String),
+}
+
 /// A host, ready to be asked about.
 pub struct Candidate<'a> {
     pub host: &'a Host,
-    pub verdict: Verdict,
+    pub judgement: Judgement,
     pub policy: &'a Policy,
     pub facts: Node,
 }
@@ -52,9 +57,19 @@ pub enum Found<'a> {
 }
 
 impl Candidate<'_> {
+    pub fn has(&self, exclusion: &Exclusion) -> bool {
+        match exclusion {
+            Exclusion::Group(group) => self.host.groups.contains(group),
+            Exclusion::Key(key) => matches!(self.find(key), Found::Value(_)),
+        }
+    }
+
     pub fn find(&self, key: &str) -> Found<'_> {
         let key = key.strip_prefix("ansible_local.").unwrap_or(key);
         match (&self.host.snapshot, self.facts.dig(key)) {
+            _ if self.judgement.doubts.iter().any(|doubt| doubt.key == key && doubt.kind.hides_a_value()) => {
+                Found::Unknown
+            }
             (Ok(_), Some(value)) => Found::Value(value),
             (Ok(snapshot), None) if !snapshot.may_hide(key) => Found::Nothing,
             _ => Found::Unknown,
@@ -73,18 +88,19 @@ fn combine(answers: impl Iterator<Item = Option<bool>>, decisive: bool) -> Optio
 }
 
 impl Query {
-    /// The groups that it leaves out by name. A slip in one of those widens the match.
-    pub fn excluded_groups(&self, is_negated: bool) -> Vec<String> {
+    /// The groups and keys by which it leaves hosts out. A slip in one of those widens the match.
+    pub fn exclusions(&self, is_negated: bool) -> Vec<Exclusion> {
         match self {
             Self::Any(queries) | Self::All(queries) => {
-                queries.iter().flat_map(|query| query.excluded_groups(is_negated)).collect()
+                queries.iter().flat_map(|query| query.exclusions(is_negated)).collect()
             }
-            Self::Not(query) => query.excluded_groups(!is_negated),
+            Self::Not(query) => query.exclusions(!is_negated),
             Self::Term(Subject::Group, Test::Equals(group))
                 if is_negated && group != "all" && group != "ungrouped" =>
             {
-                vec![group.clone()]
+                vec![Exclusion::Group(group.clone())]
             }
+            Self::Term(Subject::Key(key), _) if is_negated => vec![Exclusion::Key(key.clone())],
             Self::Term(..) => Vec::new(),
         }
     }
@@ -104,15 +120,17 @@ impl Query {
                     .filter(|found| *found || !host.groups.is_empty())
             }
             Self::Term(Subject::Verdict, test) => test
-                .passes(&Node::text(candidate.verdict.name()), false)
-                .filter(|passes| *passes || candidate.verdict != Verdict::Unknown),
+                .passes(&Node::text(candidate.judgement.verdict.name()), false)
+                .filter(|passes| *passes || candidate.judgement.verdict != Verdict::Unknown),
             Self::Term(Subject::Key(key), test) => {
                 let is_flag =
                     flag::classify(key.rsplit('.').next().unwrap_or(key), candidate.policy) == Name::Flag;
                 match candidate.find(key) {
                     Found::Value(value) => test.passes(value, is_flag),
                     // A misspelt flag is missing under its right name.
-                    Found::Nothing => (!is_flag || candidate.verdict != Verdict::Unknown).then_some(false),
+                    Found::Nothing => {
+                        (!is_flag || candidate.judgement.verdict != Verdict::Unknown).then_some(false)
+                    }
                     Found::Unknown => None,
                 }
             }
@@ -128,8 +146,10 @@ impl Test {
             _ if value.is_list() => combine(value.items().iter().map(|item| self.passes(item, false)), true),
             _ if value.is_map() => Some(false),
             Self::Glob(pattern) => Some(pattern.matches(&text)),
-            Self::Equals(wanted) => match (wanted.parse::<bool>(), &value.value) {
-                (Ok(wanted), _) if is_flag => flag::truth(value).map(|truth| truth == wanted),
+            Self::Equals(wanted) => match (wanted.to_lowercase().parse::<bool>(), &value.value) {
+                _ if is_flag && flag::truth(&Node::text(wanted)).is_some() => {
+                    flag::truth(value).map(|truth| Some(truth) == flag::truth(&Node::text(wanted)))
+                }
                 (Ok(wanted), _) => Some(flag::boolean_word(&text) == Some(wanted)),
                 (_, Value::Bool(truth)) => Some(flag::boolean_word(wanted) == Some(*truth)),
                 (_, Value::Float(number)) => Some(wanted.parse() == Ok(*number)),

@@ -17,8 +17,8 @@ pub fn parse(text: &str) -> Result<Query, String> {
         _ => Err("expected `and`, `or` or the end".into()),
     });
     query.map_err(|why| match parser.rest.trim() {
-        "" => format!("bad query: {why}, at its end"),
-        rest => format!("bad query: {why}, at `{rest}`"),
+        "" => format!("bad query at its end: {why}"),
+        rest => format!("bad query at `{rest}`: {why}"),
     })
 }
 

@@ -1,18 +1,19 @@
 //! Finds the tasks that write into facts.d, and what each of them deploys.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use glob::{MatchOptions, Pattern};
-
 use super::mode;
+use super::search::Search;
 use super::source::{Body, Deployment, Permissions, Source};
 use super::tree::{self, Document, Tree};
-use super::variables::{Known, UNKNOWN, Variables};
-use crate::parse::jinja::Delimiters;
+use super::variables::{self, Known, UNKNOWN, Variables};
+use crate::parse::jinja::{self, Delimiters, Expr, Kind};
 use crate::value::{Entry, Node, Value};
 
 const NESTING: [&str; 7] = ["tasks", "pre_tasks", "post_tasks", "handlers", "block", "rescue", "always"];
+
+const WRITERS: [&str; 3] = ["copy", "template", "file"];
+const EDITORS: [&str; 4] = ["ini_file", "lineinfile", "blockinfile", "replace"];
 
 struct Task<'a> {
     tree: &'a Tree,
@@ -57,10 +58,14 @@ fn find<'a>(
     for node in list.items() {
         let defaults = node.get("module_defaults").unwrap_or(defaults);
         for call in node.entries() {
-            let module = call.key.rsplit('.').next().unwrap_or_default();
+            // `action: copy src=a`, or a mapping that has a `module`.
+            let named =
+                call.node.get("module").unwrap_or(&call.node).as_str().filter(|_| call.key == "action");
+            let name = named.and_then(|text| text.split_whitespace().next()).unwrap_or(&call.key);
+            let module = name.rsplit('.').next().unwrap_or_default();
             if NESTING.contains(&module) {
                 find(tree, document, &call.node, defaults, tasks);
-            } else if ["copy", "template", "ini_file", "file"].contains(&module) {
+            } else if WRITERS.contains(&module) || EDITORS.contains(&module) {
                 let given = [
                     defaults
                         .entries()
@@ -122,6 +127,11 @@ impl Task<'_> {
         // Emptied, they leave a path to be found as any relative one is.
         let mut local: Vec<_> =
             ["role_path", "playbook_dir"].map(|name| (name.to_owned(), Node::text("."))).into();
+        let mut above = self.document.path.ancestors().skip_while(|place| !place.ends_with("tasks"));
+        let role = above.nth(1).map(tree::name).filter(|name| !name.is_empty());
+        local.extend(role.into_iter().flat_map(|role| {
+            ["role_name", "ansible_role_name"].map(|name| (name.to_owned(), Node::text(role)))
+        }));
         local.extend(
             self.node
                 .get("vars")
@@ -142,19 +152,11 @@ impl Task<'_> {
             Some(match looped.key.as_str() {
                 "loop" | "with_list" if over.is_list() => over.items().to_vec(),
                 "with_items" => flattened().collect(),
+                "with_first_found" => flattened().filter(Node::is_scalar).collect(),
                 "with_fileglob" => flattened()
                     .map(|pattern| Node::text(known.text(&pattern).replace('*', &UNKNOWN.to_string())))
                     .collect(),
-                "with_dict" => over
-                    .entries()
-                    .iter()
-                    .map(|entry| {
-                        Node::map([
-                            Entry::new("key", Node::text(entry.key.clone())),
-                            Entry::new("value", entry.node.clone()),
-                        ])
-                    })
-                    .collect(),
+                "with_dict" => variables::pairs(&over),
                 _ => return None,
             })
         });
@@ -177,8 +179,9 @@ impl Task<'_> {
     }
 
     fn deploys(&self, known: &Known) -> Option<Vec<Source>> {
-        let (dest, src) =
-            (self.text(known, &["dest", "path"])?, self.text(known, &["src"]).unwrap_or_default());
+        let (dest, looked_up) = (self.text(known, &["dest", "path"])?, self.looked_up(known));
+        let src = looked_up.clone().or_else(|| self.text(known, &["src"])).unwrap_or_default();
+        let edits = EDITORS.contains(&self.module);
         let name = match in_facts_directory(&dest) {
             Some(name) => name,
             // The directory itself is copied, or a fact goes to a place that cannot be told.
@@ -193,6 +196,7 @@ impl Task<'_> {
         let mut delimiters = Delimiters::default();
         self.arguments.entries().iter().for_each(|entry| delimiters.set(&entry.key, &entry.node.to_string()));
         let permissions = match self.arguments.get("mode").map(|mode| known.resolve(mode)) {
+            None if edits && self.module != "ini_file" => Permissions::Unknown,
             None => Permissions::Set(mode::DEFAULT),
             Some(Some(mode)) if mode.as_str() == Some("preserve") => Permissions::OnDisk,
             Some(mode) => mode.as_ref().and_then(mode::read).map_or(Permissions::Unknown, Permissions::Set),
@@ -203,19 +207,22 @@ impl Task<'_> {
                 document: self.document.clone(),
                 span: self.call.key_span,
                 owner: owner.clone(),
+                edits,
             };
             Source { name: name.into(), body, permissions, task: Some(task) }
         };
-        if self.module == "ini_file" || self.arguments.get("content").is_some() {
-            let body = self
-                .arguments
-                .get("content")
-                .map_or_else(|| self.ini_option(known), |content| self.content(content, known));
+        if edits || self.arguments.get("content").is_some() && looked_up.is_none() {
+            let body = match self.arguments.get("content") {
+                Some(content) if !edits => self.content(content, known),
+                _ => self.ini_option(known),
+            };
             return (!name.is_empty()).then(|| vec![source(name, body)]);
         }
         let is_local =
             self.arguments.get("remote_src").is_none_or(|remote| matches!(remote.value, Value::Bool(false)));
-        let files = if is_local { self.find_files(&src, name) } else { Vec::new() };
+        let is_template = self.module == "template";
+        let search = Search { tree: self.tree, from: &self.document.path, is_template, deployed: name };
+        let files = if is_local { search.files(&src) } else { Vec::new() };
         if files.is_empty() {
             return Some(vec![source(
                 if name.is_empty() {
@@ -226,23 +233,30 @@ impl Task<'_> {
                 Body::Unknown,
             )]);
         }
-        let deployed = files.into_iter().map(|path| {
+        let deployed = files.into_iter().flat_map(|path| {
             let own = tree::name(&path).to_owned();
             let name = match name {
                 "" => &own,
                 _ if name.contains(UNKNOWN) && own.contains(".fact") => own.trim_end_matches(".j2"),
                 _ => name,
             };
-            source(
-                name,
-                if self.module == "template" {
-                    Body::Template(path, delimiters.clone())
-                } else {
-                    Body::File(path)
-                },
-            )
+            let body = if is_template { Body::Template(path, delimiters.clone()) } else { Body::File(path) };
+            // A lookup strips the file's end, so the host's copy is not known byte for byte.
+            [source(name, body)].into_iter().chain(looked_up.as_ref().map(|_| source(name, Body::Unknown)))
         });
         Some(deployed.collect())
+    }
+
+    /// The path in `content: "{{ lookup('file', path) }}"`.
+    fn looked_up(&self, known: &Known) -> Option<String> {
+        let expr = jinja::sole_expression(self.arguments.get("content")?.as_str()?)?;
+        let (Kind::Call, [Expr { kind: Kind::Name(function), .. }, plugin, path]) =
+            (&expr.kind, &expr.parts[..])
+        else {
+            return None;
+        };
+        (function == "lookup" && plugin.as_text()?.rsplit('.').next() == Some("file"))
+            .then(|| known.text_of(path))
     }
 
     fn content(&self, content: &Node, known: &Known) -> Body {
@@ -270,47 +284,5 @@ impl Task<'_> {
         let text = format!("{header}{option} = {value}\n# more\n{{% include rest %}}")
             .replace(UNKNOWN, "{{ unknown }}");
         Body::Inline(Node { span: self.call.key_span, ..Node::text(text) })
-    }
-
-    /// As Ansible searches: in the role, then beside the task, then further up.
-    fn find_files(&self, src: &str, deployed: &str) -> Vec<PathBuf> {
-        let folder = if self.module == "template" { "templates" } else { "files" };
-        // A wholly unknown `src`, such as a lookup, most likely leads to the file named after the fact.
-        let src = if src.chars().all(|character| character == UNKNOWN) {
-            format!("**/{deployed}{}", if self.module == "template" { ".j2" } else { "" })
-        } else {
-            Pattern::escape(src)
-        };
-        let bases =
-            self.document.path.ancestors().skip(1).take(if src.starts_with("**") { 2 } else { usize::MAX });
-        let mut found = bases
-            .flat_map(|base| [base.join(folder), base.into()])
-            .map(|base| self.matching(&base, src.trim_end_matches('/')));
-        found.find(|files| !files.is_empty()).unwrap_or_default()
-    }
-
-    fn matching(&self, base: &Path, src: &str) -> Vec<PathBuf> {
-        let (mut base, mut src) = (base, src.trim_start_matches("./"));
-        while let Some((parent, rest)) = base.parent().zip(src.strip_prefix("../")) {
-            (base, src) = (parent, rest);
-        }
-        let Ok(pattern) = Pattern::new(&src.split(UNKNOWN).collect::<Vec<_>>().join("*").replace("***", "*"))
-        else {
-            return Vec::new();
-        };
-        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        let is_named = |path: &Path| {
-            path.strip_prefix(base).is_ok_and(|inner| pattern.matches_path_with(inner, options))
-        };
-        // A loose pattern must not make facts of every other file beside them.
-        let is_likely = |path: &Path| {
-            !src.rsplit('/').next().is_some_and(|name| name.contains(UNKNOWN))
-                || tree::name(path).contains(".fact")
-        };
-        let below = self.tree.files.range(base.to_path_buf()..).take_while(|path| path.starts_with(base));
-        below
-            .filter(|path| is_likely(path) && (is_named(path) || path.parent().is_some_and(is_named)))
-            .cloned()
-            .collect()
     }
 }

@@ -3,7 +3,9 @@
 pub mod catalog;
 mod deploy;
 pub mod mode;
+pub mod reference;
 pub mod reviewed;
+mod search;
 pub mod source;
 pub mod template;
 pub mod tree;
@@ -22,6 +24,7 @@ pub use variables::Variables;
 pub struct Repository {
     pub tree: Tree,
     pub variables: Variables,
+    pub aliases: reference::Aliases,
     pub sources: Vec<Source>,
 }
 
@@ -35,6 +38,6 @@ impl Repository {
         let loose: Vec<Source> =
             loose.filter_map(|path| Source::loose(path, &tree, !sources.is_empty())).collect();
         sources.extend(loose);
-        Ok(Self { tree, variables, sources })
+        Ok(Self { tree, aliases: reference::Aliases::of(&variables), variables, sources })
     }
 }

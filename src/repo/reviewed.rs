@@ -15,6 +15,8 @@ pub struct Reviewed {
     by_name: HashMap<String, Vec<Option<String>>>,
     /// Names that are only partly known.
     patterns: Vec<Pattern>,
+    /// Where a task is whose names are not known at all.
+    pub any_name: Option<String>,
 }
 
 pub enum Standing {
@@ -38,6 +40,9 @@ impl Reviewed {
                 Body::Template(..) | Body::Unknown => None,
             };
             if source.name.contains(UNKNOWN) {
+                if source.name.trim_start_matches(UNKNOWN).trim_end_matches(".fact").is_empty() {
+                    reviewed.any_name = source.task.as_ref().map(|task| task.document.cite(task.span));
+                }
                 let parts: Vec<String> = source.name.split(UNKNOWN).map(Pattern::escape).collect();
                 reviewed.patterns.extend(Pattern::new(&parts.join("*").replace("**", "*")).ok());
             } else {
@@ -52,7 +57,7 @@ impl Reviewed {
             hash.as_deref().zip(sha256).is_none_or(|(reviewed, deployed)| reviewed == deployed)
         };
         match self.by_name.get(name) {
-            _ if self.patterns.iter().any(|pattern| pattern.matches(name)) => Standing::Plausible,
+            None if self.patterns.iter().any(|pattern| pattern.matches(name)) => Standing::Plausible,
             Some(hashes) if hashes.iter().any(may_be) => Standing::Plausible,
             Some(_) => Standing::Drifted,
             None => Standing::Unmanaged,

@@ -45,6 +45,8 @@ pub struct Deployment {
     pub document: Arc<Document>,
     pub span: Span,
     pub owner: Option<String>,
+    /// Whether it changes part of a file, as `ini_file` and `lineinfile` do.
+    pub edits: bool,
 }
 
 pub struct Examined {
@@ -94,6 +96,14 @@ impl Source {
             Body::File(path) | Body::Template(path, _) | Body::Stray(path) => Some(path),
             Body::Inline(_) | Body::Unknown => None,
         }
+    }
+
+    pub fn is_an_edit(&self) -> bool {
+        self.task.as_ref().is_some_and(|task| task.edits)
+    }
+
+    pub fn may_be_named(&self, name: &str) -> bool {
+        self.name == name || self.name.contains(UNKNOWN)
     }
 
     /// Ansible decrypts such a file as it deploys it.

@@ -42,11 +42,27 @@ impl Outline {
             let starts_line =
                 before.trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|last| last == '\n');
             let output = piece.expressions.first().filter(|_| piece.role == Role::Output);
-            let is_comment = output.is_some_and(|expr| {
-                matches!(&expr.kind, Kind::Filter(name) if name == "comment") && expr.parts.len() == 1
-            });
+            let ends_in = |filters: &[&str]| {
+                output.is_some_and(
+                    |expr| matches!(&expr.kind, Kind::Filter(name) if filters.contains(&name.as_str())),
+                )
+            };
+            let is_comment = ends_in(&["comment"]) && output.is_some_and(|expr| expr.parts.len() == 1);
+            let has_only_comments = |written: &[u8]| {
+                written
+                    .split(|byte| *byte == b'\n')
+                    .all(|line| matches!(line.trim_ascii(), [] | [b'#', ..] | b"---"))
+            };
             match (piece.role, output.and_then(boolean_word)) {
                 (Role::Output, _) if starts_line && is_comment => bytes[range].fill(b'#'),
+                (Role::Output, _)
+                    if ends_in(&["to_nice_yaml", "to_yaml"])
+                        && uncertain.is_empty()
+                        && has_only_comments(&bytes[..range.start]) =>
+                {
+                    bytes[range.start..][..4].copy_from_slice(b"a: 1");
+                    is_partial = true;
+                }
                 (Role::Output, Some(word)) if !starts_line => {
                     // Quotes around the tag close up around the word, so that no padding is inside them.
                     let padded = match before.ends_with('"') && after.starts_with('"') {
@@ -88,6 +104,15 @@ impl Outline {
     /// For a template that cannot be followed.
     pub fn opaque() -> Self {
         Self { uncertain: vec![Span::new(0, usize::MAX)], is_partial: true, ..Self::default() }
+    }
+
+    /// The message with `{{ }}` for the digits that stand for each output.
+    pub fn without_stand_ins(&self, message: &str) -> String {
+        let stand_ins =
+            self.uncertain.iter().map(|tag| tag.slice(&self.text)).filter(|text| text.starts_with("111"));
+        let mut found: Vec<&str> = stand_ins.filter(|digits| message.contains(digits)).collect();
+        found.sort_by_key(|digits| std::cmp::Reverse(digits.len()));
+        found.iter().fold(message.into(), |message, digits| message.replace(digits, "{{ ... }}"))
     }
 
     /// The output that writes a boolean here.

@@ -1,5 +1,6 @@
 //! The places where plays and templates read a local fact, and what they do with it.
 
+use super::reference::{Aliases, Root, Step};
 use super::tree::Document;
 use crate::exemption::flag;
 use crate::parse::jinja::{self, Expr, Kind, Role};
@@ -9,18 +10,12 @@ const CONDITIONS: [&str; 5] = ["when", "failed_when", "changed_when", "until", "
 /// Their text is for people, or for a file.
 const SHOWN: [&str; 8] = ["name", "debug", "msg", "fail_msg", "success_msg", "content", "var", "label"];
 
-pub struct Step {
-    pub key: String,
-    pub is_dotted: bool,
-}
-
 #[derive(Default)]
 pub struct Use {
     pub steps: Vec<Step>,
     /// In the document.
     pub span: Span,
-    /// Through `ansible_facts.local`, which does not exist.
-    pub is_misrooted: bool,
+    pub root: Root,
     /// What follows a hyphen straight after the last dotted key.
     pub after_hyphen: Option<String>,
     /// Taken as true or false, with no `| bool`.
@@ -56,26 +51,28 @@ struct Context {
     is_asserted: bool,
 }
 
-pub fn find(document: &Document) -> Vec<Use> {
+pub fn find(document: &Document, aliases: &Aliases) -> Vec<Use> {
     let mut uses = Vec::new();
     match &document.root {
-        Some(root) => in_yaml(document, root, "", false, &mut uses),
-        None => in_template(&document.text, Context::default(), &mut uses),
+        Some(root) => in_yaml(document, root, "", false, aliases, &mut uses),
+        None => in_template(&document.text, Context::default(), aliases, &mut uses),
     }
     uses
 }
 
 /// `stops` says that the task ends the play for the host, so that a missing fact can make it safe.
-fn in_yaml(document: &Document, node: &Node, key: &str, stops: bool, uses: &mut Vec<Use>) {
+fn in_yaml(document: &Document, node: &Node, key: &str, stops: bool, aliases: &Aliases, uses: &mut Vec<Use>) {
     let start = uses.len();
-    node.items().iter().for_each(|item| in_yaml(document, item, key, stops, uses));
+    node.items().iter().for_each(|item| in_yaml(document, item, key, stops, aliases, uses));
     if CONDITIONS.contains(&key) {
         share_fallbacks(&mut uses[start..]);
     }
     let is_stop =
         node.entries().iter().any(|entry| matches!(entry.key.rsplit('.').next(), Some("fail" | "meta")));
-    node.entries().iter().for_each(|entry| in_yaml(document, &entry.node, &entry.key, is_stop, uses));
-    let Some(text) = node.as_str().filter(|text| text.contains("ansible_") && text.contains("local")) else {
+    node.entries()
+        .iter()
+        .for_each(|entry| in_yaml(document, &entry.node, &entry.key, is_stop, aliases, uses));
+    let Some(text) = node.as_str().filter(|text| aliases.may_name_a_fact(text)) else {
         return;
     };
     let context = Context {
@@ -86,9 +83,9 @@ fn in_yaml(document: &Document, node: &Node, key: &str, stops: bool, uses: &mut 
     };
     let first = uses.len();
     if text.contains("{{") || text.contains("{%") {
-        in_template(text, context, uses);
+        in_template(text, context, aliases, uses);
     } else if let Some(Ok(expr)) = (context.is_tested || key == "var").then(|| jinja::expression(text)) {
-        in_expression(text, &expr, context, uses);
+        in_expression(text, &expr, context, aliases, uses);
     }
     share_fallbacks(&mut uses[first..]);
     uses[first..].iter_mut().for_each(|found| found.span = document.locate(node, found.span));
@@ -114,12 +111,12 @@ fn share_fallbacks(uses: &mut [Use]) {
     }
 }
 
-fn in_template(text: &str, context: Context, uses: &mut Vec<Use>) {
+fn in_template(text: &str, context: Context, aliases: &Aliases, uses: &mut Vec<Use>) {
     for piece in jinja::template(text, Default::default()).unwrap_or_default() {
         let is_whole = piece.span.slice(text) == text.trim();
         let context =
             Context { is_tested: piece.role == Role::Condition || context.is_tested && is_whole, ..context };
-        piece.expressions.iter().for_each(|expr| in_expression(text, expr, context, uses));
+        piece.expressions.iter().for_each(|expr| in_expression(text, expr, context, aliases, uses));
     }
 }
 
@@ -133,8 +130,11 @@ fn is_falsy(default: Option<&Expr>) -> bool {
     })
 }
 
-fn in_expression(text: &str, expr: &Expr, context: Context, uses: &mut Vec<Use>) {
-    if let Some(mut found) = reference(expr).filter(|found| found.is_misrooted || !found.steps.is_empty()) {
+fn in_expression(text: &str, expr: &Expr, context: Context, aliases: &Aliases, uses: &mut Vec<Use>) {
+    if let Some((root, steps)) =
+        aliases.follow(expr).filter(|(root, steps)| *root == Root::Mistaken || !steps.is_empty())
+    {
+        let mut found = Use { root, steps, ..Use::default() };
         let after = text
             .get(expr.span.end as usize..)
             .and_then(|rest| rest.strip_prefix('-'))
@@ -165,7 +165,7 @@ fn in_expression(text: &str, expr: &Expr, context: Context, uses: &mut Vec<Use>)
         let inner = match &expr.kind {
             // A method's name is no key.
             Kind::Call if index == 0 && matches!(part.kind, Kind::Attribute(_)) => {
-                in_expression(text, &part.parts[0], plain, uses);
+                in_expression(text, &part.parts[0], plain, aliases, uses);
                 continue;
             }
             Kind::Operator("not") => Context { is_tested: true, is_negated: !context.is_negated, ..plain },
@@ -196,7 +196,7 @@ fn in_expression(text: &str, expr: &Expr, context: Context, uses: &mut Vec<Use>)
             },
             _ => plain,
         };
-        in_expression(text, part, inner, uses);
+        in_expression(text, part, inner, aliases, uses);
     }
     if matches!(expr.kind, Kind::Operator("and")) {
         excuse_presence_tests(&mut uses[first..]);
@@ -208,39 +208,4 @@ fn excuse_presence_tests(uses: &mut [Use]) {
     let is_read = |used: &&Use| !used.is_tested_bare && !used.context.asks_if_defined;
     let read: Vec<String> = uses.iter().filter(is_read).map(Use::path).collect();
     uses.iter_mut().for_each(|used| used.is_tested_bare &= !read.contains(&used.path()));
-}
-
-/// The mapping that an expression reaches into, and by which key.
-fn step(expr: &Expr) -> Option<(&Expr, Step)> {
-    let bracketed = |key: &str| Step { key: key.into(), is_dotted: false };
-    match (&expr.kind, &expr.parts[..]) {
-        (Kind::Attribute(key), [from]) => Some((from, Step { key: key.clone(), is_dotted: true })),
-        (Kind::Item, [from, key]) => Some((from, bracketed(key.as_text()?))),
-        (Kind::Call, [Expr { kind: Kind::Attribute(method), parts, .. }, key, ..]) if method == "get" => {
-            Some((&parts[0], bracketed(key.as_text()?)))
-        }
-        _ => None,
-    }
-}
-
-fn is_named(expr: &Expr, wanted: &str) -> bool {
-    matches!(&expr.kind, Kind::Name(name) if name == wanted)
-        || step(expr).is_some_and(|(_, step)| step.key == wanted)
-}
-
-fn reference(expr: &Expr) -> Option<Use> {
-    if is_named(expr, "ansible_local") {
-        return Some(Use::default());
-    }
-    let (mut from, step) = step(expr)?;
-    if step.key == "local" && is_named(from, "ansible_facts") {
-        return Some(Use { is_misrooted: true, ..Use::default() });
-    }
-    // `(ansible_local.app | default({})).port`
-    while matches!(&from.kind, Kind::Filter(name) if name == "default" || name == "d") {
-        from = &from.parts[0];
-    }
-    let mut found = reference(from)?;
-    found.steps.push(step);
-    Some(found)
 }

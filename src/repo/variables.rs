@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::tree::Tree;
 use crate::parse::jinja::{self, Expr, Kind, Role};
-use crate::value::{Node, Value};
+use crate::value::{Entry, Node, Value};
 
 /// Stands for text that cannot be known.
 pub const UNKNOWN: char = '\u{1}';
@@ -42,6 +42,11 @@ impl Variables {
         }
     }
 
+    /// Those whose one value is text.
+    pub fn texts(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().filter_map(|(name, value)| Some((name.as_str(), value.as_ref()?.as_str()?)))
+    }
+
     pub fn defines(&self, name: &str) -> bool {
         self.0.contains_key(name)
     }
@@ -65,6 +70,10 @@ impl Known<'_> {
 
     pub fn text(&self, node: &Node) -> String {
         self.resolve(node).map_or_else(|| UNKNOWN.into(), |known| known.to_string())
+    }
+
+    pub fn text_of(&self, expr: &Expr) -> String {
+        self.part(expr, Self::DEPTH, &mut 1000)
     }
 
     /// `steps` bounds the work that variables made of variables can cause.
@@ -116,6 +125,10 @@ impl Known<'_> {
                     mapping.get(key).cloned().or_else(|| self.evaluate(expr.parts.get(1)?, depth, steps))?
                 }
                 ("default" | "d" | "string" | "list" | "trim", _) => part(0)?,
+                ("path_join", _) => {
+                    Node::text(Vec::from_iter(part(0)?.items().iter().map(ToString::to_string)).join("/"))
+                }
+                ("dict2items", _) => Value::List(pairs(&part(0)?)).into(),
                 ("basename", _) => Node::text(part(0)?.as_str()?.rsplit('/').next()?),
                 _ => return None,
             },
@@ -123,4 +136,12 @@ impl Known<'_> {
         };
         self.render(&found, depth, steps)
     }
+}
+
+/// A mapping's entries as a loop gets them.
+pub fn pairs(mapping: &Node) -> Vec<Node> {
+    let pair = |entry: &Entry| {
+        Node::map([Entry::new("key", Node::text(entry.key.clone())), Entry::new("value", entry.node.clone())])
+    };
+    mapping.entries().iter().map(pair).collect()
 }

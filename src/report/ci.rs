@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde_json::{Value, json};
@@ -23,13 +24,15 @@ pub enum System {
 
 pub struct Ci {
     system: System,
+    /// The working directory, which CI systems count paths from.
+    root: PathBuf,
     /// Each with its host, if it has one, at the start of its message.
     findings: Vec<Finding>,
 }
 
 impl Ci {
     pub fn new(system: System) -> Self {
-        Self { system, findings: Vec::new() }
+        Self { system, root: std::env::current_dir().unwrap_or_default(), findings: Vec::new() }
     }
 
     /// The same from run to run while lines move, and different for each finding.
@@ -166,9 +169,7 @@ fn uri(path: &str) -> String {
             format!("%{byte:02X}")
         }
     };
-    let here = std::env::current_dir().unwrap_or_default();
-    let path =
-        std::path::Path::new(path).strip_prefix(here).map_or(path.into(), |inner| inner.to_string_lossy());
+
     format!(
         "{}{}",
         if path.starts_with('/') { "file://" } else { "" },
@@ -179,12 +180,11 @@ fn uri(path: &str) -> String {
 impl Report for Ci {
     fn add(&mut self, report: &HostReport, _: &mut dyn Write) -> io::Result<()> {
         let host = report.host.as_ref().map(|host| format!("{host}: ")).unwrap_or_default();
-        self.findings.extend(
-            report
-                .findings
-                .iter()
-                .map(|finding| Finding { message: format!("{host}{}", finding.message), ..finding.clone() }),
-        );
+        self.findings.extend(report.findings.iter().map(|finding| {
+            let path = Path::new(&finding.path);
+            let path = path.strip_prefix(&self.root).unwrap_or(path).display().to_string();
+            Finding { message: format!("{host}{}", finding.message), path, ..finding.clone() }
+        }));
         Ok(())
     }
 

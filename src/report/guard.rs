@@ -52,7 +52,11 @@ impl Guard {
         let verdict = judgement.verdict;
         let problems = judgement.problems.iter().map(ToString::to_string);
         let grounds: Vec<String> = judgement.exemptions.iter().map(describe).chain(problems).collect();
-        let detail = if grounds.is_empty() { "no freeze is declared".into() } else { grounds.join("; ") };
+        let detail = match snapshot.directory_paths().join(", ") {
+            _ if !grounds.is_empty() => grounds.join("; "),
+            paths if snapshot.is_nowhere() => format!("no freeze is declared, since {paths} does not exist"),
+            paths => format!("no freeze is declared in {paths}"),
+        };
         let read = snapshot.facts.iter().filter(|fact| !fact.file.is_ignored() && in_scope(fact, policy));
         let missing = snapshot.directories.iter().filter(|directory| directory.listing == Listing::Missing);
         let absent =

@@ -131,7 +131,7 @@ impl Register {
     }
 
     /// With no room for a footer, CSV accounts for the other hosts in rows of their own.
-    fn csv(&self) -> Table {
+    fn csv(&self, summary: &Summary) -> Table {
         let mut table = Table::new([
             "host",
             "state",
@@ -153,9 +153,12 @@ impl Register {
                     .chain([row.since.map(|since| since.to_string()).unwrap_or_default(), row.key.clone()]),
             );
         }
-        self.unknown.iter().for_each(|Unknown { host, cause }| {
-            table.push([host, "unknown", "", "", "", "", "", cause, "", ""])
-        });
+        let of_hosts = self.unknown.iter().map(|unknown| (unknown.host.as_str(), &unknown.cause));
+        let of_none =
+            summary.unseen.iter().filter(|unseen| unseen.host.is_none()).map(|unseen| ("", &unseen.cause));
+        for (host, cause) in of_hosts.chain(of_none) {
+            table.push([host, "unknown", "", "", "", "", "", cause, "", ""]);
+        }
         self.clear.iter().for_each(|host| table.push([host, "clear", "", "", "", "", "", "", "", ""]));
         table
     }
@@ -204,7 +207,7 @@ impl Report for Register {
                     },
                 );
             }
-            Format::Csv => return self.csv().write_csv(out),
+            Format::Csv => return self.csv(summary).write_csv(out),
             Format::Text => false,
             Format::Markdown => true,
         };

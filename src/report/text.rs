@@ -95,7 +95,7 @@ fn closing_lines(summary: &Summary) -> Vec<String> {
     }
     if summary.unevaluated > 0 {
         let unevaluated = summary.unevaluated;
-        lines.push(format!("{unevaluated} of them could not be checked in full: templates are not rendered, and scripts run only with `--run`."));
+        lines.push(format!("{unevaluated} of them could not be checked in full: templates are not rendered, not every source can be traced, and scripts run only with `--run`."));
     }
     lines
 }
@@ -117,10 +117,10 @@ pub fn data_age(summary: &Summary) -> Option<String> {
         age if age.as_secs() < 120 => "fresh".into(),
         age => format!("{} old", time::spell(age)),
     };
-    Some(match time::date(oldest) == time::date(newest) {
-        true => format!("The data is from {oldest} ({age})."),
-        false => format!("The data is from {oldest} ({age}) to {newest}."),
-    })
+    let until =
+        if time::date(oldest) == time::date(newest) { String::new() } else { format!(" to {newest}") };
+    let part = if summary.is_partial { " It covers part of its inventory; `-i` names the rest." } else { "" };
+    Some(format!("The data is from {oldest} ({age}){until}.{part}"))
 }
 
 fn location(finding: &Finding) -> Origin<'_> {

@@ -1,5 +1,6 @@
 //! Running a program that may hang, flood its output or leave children behind.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, OwnedFd};
@@ -34,7 +35,7 @@ pub struct Run {
 
 /// Runs with no input, in a process group of its own, for at most `timeout` and `limit` bytes a stream.
 pub fn run(command: &mut Command, timeout: Duration, limit: usize) -> io::Result<Run> {
-    let sentry = Sentry::post();
+    let sentry = Sentry::post("kill -s KILL 0", &[]);
     let group = sentry.as_ref().map_or(0, |sentry| sentry.0.id().cast_signed());
     let started = Instant::now();
     let mut child = command
@@ -108,14 +109,15 @@ fn drain(streams: &mut [Stream; 2]) -> bool {
     true
 }
 
-/// Leads the program's process group, and kills it when our end of a pipe closes. No signal handler
-/// could do that when factsd itself is killed with SIGKILL.
-struct Sentry(Child);
+/// A shell that leads a new process group, and acts if factsd dies before dropping it. It learns that from
+/// the closing of a pipe, so unlike a signal handler it also works after SIGKILL.
+pub struct Sentry(Child);
 
 impl Sentry {
-    fn post() -> Option<Self> {
+    pub fn post(action: &str, arguments: &[&OsStr]) -> Option<Self> {
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", "trap '' HUP INT TERM; read -r _; kill -s KILL 0"]).env_clear().process_group(0);
+        let script = format!("trap '' HUP INT TERM; read -r _; {action}");
+        shell.args(["-c", &script, "sh"]).args(arguments).env_clear().process_group(0);
         shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok().map(Self)
     }
 }

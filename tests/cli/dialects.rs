@@ -57,3 +57,18 @@ fn sysinspect_reads_traits_then_master_then_functions() {
     );
     sandbox.run("query a.b:true facts --dialect sysinspect").exits(0);
 }
+
+#[test]
+fn a_freeze_that_facter_silently_drops_is_not_clear() {
+    for (name, text, rule) in [
+        ("a.txt", "role=db\nfrozen: true\n", "unclear-flag"),
+        ("a.txt", "role=db\nfrozen=\n", "unclear-flag"),
+        ("a.yaml", "---\nrole: db\n---\nfrozen: true\n", "unparsable"),
+        ("hold.sh", "#!/bin/sh\necho frozen=true\n", "missing-execute-bit"),
+    ] {
+        let sandbox = Sandbox::with(name, text);
+        sandbox.run("guard facts --dialect facter").exits(3);
+        assert_eq!(sandbox.rules("audit facts --dialect facter"), [rule], "{text}");
+    }
+    Sandbox::with("hold.sh.bak", "#!/bin/sh\n").run("guard facts --dialect facter").exits(0);
+}

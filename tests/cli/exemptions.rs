@@ -39,6 +39,17 @@ fn each_way_of_writing_a_freeze_has_its_verdict() {
         ("exception.fact", r#"{"frozen": {"value": true}}"#, "unknown"),
         ("exception.fact", r#"{"change_control": "{\"frozen\": true}"}"#, "unknown"),
         ("exception.fact", "null", "unknown"),
+        ("exception.fact", r#"[{"ticket": "CHG1"}]"#, "unknown"),
+        ("freeze.fact", r#"{"state": "on"}"#, "unknown"),
+        ("a.fact", "[s]\nticket = CHG1\n  frozen = true", "unknown"),
+        ("a.fact", "[s]\nnote = thawed\n  frozen = false\n  the pond is frozen: yes", "clear"),
+        ("a.fact", r#"{"c": "{\"frozen\": true}"}"#, "unknown"),
+        ("a.fact", r#"{"c": "{\"frozen\": false}"}"#, "clear"),
+        ("a.fact", r#"{"frozen": {"value": true}}"#, "unknown"),
+        ("a.fact", r#"{"status": "frozen", "ticket": "CHG1"}"#, "unknown"),
+        ("a.fact", r#"{"freeze_active": true, "freeze_ticket": "CHG1"}"#, "unknown"),
+        ("a.fact", r#"{"exempted": true, "until": "2999-01-01"}"#, "unknown"),
+        ("a.fact", r#"{"cgroup": {"state": "frozen"}, "freezable": true, "owner": "ops"}"#, "clear"),
         ("exception.fact", r#"{"freeze_enabled": false, "frozen": ["kernel"]}"#, "clear"),
         ("exception.fact.txt", "{}", "unknown"),
         ("hold.yml", "frozen: yes", "unknown"),
@@ -136,5 +147,14 @@ fn a_slip_in_the_path_or_the_scope_is_not_clear() {
     sandbox.run("guard etc/facts.d --fact exception.change_control").exits(1);
     sandbox.run("guard etc/facts.d --fact hold").exits(0).says("the fact `hold` does not exist");
     sandbox.run("exemptions typo").exits(3).says("typo does not exist").omits("clear");
-    assert_eq!(sandbox.run("query @verdict:clear typo --format limit").exits(1).stdout, "!all\n");
+    assert_eq!(sandbox.run("query @verdict:clear typo --format limit").exits(2).stdout, "!all\n");
+}
+
+#[test]
+fn a_scope_or_a_path_as_a_play_would_write_it_is_not_clear() {
+    let sandbox = Sandbox::with("exception.fact", freeze("CHG1", &day(9)));
+    sandbox.run("guard facts --fact ansible_local.exception").exits(1);
+    sandbox.run("guard facts --fact change_control").exits(3).says("but there is `exception`");
+    sandbox.run("guard $UNSET/facts").exits(3).says("a variable in its path");
+    sandbox.run("guard facts --custom-dir facts").exits(2);
 }

@@ -131,6 +131,8 @@ fn tickets_are_read_as_their_systems_and_spreadsheets_save_them() {
         (b"\xef\xbb\xbfSummary,Issue key,Issue id,Status,Labels,Labels,Resolved\n\"a,\nb\",CHG-4417,9,Shipped,,,12/Sep/26\n".to_vec(), "closed"),
         (utf16, "closed"),
         (b"id,state\nCHG4417,Implement\n".to_vec(), "open"),
+        (b"id,title,state\nCHG4417,move disk, new,Closed\n".to_vec(), "unknown"),
+        (b"id,state,title\nCHG4417,Closed,move disk, new\n".to_vec(), "closed"),
         (b"id,state\nCHG4417,Purple\n".to_vec(), "unknown"),
         (b"id,state\nCHG44170,Closed\n".to_vec(), "unknown"),
     ] {
@@ -291,4 +293,56 @@ fn leaving_out_a_group_that_does_not_exist_is_an_error() {
 fn a_group_does_not_give_one_hosts_remedy_for_another() {
     let sandbox = cache(&[("a", r#"{"e": {"frozen": "yes"}}"#), ("b", r#"{"e": {"frozen": "no"}}"#)]);
     sandbox.run("audit cache").says("a bare `true` or `false`").omits("write `true`");
+}
+
+#[test]
+fn a_source_that_is_not_there_is_no_clear_host() {
+    let sandbox = Sandbox::with("inventory.ini", "web01\n");
+    let register = sandbox.run("exemptions survys --format json").exits(3).json();
+    assert_eq!((&register["clear"], &register["summary"]["hosts"]), (&json!([]), &json!(0)));
+    sandbox.run("exemptions survys --format csv").says(",unknown,,,,,,survys does not exist");
+    sandbox.run("exemptions facts").exits(3).says("holds no facts");
+    sandbox.run("diff survys survys").exits(2);
+}
+
+#[test]
+fn an_output_never_replaces_an_input() {
+    let sandbox = Sandbox::new();
+    sandbox.write("all/s.jsonl", SURVEY).write("t.csv", "id,state\n");
+    for line in [
+        "audit all -o all/s.jsonl",
+        "exemptions all --tickets t.csv -o ./t.csv",
+        "diff all/s.jsonl facts -o all/s.jsonl",
+        "query a:1 all/s.jsonl --format limit -o all/s.jsonl",
+        "query a:1 all --format limit -o all/s.jsonl",
+    ] {
+        sandbox.run(line).exits(2).says("would be lost");
+        assert_eq!(
+            (sandbox.read("all/s.jsonl"), sandbox.read("t.csv")),
+            (SURVEY.into(), "id,state\n".into()),
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn a_slip_in_a_query_never_widens_it_in_silence() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("a/e.fact", "[s]\nfrozen = true")
+        .write("b/e.fact", r#"{"s": {"frozen": true, "frozen": false}}"#);
+    sandbox.write("c/e.fact", r#"{"s": {"frozen": false}}"#);
+    for query in ["e.s.frozen!=True", "e.s.frozen!=yes", "e.s.frozen:false"] {
+        assert_eq!(
+            sandbox.run(&format!("query {query} a b c")).says("1 host unknown").stdout,
+            "c\n",
+            "{query}"
+        );
+    }
+    sandbox.run("query f.s.frozen!=true a c").says("no host has `f.s.frozen`");
+    for line in
+        ["query @host:* and @verdict:clear a c --format limit", "query @host:* a --format limit --tikets t"]
+    {
+        assert_eq!(sandbox.run(line).exits(2).stdout, "!all\n");
+    }
 }

@@ -126,3 +126,19 @@ fn a_stored_freeze_file_still_opens_whole() {
         ["active", "CHG0004417", "storage", "2026-12-01T09:00:00Z"]
     );
 }
+
+#[test]
+fn a_freeze_that_is_replaced_out_of_reach_or_hidden_by_the_policy_is_named() {
+    let sandbox = Sandbox::with("exception.fact", r#"{"frozen": true}"#);
+    sandbox.run("thaw facts").exits(1).says("`exception.frozen` is outside `change_control`");
+    sandbox.run("freeze facts --ticket CHG1 --reason a --for 9d").exits(0).omits("replaces");
+    sandbox
+        .run("freeze facts --ticket CHG2 --reason b --for 1d")
+        .exits(0)
+        .says("replaces the freeze under CHG1");
+    sandbox
+        .policy("facts: [patch]")
+        .run("freeze facts --ticket CHG3 --reason c --for 1d")
+        .exits(2)
+        .says("would not see");
+}

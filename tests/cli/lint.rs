@@ -42,6 +42,17 @@ fn a_source_is_judged_as_its_task_deploys_it() {
         ("copy: {src: a, dest: /etc/facter/facts.d/a.txt}", "a=1", ""),
         ("copy: {src: a, dest: '{{ dir }}/a.fact'}", "$ANSIBLE_VAULT;1.1;AES256\n3132", ""),
         ("copy: {src: a, dest: /etc/motd}", "{,}", ""),
+        ("action: copy src=a dest=/etc/ansible/facts.d/a.fact", "{,}", "unparsable"),
+        ("action: {module: copy, src: a, dest: '{{ dir }}/a.fact'}", "{,}", "unparsable"),
+        ("copy: {src: a, dest: '{{ [dir, role_name ~ \"-x.fact\"] | path_join }}'}", "{}", "hyphenated-key"),
+        (
+            "copy: {src: '{{ item }}', dest: '{{ dir }}/a.fact'}, with_first_found: [b, a]",
+            "{,}",
+            "unparsable",
+        ),
+        ("copy: {content: '{{ lookup(\"file\", \"a\") }}', dest: '{{ dir }}/a.fact'}", "{,}", "unparsable"),
+        ("copy: {content: '{{ data | to_nice_yaml }}', dest: '{{ dir }}/a.fact'}", "", "unparsable"),
+        ("lineinfile: {path: '{{ dir }}/a.fact', line: x}", "", ""),
         ("copy: {content: '{\"a\": 1,}', dest: '{{ dir }}/a.fact'}", "", "unparsable"),
         ("copy: {content: {debug: 'no'}, dest: '{{ dir }}/a.fact'}", "", "string-boolean"),
         ("copy: {content: '{{ data | to_json }}', dest: '{{ dir }}/a.fact'}", "", ""),
@@ -100,6 +111,7 @@ fn only_what_is_certain_of_a_template_is_a_finding() {
         ("644", "[{% for b in c %}{{ b }}{% if not loop.last %},{% endif %}{% endfor %}]", ""),
         ("644", "[\n{% for b in c %}\n  {{ b }},\n{% endfor %}\n  {{ last }}\n]", ""),
         ("644", "{\"a\": \"[{% for b in c %}{{ b }},{% endfor %}]\"}", ""),
+        ("644", "# {{ ansible_managed }}\n[s]\n{{ options | to_nice_yaml }}", ""),
         ("644", "{% if a %}{}", "template-syntax"),
     ] {
         let task = format!("template: {{src: a, dest: /etc/ansible/facts.d/a.fact, mode: '{mode}'}}");
@@ -259,4 +271,51 @@ fn a_guard_that_fails_closed_is_fine_and_a_linked_role_is_followed() {
     sandbox.write("repo/roles/README", "").link("repo/roles/r", "../../roles/r");
     sandbox.write("repo/site.yml", "- {fail: , when: ansible_local.e.frozen is not defined}\n- debug: msg={{ ansible_local.e.frozen | d(false) }}");
     assert_eq!(sandbox.rules("lint repo"), ["unparsable"]);
+}
+
+#[test]
+fn a_file_for_each_host_is_found_and_a_guard_is_followed_through_a_variable() {
+    let sandbox = role("copy: {src: 'facts/{{ inventory_hostname }}.json', dest: '{{ dir }}/host.fact'}", "");
+    sandbox
+        .write("roles/r/files/facts/web1.json", freeze("CHG1", &day(30)))
+        .write("roles/r/files/facts/web2.json", "{,}");
+    assert_eq!(column(&sandbox.json("lint roles")["findings"], "path"), ["roles/r/files/facts/web2.json"]);
+    sandbox.write("site.yml", "- vars: {cc: '{{ ansible_local.e.change_control | default({}) }}'}\n  when: not cc.frozen | d(false)");
+    assert_eq!(column(&sandbox.json("lint site.yml")["findings"], "key"), ["e.change_control.frozen"]);
+}
+
+#[test]
+fn a_task_that_may_deploy_any_name_is_named_and_hides_no_drift() {
+    let sandbox = role("copy: {src: a, dest: '{{ dir }}/a.fact'}", "{}");
+    sandbox.write("facts/a.fact", "[]").write("facts/stray.fact", "{}");
+    let task = "- copy: {content: '{}', dest: '/etc/ansible/facts.d/{{ NAME }}.fact'}";
+    sandbox.write("roles/web/tasks/main.yml", task.replace("NAME", "role_name"));
+    assert_eq!(sandbox.rules("audit facts --repo roles"), ["drifted-file", "unmanaged-file"]);
+    sandbox.write("roles/web/tasks/main.yml", task);
+    let report = sandbox
+        .run("audit facts --repo roles --format json")
+        .says("web/tasks/main.yml:1 may deploy any name")
+        .json();
+    assert_eq!(column(&report["findings"], "rule"), ["drifted-file"]);
+    assert!(report["summary"]["not_checked"].to_string().contains("unmanaged-file"));
+}
+
+#[test]
+fn a_file_that_a_task_edits_keeps_its_format() {
+    let ini = "[s]\nfrozen = false\n";
+    let sandbox = role("copy: {src: a, dest: '{{ dir }}/a.fact'}", ini);
+    sandbox.write("site.yml", "- lineinfile: {path: /etc/ansible/facts.d/a.fact, line: frozen = true}");
+    sandbox.run("lint --unsafe-fixes").says("a task edits it");
+    assert_eq!(sandbox.read("roles/r/files/a"), ini);
+}
+
+#[test]
+fn what_lint_prints_suits_the_tools_that_read_it() {
+    let sandbox = Sandbox::with("a.fact", "\u{feff}{\r\n\t\"a\": 1}\r\n");
+    sandbox.shell("$FACTSD lint \"$(pwd -P)\" --format github").says("file=facts/a.fact,");
+    sandbox.shell("$FACTSD lint --diff | git apply && $FACTSD lint").exits(0);
+    sandbox
+        .write("facts/b.fact.j2", freeze("{{ ticket }}", "2001-01-01"))
+        .run("lint")
+        .says("under {{ ... }} expired");
 }

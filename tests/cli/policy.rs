@@ -113,3 +113,28 @@ fn a_name_cannot_lead_outside_the_data_directory() {
         assert_eq!(sandbox.run(&format!("lookup max_age --scope {scope}")).stdout, "\"90d\"\n");
     }
 }
+
+#[test]
+fn a_setting_that_could_never_take_effect_is_reported() {
+    let sandbox = Sandbox::with("a.fact", "{}");
+    sandbox.write("data/lab.yml", "max_agee: 1d");
+    for policy in
+        ["flags: [hold.enabled]", "flags: ['maint*']", "schemas: {'*': {}}", "hierarchy: ['{{ env }}']"]
+    {
+        sandbox.policy(policy).run("guard facts").exits(2).says("factsd.yml:1");
+    }
+    sandbox.policy("hierarchy: ['%{environment}']");
+    sandbox.run("guard facts --scope env=prod").says("uses `env`");
+    sandbox.run("guard facts --scope environment=prod").omits("warning");
+    sandbox.run("lint facts").exits(2).says("lab.yml:1");
+    sandbox.write("data/lab.yml", "max_age: 1d").write("data/app.json", r#"{"type": "object"}"#);
+    sandbox.run("lint facts").exits(0);
+}
+
+#[test]
+fn lint_falls_back_on_the_policy_of_the_path_that_it_is_given() {
+    let sandbox = Sandbox::with("a-b.fact", "{}");
+    sandbox.write("facts/factsd.yml", "ignore: [{rule: hyphenated-key, path: ./a-b.fact, reason: vendor}]");
+    sandbox.run("lint facts").exits(1);
+    sandbox.shell("rm factsd.yml; $FACTSD lint facts").exits(0).says("1 more ignored");
+}

@@ -107,6 +107,15 @@ def test_each_host_is_judged_by_its_own_policy_in_the_guard_and_the_audit(ansibl
     assert [(finding["host"], finding["rule"]) for finding in findings] == [("prod", "stale-freeze")]
 
 
+def test_the_guard_reads_where_local_facts_is_set_to_gather(ansible, work):
+    write(work / "facts/exception.fact", pretend.freeze("CHG1"))
+    defaults = {"factsd.core.local_facts": {"fact_path": f"{work}/facts"}}
+    played = ansible.install().play(
+        [{"name": "guard", "factsd.core.freeze_guard": {}}], module_defaults=defaults
+    )
+    assert played["guard"]["verdict"] == "frozen"
+
+
 def test_a_host_cannot_choose_its_own_scope(newest, work):
     write(
         work / "library/spoof",
@@ -147,10 +156,13 @@ def test_the_guarded_patch_play_changes_exactly_the_clear_hosts(ansible, work):
 def test_the_deploy_play_sets_owner_and_modes_once(newest, work):
     write(work / "source/run.fact", "#!/bin/sh\necho {}\n", 0o600)
     write(work / "source/data.fact", "{}", 0o777)
+    write(work / "source/compiled.fact", Path("/bin/true").read_bytes(), 0o600)
     inventory = write(
         work / "hosts.json", {"all": {"hosts": {"a": local(newest, factsd_fact_path=f"{work}/facts.d")}}}
     )
     deploy = ("factsd.core.deploy", inventory, "-e", f"factsd_source={work}/source")
     newest.install().playbook(*deploy).ok()
-    assert newest.factsd("audit", "facts.d").returncode == 0
+    modes = {path.stem: path.stat().st_mode & 0o777 for path in (work / "facts.d").iterdir()}
+    assert modes == {"run": 0o755, "compiled": 0o755, "data": 0o644}
+    assert newest.factsd("guard", "facts.d", "--fact", "run", "--fact", "data").returncode == 0
     assert "changed=0" in newest.playbook(*deploy).ok().output

@@ -142,6 +142,7 @@ def test_custom_facts_come_from_facter_and_scripts_run_once(work):
     write(work / "custom/slow.rb", "Facter.add(:slow, timeout: 0.2) { setcode { sleep 5 } }")
     done = ours(work / "facts", FACTERLIB=f"{work}/custom")
     assert json.loads(done.stdout)["role"] == "db" and "(custom facts)" in done.stderr
+    assert "Timed out" in done.stderr and "slow" in done.stderr
     assert "need Facter" in ours(work / "facts", "--custom-dir", work / "custom", PATH="/nonexistent").stderr
 
 

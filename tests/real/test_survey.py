@@ -5,10 +5,11 @@ import os
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pretend
 from pretend import freeze
-from programs import FACTSD, LOCAL_ONLY, needs_root, write
+from programs import FACTSD, LOCAL_ONLY, needs_root, run, write
 from sshd import free_port
 
 
@@ -59,6 +60,10 @@ def test_age_survives_a_touch_an_unreachable_week_and_a_limited_run(newest, work
 
     newest.factsd("survey", "-i", inventory(newest, "a", "b"), "--", "--limit", "b")
     assert [unknown["host"] for unknown in report(newest, "exemptions", "surveys")["unknown"]] == ["a"]
+    assert "part of its inventory" in newest.factsd("exemptions", "surveys").stdout
+    mistyped = newest.factsd("survey", "-i", "hosts.json", "--fact-path", work / "typo")
+    assert "none has any facts" in mistyped.stdout and newest.factsd("audit", "surveys").returncode == 3
+    assert "lifted" not in newest.factsd("diff", first, "surveys").stdout
     path.touch()
     first.unlink()
     newest.factsd("survey", "-i", inventory(newest, "a"))
@@ -89,6 +94,49 @@ def test_a_host_whose_variables_are_broken_is_unknown(ansible, work):
     assert ansible.factsd("survey", "-i", "hosts.ini", "--fact-path", work / "none").returncode == 3
     register = report(ansible, "exemptions", "surveys")
     assert ([unknown["host"] for unknown in register["unknown"]], register["clear"]) == (["bad"], ["good"])
+
+
+def test_group_vars_in_the_working_directory_are_never_passed_over(ansible, work):
+    write(work / "facts/exception.fact", freeze("CHG1"))
+    write(work / "group_vars/all.yml", f"factsd_fact_path: {work}/facts\n")
+    hosts = write(work / "inventories/hosts.ini", "a ansible_connection=local\n")
+    assert ansible.factsd("survey", "-i", hosts).returncode == 0
+    assert [row["host"] for row in report(ansible, "exemptions", "surveys")["exemptions"]] == ["a"]
+
+    patch = ("factsd.core.patch", hosts, "-e", f"factsd_patch_tasks={write(work / 'none.yml', [])}")
+    guard = ansible.install().playbook(*patch)["Look for a freeze"]
+    assert guard["verdict"] == "unknown" and "all.yml sets factsd_fact_path" in guard["msg"]
+    (work / "group_vars").rename(work / "inventories/group_vars")
+    assert ansible.playbook(*patch)["Look for a freeze"]["verdict"] == "frozen"
+
+
+def test_a_directory_that_cannot_be_listed_is_unknown_to_every_command(newest, work):
+    write(work / "a", "a plain file")
+    assert newest.factsd("survey", "-i", inventory(newest, "a")).returncode == 3
+    for line in ("audit surveys --fail-on never", "exemptions surveys", "diff surveys surveys"):
+        assert newest.factsd(*line.split()).returncode == 3, line
+
+
+def test_no_script_outlives_a_killed_survey(newest, work):
+    write(
+        work / "a/slow.fact",
+        f"#!/bin/sh\necho $$ >{work}/new; mv {work}/new {work}/pid; exec sleep 300\n",
+        0o755,
+    )
+    (work / "tmp").mkdir()
+    options = {"cwd": work, "env": {**newest.env, "TMPDIR": f"{work}/tmp"}, "stdin": subprocess.DEVNULL}
+    with subprocess.Popen(
+        [FACTSD, "survey", "-i", inventory(newest, "a"), "--timeout=5m"], **options
+    ) as running:
+        while running.poll() is None and not (work / "pid").exists():
+            time.sleep(0.05)
+        running.kill()
+    command_line = Path("/proc", (work / "pid").read_text().strip(), "cmdline")
+
+    def is_over():
+        return not (run("cat", command_line).stdout or list(work.glob("tmp/factsd-*")))
+
+    assert any(time.sleep(0.1) or is_over() for _ in range(600))
 
 
 def test_a_survey_of_nothing_or_an_interrupted_one_writes_nothing(newest, work):

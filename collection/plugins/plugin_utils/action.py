@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
@@ -17,6 +19,13 @@ Variables = dict[str, Any]
 # The arguments of a collecting module that a `factsd_*` variable can also give.
 COLLECTING = ("dialect", "custom_dir", "timeout", "jobs", "max_size", "max_depth", "max_files")
 SETUP = ("setup", "ansible.builtin.setup", "ansible.legacy.setup")
+_GATHERERS = (
+    *SETUP,
+    "ansible.builtin.gather_facts",
+    "ansible.legacy.gather_facts",
+    "factsd.core.local_facts",
+)
+_SHIPPED_PLAYBOOKS = Path(__file__).resolve().parents[2] / "playbooks"
 
 
 def _is_below_a_policy(directory: str) -> bool:
@@ -37,6 +46,8 @@ class Call:
         if delegated:
             self._templar = self._templar.copy_with_new_env(available_variables=delegated)
         self.host = str(self._task.delegate_to or task_vars["inventory_hostname"])
+        if Path(action._loader.get_basedir()).resolve() == _SHIPPED_PLAYBOOKS:
+            self._refuse_unloaded_variables()
         self.arguments = {name: value for name, value in given.items() if value is not None}
         if "fact_path" not in self.arguments:
             self._default("fact_path", self._gathered_path())
@@ -90,6 +101,20 @@ class Call:
         transport = Transport(self._action, str(self.variable("factsd_remote_dir") or ""))
         return transport.call({**self.arguments, **internal})
 
+    def _refuse_unloaded_variables(self) -> None:
+        """Ansible looks for group_vars beside a playbook, and a shipped one is not where the user's are."""
+        owners = {"group_vars": ["all", *self._variables.get("group_names", [])], "host_vars": [self.host]}
+        find = self._action._loader.find_vars_files
+        for path in (
+            path for kind in owners for name in owners[kind] for path in find(os.path.abspath(kind), name)
+        ):
+            names = re.findall(r"^factsd_\w+", Path(path).read_text("utf-8", "replace"), re.MULTILINE)
+            if unloaded := [name for name in names if name not in self._variables]:
+                raise AnsibleActionFail(
+                    f"{path} sets {unloaded[0]}, but Ansible does not load it for a collection's playbook; "
+                    "move it beside the inventory, or copy the playbook here"
+                )
+
     def _template(self, value: Any) -> Any:
         return None if value is None else self._templar.template(value)
 
@@ -101,6 +126,6 @@ class Call:
         """Where this play's own fact gathering looks, if it says."""
         path = self._task.get_play().fact_path
         for defaults in reversed(self._task.module_defaults or []):
-            for module in (*SETUP, "ansible.builtin.gather_facts", "ansible.legacy.gather_facts"):
+            for module in _GATHERERS:
                 path = path or defaults.get(module, {}).get("fact_path")
         return self._template(path)

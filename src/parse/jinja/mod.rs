@@ -29,6 +29,13 @@ pub fn expression(text: &str) -> Result<Expr, Error> {
     parser.finish().map(|()| expr)
 }
 
+/// The expression of text that is one `{{ }}` and nothing else.
+pub fn sole_expression(text: &str) -> Option<Expr> {
+    let text = text.trim();
+    let mut pieces = template(text, Delimiters::default()).ok()?.into_iter();
+    pieces.find(|piece| piece.role == Role::Output && piece.span.slice(text) == text)?.expressions.pop()
+}
+
 fn mistake<T>(message: impl Into<String>, start: usize, end: usize) -> Result<T, Error> {
     Err(Error::Syntax(SyntaxError::new(message, crate::value::Span::new(start, end))))
 }

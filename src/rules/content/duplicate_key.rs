@@ -18,7 +18,7 @@ fn repeats<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
     for repeat in &fact.repeats {
         let root = fact.root();
         let key = KeyPath::Key(&root, &repeat.path);
-        let message = format!("`{key}` is written twice, and the earlier value is lost");
+        let message = format!("`{key}` is written twice, and one of its values is lost");
         subject.report(fact, message, "keep one of the two").key(key).at(repeat.again);
     }
 }

@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
 
 fn ignored<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
     let name = &fact.file.name;
-    if !fact.file.is_ignored() || misnamed::is_furniture(name) {
+    if !fact.file.is_ignored() || fact.fault.is_some() || misnamed::is_furniture(name) {
         return;
     }
     if fact.file.is_backup() {

@@ -25,6 +25,10 @@ fn unclear(subject: &mut Subject) {
             }
             DoubtKind::Unclear(_) => "write `true` or `false`".into(),
             DoubtKind::NoFlag => "add `\"frozen\": true` or `false`".into(),
+            DoubtKind::Buried(flag) if fact.syntax == Syntax::Ini => {
+                format!("write `{flag}=true` on a line of its own, with no indent")
+            }
+            DoubtKind::Buried(_) => "write it as a key, not inside a string".into(),
             DoubtKind::Repeated | DoubtKind::Overridden(_) | DoubtKind::Hollow => continue,
         };
         let help =

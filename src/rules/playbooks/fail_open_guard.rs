@@ -1,9 +1,9 @@
 use crate::exemption::flag::{self, Name};
 use crate::finding::Severity;
 use crate::policy::squeeze;
+use crate::repo::reference::Root;
 use crate::repo::uses::Use;
-use crate::rules::{Advice, Plays};
-use crate::rules::{Check, Needs, Rule};
+use crate::rules::{Advice, Check, Needs, Plays, Rule};
 
 pub static RULE: Rule = Rule {
     name: "fail-open-guard",
@@ -20,9 +20,12 @@ fn check(plays: &Plays, used: &Use) -> Option<Advice> {
     let (key, path) = (used.keys().last()?, used.path());
     let is_guard = flag::classify(key, plays.policy) == Name::Flag
         || matches!(&*squeeze(key), "maintenance" | "maintenancemode" | "inmaintenance");
-    (is_guard && used.falls_back_to_false && !used.is_misrooted && !flag::is_plain_data(&path, plays.policy))
-        .then(|| {
-            let help = "register the result of `factsd.core.freeze_guard`, and use `when: guard.may_change`";
-            (format!("`{path}` counts as false whenever it cannot be read"), help.into())
-        })
+    (is_guard
+        && used.falls_back_to_false
+        && used.root != Root::Mistaken
+        && !flag::is_plain_data(&path, plays.policy))
+    .then(|| {
+        let help = "register the result of `factsd.core.freeze_guard`, and use `when: guard.may_change`";
+        (format!("`{path}` counts as false whenever it cannot be read"), help.into())
+    })
 }

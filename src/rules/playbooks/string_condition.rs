@@ -1,8 +1,8 @@
 use crate::exemption::flag::{self, Name};
 use crate::finding::Severity;
+use crate::repo::reference::Root;
 use crate::repo::uses::Use;
-use crate::rules::{Advice, Plays};
-use crate::rules::{Check, Needs, Rule};
+use crate::rules::{Advice, Check, Needs, Plays, Rule};
 
 pub static RULE: Rule = Rule {
     name: "string-condition",
@@ -17,7 +17,8 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(plays: &Plays, used: &Use) -> Option<Advice> {
-    let shape = plays.catalog.find(used.keys()).filter(|_| used.is_tested_bare && !used.is_misrooted)?;
+    let shape =
+        plays.catalog.find(used.keys()).filter(|_| used.is_tested_bare && used.root == Root::Local)?;
     let is_text = shape.is_string_boolean
         || shape.is_ini_value && flag::classify(used.keys().last()?, plays.policy) == Name::Flag;
     is_text.then(|| {

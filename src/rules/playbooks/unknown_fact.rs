@@ -1,8 +1,8 @@
 use super::unreachable_fact;
 use crate::finding::Severity;
+use crate::repo::reference::Root;
 use crate::repo::uses::Use;
-use crate::rules::{Advice, Plays};
-use crate::rules::{Check, Needs, Rule};
+use crate::rules::{Advice, Check, Needs, Plays, Rule};
 use crate::text::near_match;
 
 pub static RULE: Rule = Rule {
@@ -18,7 +18,11 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(plays: &Plays, used: &Use) -> Option<Advice> {
-    if used.after_hyphen.is_some() || unreachable_fact::check(plays, used).is_some() {
+    // The inventory may give a variable another value.
+    if used.root == Root::Alias
+        || used.after_hyphen.is_some()
+        || unreachable_fact::check(plays, used).is_some()
+    {
         return None;
     }
     let (mut shape, mut is_complete) = (plays.catalog, true);

@@ -1,8 +1,8 @@
 use crate::finding::Severity;
+use crate::repo::reference::Root;
 use crate::repo::uses::Use;
 use crate::rules::content::shadowed_key;
-use crate::rules::{Advice, Plays};
-use crate::rules::{Check, Needs, Rule};
+use crate::rules::{Advice, Check, Needs, Plays, Rule};
 
 pub static RULE: Rule = Rule {
     name: "unreachable-fact",
@@ -18,7 +18,9 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn check(plays: &Plays, used: &Use) -> Option<Advice> {
-    if used.is_misrooted {
+    if used.root == Root::Alias {
+        return None;
+    } else if used.root == Root::Mistaken {
         return Some((
             "`ansible_facts.local` does not exist".into(),
             "write `ansible_facts.ansible_local`".into(),
