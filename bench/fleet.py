@@ -135,10 +135,10 @@ def audit(work: Path) -> None:
 
 def scale(work: Path) -> None:
     shapes: dict[str, Callable[[int], dict[str, Any]]] = {
-        "files": lambda size: {f"f{n}.fact": {"n": n} for n in range(size // 20)},
-        "keys": lambda size: {"a.fact": {f"k{n}": n for n in range(size)}},
-        "INI options": lambda size: {"a.fact": "[s]\n" + "".join(f"k{n} = {n}\n" for n in range(size))},
-        "findings": lambda size: {"a.fact": {f"k{n}": "yes" for n in range(size)}},
+        "files": lambda size: {f"f{n:06}.fact": {"n": n} for n in range(size // 20)},
+        "keys": lambda size: {"a.fact": {f"k{n:06}": n for n in range(size)}},
+        "INI options": lambda size: {"a.fact": "[s]\n" + "".join(f"k{n:06} = {n:06}\n" for n in range(size))},
+        "findings": lambda size: {"a.fact": {f"k{n:06}": "yes" for n in range(size)}},
     }
     for label, shape in shapes.items():
         figures = []
@@ -152,5 +152,5 @@ def scale(work: Path) -> None:
             f"ten times the {label}, times the time",
             more_time / time,
             f"{more_memory / memory:.1f} times the memory",
-            most=15,
+            most=12,
         )
