@@ -19,7 +19,7 @@ use crate::snapshot::{Fact, FaultKind, Origin};
 use crate::sys::accounts::Accounts;
 use crate::sys::atomic;
 use crate::time;
-use crate::value::{Node, Value};
+use crate::value::{Node, Value, is_within};
 
 const FILE: &str = "exception.fact";
 const MAPPING: &str = "change_control";
@@ -151,9 +151,7 @@ fn plan(directory: &Path, request: &Request, policy: &Policy, now: Timestamp) ->
 }
 
 fn is_ours(key: &str) -> bool {
-    key.strip_prefix("exception.")
-        .and_then(|rest| rest.strip_prefix(MAPPING))
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    key.strip_prefix("exception.").is_some_and(|inner| is_within(inner, MAPPING))
 }
 
 /// The file's value, if writing it back would lose nothing.

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use crate::evidence::{Dialect, Directory, File, Listing};
 use crate::parse::fact::Syntax;
 use crate::parse::{Mapping, Repeat};
-use crate::value::{Entry, KeyPath, Node, Span};
+use crate::value::{Entry, KeyPath, Node, Span, is_within};
 
 /// Where the facts came from, which decides what can be checked.
 #[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd)]
@@ -171,8 +171,7 @@ impl Snapshot {
 
     /// Whether something broken or misnamed could be where this key path was meant to be.
     pub fn may_hide(&self, key: &str) -> bool {
-        let leads_to =
-            |name: &str| key.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let leads_to = |name: &str| is_within(key, name);
         let hides = |fact: &Fact| match &fact.name {
             _ if fact.file.is_ignored() && fact.fault.is_none() => {
                 !fact.file.is_backup() && leads_to(fact.file.stem())

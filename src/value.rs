@@ -370,3 +370,8 @@ pub fn each_mapping<'n>(node: &'n Node, path: &KeyPath, visit: &mut impl FnMut(&
         _ => {}
     }
 }
+
+/// Whether a dotted path is `outer`, or leads into it.
+pub fn is_within(path: &str, outer: &str) -> bool {
+    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}

@@ -9,7 +9,7 @@ use crate::finding::Finding;
 use crate::fix::{Fix, Grade};
 use crate::parse::diagnose::BOM;
 use crate::policy::{Policy, squeeze};
-use crate::repo::source::Source;
+use crate::repo::source::{Manner, Source};
 use crate::repo::{Repository, uses};
 use crate::rules;
 use crate::text::printable;
@@ -17,7 +17,11 @@ use crate::text::printable;
 /// One for each file, and none for a finding that the policy ignores or turns off.
 pub fn plan(repository: &Repository, grade: Grade, policy: &Policy, now: Timestamp) -> Vec<Fix> {
     let mut seen = std::collections::HashSet::new();
-    let editors: Vec<&Source> = repository.sources.iter().filter(|source| source.is_an_edit()).collect();
+    let editors: Vec<&Source> = repository
+        .sources
+        .iter()
+        .filter(|source| matches!(source.manner(), Manner::Edits | Manner::EditsIfThere))
+        .collect();
     let plan = |source: &Source| {
         let path = source.file()?.display().to_string();
         let wanted = |rule, key: &str| {

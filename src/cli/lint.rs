@@ -69,7 +69,8 @@ impl Lint {
     pub fn run(self) -> Result<Exit> {
         let policies = self.judging.policy.load_near(&self.paths)?;
         policies.check_data()?;
-        self.reporting.output.spare(self.paths.iter().chain(&self.against).chain(&self.baseline))?;
+        let inputs = self.paths.iter().chain(&self.against).chain(&self.tickets.files);
+        self.reporting.output.spare(inputs.chain(&self.baseline).chain(&self.judging.policy.config))?;
         let policy = policies.for_host(Scope::new)?;
         let tickets = self.tickets.load()?;
         let occasion = Occasion { now: self.judging.now(), tickets: tickets.as_ref() };

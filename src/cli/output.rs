@@ -31,13 +31,16 @@ pub enum Holds {
 impl Output {
     /// Refuses to write over one of the command's own inputs.
     pub fn spare(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
-        let real = |path: &Path| path.canonicalize().ok().filter(|real| real.is_file());
-        match self.output.as_deref().and_then(real) {
-            Some(path) if inputs.into_iter().any(|input| real(input.as_ref()).as_ref() == Some(&path)) => {
-                bail!("{} is an input, and would be lost; give `-o` another file", path.display())
-            }
-            _ => Ok(()),
+        let Some(path) = self.output.as_ref().and_then(|path| path.canonicalize().ok()) else {
+            return Ok(());
+        };
+        let is_fact = path.extension().is_some_and(|ending| ending == "fact");
+        let holds_it = |input: PathBuf| input == path || is_fact && path.starts_with(input);
+        if path.is_file() && inputs.into_iter().flat_map(|input| input.as_ref().canonicalize()).any(holds_it)
+        {
+            bail!("{} is an input, and would be lost; give `-o` another file", path.display());
         }
+        Ok(())
     }
 
     pub fn write<T>(&self, holds: Holds, produce: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {

@@ -54,6 +54,7 @@ impl Sources {
     }
 
     pub fn spare(&self, paths: &[PathBuf], output: &Output) -> Result<()> {
+        output.spare(&self.inventory)?;
         output.spare(paths.iter().chain(&self.tickets.files).chain(&self.judging.policy.config))
     }
 

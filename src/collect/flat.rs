@@ -44,7 +44,11 @@ pub fn fact(
     let (syntax, document) = parsed.map_err(|flaw| _ = fault.get_or_insert(flaw)).unwrap_or(None).unzip();
     let text = file.text();
     if file.is_ignored() {
-        let is_set_aside = file.is_backup() || file.name.starts_with('.') || file.name.ends_with(".j2");
+        let is_set_aside = file.is_backup()
+            || file.name.starts_with('.')
+            || [".j2", ".example", ".sample", ".dist", ".in"]
+                .iter()
+                .any(|ending| file.name.ends_with(ending));
         fault = (text.starts_with("#!") && !is_set_aside)
             .then(|| fault::missing_execute_bit(text, &path(), Stock::Accepts));
     } else if text.starts_with('\u{feff}') {

@@ -95,6 +95,13 @@ pub fn starts_with_a_word(key: &str) -> bool {
     WORDS.iter().any(|word| key.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word)))
 }
 
+/// `freeze_active`, `exempted`, `exempt_from_patching`; not `frozen_lockfile` or `freezer`.
+pub fn is_flag_reworded(key: &str) -> bool {
+    let is_ending =
+        |rest: &str| ["active", "enabled", "ed", "ion"].contains(&rest) || rest.starts_with("from");
+    starts_with_a_word(key) && WORDS.iter().any(|word| squeeze(key).strip_prefix(word).is_some_and(is_ending))
+}
+
 /// Whether the key is an expiry with a flag's word in front, such as `frozen_until`.
 pub fn is_flag_and_expiry(key: &str, policy: &Policy) -> bool {
     starts_with_a_word(key) && field(key, "", policy) == Some(Field::Expires)

@@ -15,7 +15,7 @@ use crate::parse::date::{self, Moment};
 use crate::policy::{Field, Policy};
 use crate::snapshot::{Fact, Origin, Snapshot};
 use crate::time;
-use crate::value::{Entry, Node, Span};
+use crate::value::{Entry, Span};
 use ticket::{TicketState, Tickets};
 
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
@@ -179,12 +179,11 @@ pub fn judge(snapshot: &Snapshot, policy: &Policy, occasion: Occasion) -> Judgem
         policy.facts.iter().filter(|wanted| snapshot.facts.iter().all(|fact| !is_named(fact, wanted)))
     {
         let holder = || {
-            let has_key = |value: &Node| value.any(&|key| key == wanted, &|_| false);
-            snapshot
-                .facts
-                .iter()
-                .find(|fact| fact.value.as_ref().is_some_and(has_key))
-                .map(|fact| fact.file.stem())
+            let has_it = |(index, fact): &(usize, &Fact)| {
+                let flags = scan::scan(*index, fact, snapshot.origin, policy).flags;
+                flags.iter().any(|flag| format!(".{}.", flag.key).contains(&format!(".{wanted}.")))
+            };
+            snapshot.facts.iter().enumerate().find(has_it).map(|(_, fact)| fact.file.stem())
         };
         let stems = snapshot.facts.iter().map(|fact| fact.file.stem());
         if let Some(near) = crate::text::near_match(wanted, stems).or_else(holder) {

@@ -8,7 +8,7 @@ use crate::parse::{Limits, json};
 use crate::policy::{Field, Policy};
 use crate::snapshot::{Fact, Origin};
 use crate::text::brief;
-use crate::value::{Entry, KeyPath, Node, Span};
+use crate::value::{Entry, KeyPath, Node, Span, is_within};
 
 pub struct TrueFlag<'a> {
     pub key: String,
@@ -102,16 +102,15 @@ pub fn scan<'a>(index: usize, fact: &'a Fact, origin: Origin, policy: &'a Policy
     if fact.name.is_none() && fact.syntax == Syntax::Ini {
         let text = fact.file.text();
         for line in text.lines().filter(|line| !line.trim_end_matches('=').contains('=')) {
-            if let Some(flag) = declared_flag(line, &root, policy) {
+            // Facter drops `frozen=` too, which is how an unset shell variable comes out.
+            let filled = line.strip_suffix('=').map_or(line.into(), |name| format!("{name}=true"));
+            if let Some(flag) = declared_flag(&filled, &root, policy) {
                 scan.doubt(&fact.file.name, Span::of(line, text), DoubtKind::Buried(flag.into()));
             }
         }
     }
     for lost in &fact.overridden {
-        let is_within = |flag: &mut TrueFlag| {
-            flag.key.strip_prefix(&lost.key).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        };
-        for flag in scan.flags.extract_if(.., is_within).collect::<Vec<_>>() {
+        for flag in scan.flags.extract_if(.., |flag| is_within(&flag.key, &lost.key)).collect::<Vec<_>>() {
             scan.doubt(flag.key, flag.span, DoubtKind::Overridden(lost.by.clone()));
         }
     }
@@ -167,7 +166,8 @@ impl<'a> Scan<'a> {
                 decided = true;
             } else if flag::classify(&entry.key, self.policy) != Name::Other
                 && (self.freeze_field(entry.node.entries(), &entry.key).is_some()
-                    || holds_a_true_state(&entry.node))
+                    || holds_a_true_state(&entry.node)
+                        && flag::classify(&entry.key, self.policy) == Name::Flag)
                 && !flag::is_plain_data(&path, self.policy)
             {
                 self.doubt(path, entry.key_span, DoubtKind::NoFlag);
@@ -181,11 +181,13 @@ impl<'a> Scan<'a> {
         let says_frozen = |entry: &&Entry| match entry.node.as_str() {
             Some(text) if !text.is_empty() && flag::is_flag_and_expiry(&entry.key, self.policy) => true,
             Some(text) if text.eq_ignore_ascii_case("frozen") => *has_terms,
-            _ => flag::starts_with_a_word(&entry.key) && flag::truth(&entry.node) == Some(true) && *has_terms,
+            _ => flag::is_flag_reworded(&entry.key) && flag::truth(&entry.node) == Some(true) && *has_terms,
         };
         if !decided
-            && let Some(entry) = entries.iter().find(says_frozen)
-            && !flag::is_plain_data(&KeyPath::Key(path, &entry.key), self.policy)
+            && let Some(entry) = entries
+                .iter()
+                .filter(says_frozen)
+                .find(|entry| !flag::is_plain_data(&KeyPath::Key(path, &entry.key), self.policy))
         {
             self.doubt(KeyPath::Key(path, &entry.key), entry.key_span, DoubtKind::NoFlag);
             return true;
@@ -235,12 +237,12 @@ impl<'a> Scan<'a> {
     }
 }
 
-/// The flag that a line such as `frozen = true` or `frozen: yes` sets to anything but false.
+/// The flag that a line such as `frozen = true` or `frozen: yes` sets to true.
 fn declared_flag<'a>(line: &'a str, path: &KeyPath, policy: &Policy) -> Option<&'a str> {
     let (name, value) = line.split_once(['=', ':']).map(|(name, value)| (name.trim(), value.trim()))?;
     let is_flag = !name.contains(' ') && flag::classify(name, policy) == Name::Flag;
-    let is_set = value.is_empty() && line.contains('=') || flag::truth(&Node::text(value)) == Some(true);
-    (is_flag && is_set && !flag::is_plain_data(&KeyPath::Key(path, name), policy)).then_some(name)
+    let is_true = flag::truth(&Node::text(value)) == Some(true);
+    (is_flag && is_true && !flag::is_plain_data(&KeyPath::Key(path, name), policy)).then_some(name)
 }
 
 /// A flag inside text: an INI option that an indent joined to the one above, or JSON that was encoded twice.

@@ -12,6 +12,7 @@ use super::read::{list, mapping, text};
 use super::schema::References;
 use super::{KEYS, Merge, Policy};
 use crate::parse::SyntaxError;
+use crate::sys::atomic;
 use crate::text::near_match;
 use crate::value::{Entry, Node, Value};
 
@@ -151,14 +152,16 @@ impl Policies {
     /// Checks every file that any scope could lead to.
     pub fn check_data(&self) -> Result<()> {
         let (any, datadir) = (vec!["*".to_owned()], Pattern::escape(&self.datadir.to_string_lossy()));
-        for name in self.templates.iter().flat_map(|template| expand(template, &|_| Some(&any))).flatten() {
+        let names = self.templates.iter().flat_map(|template| expand(template, &|_| Some(&any))).flatten();
+        // Beside `factsd.yml` there is much else that a pattern would match.
+        let is_shared =
+            self.datadir.canonicalize().ok() == atomic::directory_of(&self.base.path).canonicalize().ok();
+        for name in names.filter(|name| !is_shared || !name.starts_with('*')) {
             let patterns = endings(&name).iter().map(|ending| format!("{datadir}/{name}{ending}"));
             for path in patterns.flat_map(|pattern| glob::glob(&pattern)).flatten().flatten() {
-                // A level's pattern can also match a schema, a playbook or the policy itself.
                 let layer = Layer::open(&path)?;
-                let has_a_setting =
-                    layer.root.entries().iter().any(|entry| near_match(&entry.key, KEYS).is_some());
-                if has_a_setting && layer.text != self.base.text {
+                // One with no setting at all is likelier a schema.
+                if layer.root.entries().iter().any(|entry| near_match(&entry.key, KEYS).is_some()) {
                     layer.check(&self.rules)?;
                 }
             }

@@ -13,7 +13,7 @@ use crate::exemption::{Judgement, Verdict};
 use crate::host::Host;
 use crate::parse::date;
 use crate::policy::Policy;
-use crate::value::{Node, Value};
+use crate::value::{Node, Value, is_within};
 
 pub enum Query {
     Any(Vec<Query>),
@@ -67,7 +67,12 @@ impl Candidate<'_> {
     pub fn find(&self, key: &str) -> Found<'_> {
         let key = key.strip_prefix("ansible_local.").unwrap_or(key);
         match (&self.host.snapshot, self.facts.dig(key)) {
-            _ if self.judgement.doubts.iter().any(|doubt| doubt.key == key && doubt.kind.hides_a_value()) => {
+            _ if self
+                .judgement
+                .doubts
+                .iter()
+                .any(|doubt| doubt.kind.hides_a_value() && is_within(key, &doubt.key)) =>
+            {
                 Found::Unknown
             }
             (Ok(_), Some(value)) => Found::Value(value),

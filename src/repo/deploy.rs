@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::mode;
 use super::search::Search;
-use super::source::{Body, Deployment, Permissions, Source};
+use super::source::{Body, Deployment, Manner, Permissions, Source};
 use super::tree::{self, Document, Tree};
 use super::variables::{self, Known, UNKNOWN, Variables};
+use crate::exemption::flag;
 use crate::parse::jinja::{self, Delimiters, Expr, Kind};
 use crate::value::{Entry, Node, Value};
 
@@ -182,6 +183,16 @@ impl Task<'_> {
         let (dest, looked_up) = (self.text(known, &["dest", "path"])?, self.looked_up(known));
         let src = looked_up.clone().or_else(|| self.text(known, &["src"])).unwrap_or_default();
         let edits = EDITORS.contains(&self.module);
+        let creates = self
+            .arguments
+            .get("create")
+            .map_or(self.module == "ini_file", |create| flag::truth(create) != Some(false));
+        let manner = match (edits, creates) {
+            (true, true) => Manner::Edits,
+            (true, false) => Manner::EditsIfThere,
+            _ if looked_up.is_some() => Manner::WritesStripped,
+            _ => Manner::Writes,
+        };
         let name = match in_facts_directory(&dest) {
             Some(name) => name,
             // The directory itself is copied, or a fact goes to a place that cannot be told.
@@ -207,7 +218,7 @@ impl Task<'_> {
                 document: self.document.clone(),
                 span: self.call.key_span,
                 owner: owner.clone(),
-                edits,
+                manner,
             };
             Source { name: name.into(), body, permissions, task: Some(task) }
         };
@@ -233,7 +244,7 @@ impl Task<'_> {
                 Body::Unknown,
             )]);
         }
-        let deployed = files.into_iter().flat_map(|path| {
+        let deployed = files.into_iter().map(|path| {
             let own = tree::name(&path).to_owned();
             let name = match name {
                 "" => &own,
@@ -241,8 +252,7 @@ impl Task<'_> {
                 _ => name,
             };
             let body = if is_template { Body::Template(path, delimiters.clone()) } else { Body::File(path) };
-            // A lookup strips the file's end, so the host's copy is not known byte for byte.
-            [source(name, body)].into_iter().chain(looked_up.as_ref().map(|_| source(name, Body::Unknown)))
+            source(name, body)
         });
         Some(deployed.collect())
     }

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use source::Source;
+use source::{Manner, Source};
 use tree::Tree;
 pub use variables::Variables;
 
@@ -34,9 +34,9 @@ impl Repository {
         let variables = Variables::of(&tree);
         let mut sources = deploy::sources(&tree, &variables);
         let deployed: HashSet<&Path> = sources.iter().filter_map(Source::file).collect();
+        let any_deployed = sources.iter().any(|source| source.manner() != Manner::EditsIfThere);
         let loose = tree.files.iter().filter(|path| !deployed.contains(path.as_path()));
-        let loose: Vec<Source> =
-            loose.filter_map(|path| Source::loose(path, &tree, !sources.is_empty())).collect();
+        let loose: Vec<Source> = loose.filter_map(|path| Source::loose(path, &tree, any_deployed)).collect();
         sources.extend(loose);
         Ok(Self { tree, aliases: reference::Aliases::of(&variables), variables, sources })
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glob::Pattern;
 
 use super::Repository;
-use super::source::Body;
+use super::source::{Body, Manner};
 use super::variables::UNKNOWN;
 use crate::sys::read;
 
@@ -28,9 +28,11 @@ pub enum Standing {
 impl Reviewed {
     pub fn of(repository: &Repository) -> Self {
         let mut reviewed = Self::default();
-        for source in &repository.sources {
+        let (edits, deployed): (Vec<_>, Vec<_>) =
+            repository.sources.iter().partition(|source| source.manner() == Manner::EditsIfThere);
+        for source in deployed {
             let hash = match &source.body {
-                _ if source.is_vaulted() => None,
+                _ if source.is_vaulted() || source.manner() == Manner::WritesStripped => None,
                 Body::File(path) | Body::Stray(path) => read::sha256_of(path).ok(),
                 Body::Inline(content) => content
                     .as_str()
@@ -48,6 +50,9 @@ impl Reviewed {
             } else {
                 reviewed.by_name.entry(source.name.clone()).or_default().push(hash);
             }
+        }
+        for (name, hashes) in &mut reviewed.by_name {
+            hashes.extend(edits.iter().any(|edit| edit.may_be_named(name)).then_some(None));
         }
         reviewed
     }

@@ -49,7 +49,8 @@ impl Search<'_> {
         };
         // A loose pattern must not make facts of every other file beside them.
         let (folder, name) = src.rsplit_once('/').unwrap_or(("", src));
-        let has_its_own_folder = folder.contains("fact")
+        let mut words = folder.split(|character: char| !character.is_alphanumeric());
+        let has_its_own_folder = words.any(|word| word == "fact" || word == "facts")
             && (name.contains('.') || self.deployed.ends_with(".fact") && !self.deployed.contains(UNKNOWN));
         let is_likely = |path: &Path| {
             !name.contains(UNKNOWN)

@@ -45,8 +45,17 @@ pub struct Deployment {
     pub document: Arc<Document>,
     pub span: Span,
     pub owner: Option<String>,
-    /// Whether it changes part of a file, as `ini_file` and `lineinfile` do.
-    pub edits: bool,
+    pub manner: Manner,
+}
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Manner {
+    Writes,
+    /// Through a lookup, which strips the end of the file.
+    WritesStripped,
+    /// Changes part of a file, and makes it if need be.
+    Edits,
+    EditsIfThere,
 }
 
 pub struct Examined {
@@ -98,8 +107,8 @@ impl Source {
         }
     }
 
-    pub fn is_an_edit(&self) -> bool {
-        self.task.as_ref().is_some_and(|task| task.edits)
+    pub fn manner(&self) -> Manner {
+        self.task.as_ref().map_or(Manner::Writes, |task| task.manner)
     }
 
     pub fn may_be_named(&self, name: &str) -> bool {

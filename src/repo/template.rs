@@ -1,5 +1,7 @@
 //! What is certain of a template's output without rendering it.
 
+use std::collections::HashSet;
+
 use crate::parse::jinja::{Expr, Kind, Piece, Role};
 use crate::value::Span;
 
@@ -17,6 +19,8 @@ pub struct Outline {
     /// The outputs that are surely true or false. Each stands as false, which declares no freeze.
     booleans: Vec<Span>,
     loop_ends: Vec<Span>,
+    /// Of the tags, and so of the digits that stand for them.
+    widths: HashSet<usize>,
 }
 
 /// What `| bool`, and any filter that only respells it, writes for false.
@@ -42,12 +46,10 @@ impl Outline {
             let starts_line =
                 before.trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|last| last == '\n');
             let output = piece.expressions.first().filter(|_| piece.role == Role::Output);
-            let ends_in = |filters: &[&str]| {
-                output.is_some_and(
-                    |expr| matches!(&expr.kind, Kind::Filter(name) if filters.contains(&name.as_str())),
-                )
+            let ends_in = |filter: &str| {
+                output.is_some_and(|expr| matches!(&expr.kind, Kind::Filter(name) if name == filter))
             };
-            let is_comment = ends_in(&["comment"]) && output.is_some_and(|expr| expr.parts.len() == 1);
+            let is_comment = ends_in("comment") && output.is_some_and(|expr| expr.parts.len() == 1);
             let has_only_comments = |written: &[u8]| {
                 written
                     .split(|byte| *byte == b'\n')
@@ -56,7 +58,7 @@ impl Outline {
             match (piece.role, output.and_then(boolean_word)) {
                 (Role::Output, _) if starts_line && is_comment => bytes[range].fill(b'#'),
                 (Role::Output, _)
-                    if ends_in(&["to_nice_yaml", "to_yaml"])
+                    if ends_in("to_nice_yaml")
                         && uncertain.is_empty()
                         && has_only_comments(&bytes[..range.start]) =>
                 {
@@ -65,11 +67,12 @@ impl Outline {
                 }
                 (Role::Output, Some(word)) if !starts_line => {
                     // Quotes around the tag close up around the word, so that no padding is inside them.
-                    let padded = match before.ends_with('"') && after.starts_with('"') {
-                        true => format!("{:>1$}", format!("\"{word}"), range.len() + 1),
-                        false => format!("{word:0$}", range.len()),
-                    };
-                    bytes[range.end - padded.len()..range.end].copy_from_slice(padded.as_bytes());
+                    let is_quoted = before.ends_with('"') && after.starts_with('"');
+                    let room = &mut bytes[range.start - usize::from(is_quoted)..range.end];
+                    let word = if is_quoted { format!("\"{word}") } else { word.into() };
+                    let at = if is_quoted { room.len() - word.len() } else { 0 };
+                    room.fill(b' ');
+                    room[at..][..word.len()].copy_from_slice(word.as_bytes());
                     uncertain.push(piece.span);
                     booleans.push(piece.span);
                 }
@@ -98,7 +101,8 @@ impl Outline {
             }
         });
         let text = String::from_utf8_lossy(&bytes).into();
-        Self { text, uncertain, is_partial, head, booleans, loop_ends }
+        let widths = uncertain.iter().map(|tag| tag.range().len()).collect();
+        Self { text, uncertain, is_partial, head, booleans, loop_ends, widths }
     }
 
     /// For a template that cannot be followed.
@@ -108,11 +112,10 @@ impl Outline {
 
     /// The message with `{{ }}` for the digits that stand for each output.
     pub fn without_stand_ins(&self, message: &str) -> String {
-        let stand_ins =
-            self.uncertain.iter().map(|tag| tag.slice(&self.text)).filter(|text| text.starts_with("111"));
-        let mut found: Vec<&str> = stand_ins.filter(|digits| message.contains(digits)).collect();
-        found.sort_by_key(|digits| std::cmp::Reverse(digits.len()));
-        found.iter().fold(message.into(), |message, digits| message.replace(digits, "{{ ... }}"))
+        let runs = message.as_bytes().chunk_by(|one, other| (*one == b'1') == (*other == b'1'));
+        let is_stand_in = |run: &[u8]| run[0] == b'1' && self.widths.contains(&run.len());
+        runs.map(|run| if is_stand_in(run) { "{{ ... }}".into() } else { String::from_utf8_lossy(run) })
+            .collect()
     }
 
     /// The output that writes a boolean here.

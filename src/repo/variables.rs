@@ -9,7 +9,7 @@ use crate::value::{Entry, Node, Value};
 /// Stands for text that cannot be known.
 pub const UNKNOWN: char = '\u{1}';
 
-/// None for one that is registered, or has several values.
+/// None for one that is registered or looped over, or has several values.
 pub struct Variables(HashMap<String, Option<Node>>);
 
 impl Variables {
@@ -37,6 +37,9 @@ impl Variables {
             match entry.key.rsplit('.').next() {
                 Some("vars" | "set_fact") => self.define_all(&entry.node),
                 Some("register") => _ = self.0.insert(entry.node.to_string(), None),
+                Some("loop_control") => {
+                    self.0.extend(entry.node.get("loop_var").map(|name| (name.to_string(), None)))
+                }
                 _ => entry.node.items().iter().for_each(|inner| self.find_in(inner)),
             }
         }

@@ -131,7 +131,7 @@ impl Register {
     }
 
     /// With no room for a footer, CSV accounts for the other hosts in rows of their own.
-    fn csv(&self, summary: &Summary) -> Table {
+    fn csv(&self) -> Table {
         let mut table = Table::new([
             "host",
             "state",
@@ -153,10 +153,7 @@ impl Register {
                     .chain([row.since.map(|since| since.to_string()).unwrap_or_default(), row.key.clone()]),
             );
         }
-        let of_hosts = self.unknown.iter().map(|unknown| (unknown.host.as_str(), &unknown.cause));
-        let of_none =
-            summary.unseen.iter().filter(|unseen| unseen.host.is_none()).map(|unseen| ("", &unseen.cause));
-        for (host, cause) in of_hosts.chain(of_none) {
+        for Unknown { host, cause } in &self.unknown {
             table.push([host, "unknown", "", "", "", "", "", cause, "", ""]);
         }
         self.clear.iter().for_each(|host| table.push([host, "clear", "", "", "", "", "", "", "", ""]));
@@ -193,6 +190,12 @@ impl Report for Register {
             summary: serde_json::Value,
         }
         self.sort();
+        if matches!(self.format, Format::Json | Format::Csv) {
+            let of_no_host = summary.unseen.iter().filter(|unseen| unseen.host.is_none());
+            self.unknown.extend(
+                of_no_host.map(|unseen| Unknown { host: String::new(), cause: unseen.cause.clone() }),
+            );
+        }
         let as_markdown = match self.format {
             Format::Json => {
                 let (exemptions, unknown, clear) = (&self.rows[..], &self.unknown[..], &self.clear[..]);
@@ -207,7 +210,7 @@ impl Report for Register {
                     },
                 );
             }
-            Format::Csv => return self.csv(summary).write_csv(out),
+            Format::Csv => return self.csv().write_csv(out),
             Format::Text => false,
             Format::Markdown => true,
         };

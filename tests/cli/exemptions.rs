@@ -46,6 +46,8 @@ fn each_way_of_writing_a_freeze_has_its_verdict() {
         ("a.fact", r#"{"c": "{\"frozen\": true}"}"#, "unknown"),
         ("a.fact", r#"{"c": "{\"frozen\": false}"}"#, "clear"),
         ("a.fact", r#"{"frozen": {"value": true}}"#, "unknown"),
+        ("a.fact", r#"{"frozen_lockfile": true, "freezer_monitoring": 1, "change": "CHG1"}"#, "clear"),
+        ("a.fact", r#"{"freezer": {"status": "on"}, "env": "A=1\nTAX_EXEMPT=\n"}"#, "clear"),
         ("a.fact", r#"{"status": "frozen", "ticket": "CHG1"}"#, "unknown"),
         ("a.fact", r#"{"freeze_active": true, "freeze_ticket": "CHG1"}"#, "unknown"),
         ("a.fact", r#"{"exempted": true, "until": "2999-01-01"}"#, "unknown"),
@@ -157,4 +159,14 @@ fn a_scope_or_a_path_as_a_play_would_write_it_is_not_clear() {
     sandbox.run("guard facts --fact change_control").exits(3).says("but there is `exception`");
     sandbox.run("guard $UNSET/facts").exits(3).says("a variable in its path");
     sandbox.run("guard facts --custom-dir facts").exits(2);
+    Sandbox::with("app.fact", r#"{"log": {"exception": "error"}}"#)
+        .run("guard facts --fact exception")
+        .exits(0);
+}
+
+#[test]
+fn plain_data_hides_no_botched_freeze_beside_it() {
+    let sandbox =
+        Sandbox::with("a.fact", r#"{"exempted": true, "frozen_until": "2999-01-01", "ticket": "CHG1"}"#);
+    assert_eq!(sandbox.policy("not_flags: [a.exempted]").verdict(), "unknown");
 }

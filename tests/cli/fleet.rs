@@ -300,6 +300,7 @@ fn a_source_that_is_not_there_is_no_clear_host() {
     let sandbox = Sandbox::with("inventory.ini", "web01\n");
     let register = sandbox.run("exemptions survys --format json").exits(3).json();
     assert_eq!((&register["clear"], &register["summary"]["hosts"]), (&json!([]), &json!(0)));
+    assert_eq!(column(&register["unknown"], "cause"), ["survys does not exist"]);
     sandbox.run("exemptions survys --format csv").says(",unknown,,,,,,survys does not exist");
     sandbox.run("exemptions facts").exits(3).says("holds no facts");
     sandbox.run("diff survys survys").exits(2);
@@ -308,9 +309,12 @@ fn a_source_that_is_not_there_is_no_clear_host() {
 #[test]
 fn an_output_never_replaces_an_input() {
     let sandbox = Sandbox::new();
-    sandbox.write("all/s.jsonl", SURVEY).write("t.csv", "id,state\n");
+    sandbox.write("all/s.jsonl", SURVEY).write("t.csv", "id,state\n").write("facts/a.fact", "{}");
     for line in [
         "audit all -o all/s.jsonl",
+        "audit all -i t.csv -o t.csv",
+        "audit facts -o facts/a.fact",
+        "lint facts --tickets t.csv -o t.csv",
         "exemptions all --tickets t.csv -o ./t.csv",
         "diff all/s.jsonl facts -o all/s.jsonl",
         "query a:1 all/s.jsonl --format limit -o all/s.jsonl",
@@ -339,6 +343,10 @@ fn a_slip_in_a_query_never_widens_it_in_silence() {
             "{query}"
         );
     }
+    sandbox
+        .write("b/e.fact", r#"{"s": {"frozen": true}, "s": {"frozen": false}}"#)
+        .run("query e.s.frozen!=true b")
+        .exits(1);
     sandbox.run("query f.s.frozen!=true a c").says("no host has `f.s.frozen`");
     for line in
         ["query @host:* and @verdict:clear a c --format limit", "query @host:* a --format limit --tikets t"]

@@ -52,6 +52,12 @@ fn a_source_is_judged_as_its_task_deploys_it() {
         ),
         ("copy: {content: '{{ lookup(\"file\", \"a\") }}', dest: '{{ dir }}/a.fact'}", "{,}", "unparsable"),
         ("copy: {content: '{{ data | to_nice_yaml }}', dest: '{{ dir }}/a.fact'}", "", "unparsable"),
+        (
+            "copy: {content: '{{ lookup(\"file\", \"a\") }}', dest: '{{ dir }}/a-b.fact'}",
+            "{}",
+            "hyphenated-key",
+        ),
+        ("copy: {content: '{{ ports | to_yaml }}', dest: '{{ dir }}/a.fact'}", "", ""),
         ("lineinfile: {path: '{{ dir }}/a.fact', line: x}", "", ""),
         ("copy: {content: '{\"a\": 1,}', dest: '{{ dir }}/a.fact'}", "", "unparsable"),
         ("copy: {content: {debug: 'no'}, dest: '{{ dir }}/a.fact'}", "", "string-boolean"),
@@ -318,4 +324,24 @@ fn what_lint_prints_suits_the_tools_that_read_it() {
         .write("facts/b.fact.j2", freeze("{{ ticket }}", "2001-01-01"))
         .run("lint")
         .says("under {{ ... }} expired");
+}
+
+#[test]
+fn an_edit_explains_drift_but_deploys_nothing() {
+    let sandbox = Sandbox::with("a.fact", "[]");
+    sandbox.write("facts/b.fact", "{}").write("repo/a.fact", "{}").write("repo/run.fact", SCRIPT);
+    sandbox
+        .write("repo/site.yml", "- replace: {path: '/etc/ansible/facts.d/{{ item }}.fact'}\n  loop: [a, b]");
+    assert_eq!(sandbox.rules("lint repo"), ["missing-execute-bit"]);
+    assert_eq!(sandbox.rules("audit facts --repo repo"), ["unmanaged-file"]);
+}
+
+#[test]
+fn what_only_resembles_a_fact_or_its_variable_is_left_alone() {
+    let sandbox = role("copy: {src: 'artifacts/{{ build }}', dest: '{{ dir }}/a.fact'}", "");
+    sandbox.write("roles/r/files/artifacts/install.sh", SCRIPT);
+    let looped = "- {loop_control: {loop_var: app}, when: not app.maintenance | d(false)}";
+    sandbox.write("roles/site.yml", format!("- vars: {{app: '{{{{ ansible_local.app }}}}'}}\n{looped}"));
+    sandbox.write("roles/long.fact.j2", format!("[{{{{ '{}' | bool | to_json }}}}]", "x".repeat(70_000)));
+    sandbox.run("lint roles").exits(0);
 }

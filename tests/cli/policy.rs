@@ -129,6 +129,8 @@ fn a_setting_that_could_never_take_effect_is_reported() {
     sandbox.run("lint facts").exits(2).says("lab.yml:1");
     sandbox.write("data/lab.yml", "max_age: 1d").write("data/app.json", r#"{"type": "object"}"#);
     sandbox.run("lint facts").exits(0);
+    sandbox.write("other.yml", "owner: me\n---\nb: 2").policy("hierarchy: ['%{environment}']\ndatadir: .");
+    sandbox.run("lint facts").exits(0);
 }
 
 #[test]

@@ -103,13 +103,17 @@ class Call:
 
     def _refuse_unloaded_variables(self) -> None:
         """Ansible looks for group_vars beside a playbook, and a shipped one is not where the user's are."""
+        sources = map(Path, self._variables.get("ansible_inventory_sources", []))
+        if any((source if source.is_dir() else source.parent).resolve() == Path.cwd() for source in sources):
+            return
+        overridden = self._task.get_variable_manager().extra_vars
         owners = {"group_vars": ["all", *self._variables.get("group_names", [])], "host_vars": [self.host]}
         find = self._action._loader.find_vars_files
         for path in (
             path for kind in owners for name in owners[kind] for path in find(os.path.abspath(kind), name)
         ):
             names = re.findall(r"^factsd_\w+", Path(path).read_text("utf-8", "replace"), re.MULTILINE)
-            if unloaded := [name for name in names if name not in self._variables]:
+            if unloaded := [name for name in names if name not in overridden]:
                 raise AnsibleActionFail(
                     f"{path} sets {unloaded[0]}, but Ansible does not load it for a collection's playbook; "
                     "move it beside the inventory, or copy the playbook here"
