@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::findings::Reporting;
 use super::options::{Collecting, Judging, TicketFiles};
 use super::output::tell;
+use super::sources::must_exist;
 use crate::audit::{Exit, HostReport, Summary};
 use crate::baseline::Baseline;
 use crate::collect::{self, Detail, Options, Scripts};
@@ -135,13 +136,13 @@ impl Lint {
             Scripts::Skip
         });
         if options.dialect == Dialect::Ansible {
-            return Ok(crate::lint::lint(
-                &Repository::open(&self.paths)?,
-                self.catalog(policies, &options)?,
-                &options,
-                policy,
-                occasion,
-            ));
+            let (catalog, unseen) = self.catalog(policies, &options)?;
+            let mut report =
+                crate::lint::lint(&Repository::open(&self.paths)?, catalog, &options, policy, occasion);
+            report.unseen.extend(
+                (unseen > 0).then(|| format!("--against lacks the facts of {}", count(unseen, "host"))),
+            );
+            return Ok(report);
         }
         let mut evidence = collect::gather(&self.paths, &options, Detail::Full);
         evidence.forget_ownership();
@@ -151,21 +152,24 @@ impl Lint {
         Ok(report)
     }
 
-    fn catalog(&self, policies: &Policies, options: &Options) -> Result<Catalog> {
+    /// With the number of hosts that it lacks.
+    fn catalog(&self, policies: &Policies, options: &Options) -> Result<(Catalog, usize)> {
+        must_exist(&self.against)?;
+        let mut unseen = 0;
         let sources = self.against.iter().map(|path| Source::open(path, None)).collect::<Result<_>>()?;
         let mut catalog = Catalog { is_complete: !self.against.is_empty(), ..Catalog::default() };
         Fleet::new(sources, None, options.clone()).each(
             policies,
             |host, _| host.snapshot,
             |snapshot| {
-                snapshot.iter().for_each(|snapshot| catalog.add(snapshot, true));
+                snapshot.map_or_else(|_| unseen += 1, |snapshot| catalog.add(&snapshot, true));
                 Ok(())
             },
         )?;
         anyhow::ensure!(
             self.against.is_empty() || !catalog.keys.is_empty(),
-            "the source given with --against holds no facts"
+            "the source given with --against holds no facts that a play could read"
         );
-        Ok(catalog)
+        Ok((catalog, unseen))
     }
 }

@@ -5,7 +5,7 @@ use compact_str::format_compact;
 use super::result::REFUSAL;
 use crate::evidence::{Dialect, File, Outcome};
 use crate::snapshot::{Fact, Fault, FaultKind, Origin, Snapshot, Stock};
-use crate::value::{Node, Value};
+use crate::value::{Entry, Node, Value};
 
 fn file(name: impl Into<compact_str::CompactString>) -> File {
     File::new(name, Outcome::Read(Default::default()))
@@ -24,7 +24,7 @@ pub fn ansible(local: Node) -> Result<Snapshot, String> {
     Ok(Snapshot { origin: Origin::Store, facts: facts.collect(), ..Snapshot::default() })
 }
 
-pub fn puppet(mut values: Node, file_name: &str) -> Result<Snapshot, String> {
+pub fn puppet(values: Node, file_name: &str) -> Result<Snapshot, String> {
     // Facter's own structured facts are no host's declarations, and their keys are nobody's to rename.
     const CORE: [&str; 16] = [
         "augeas",
@@ -47,11 +47,27 @@ pub fn puppet(mut values: Node, file_name: &str) -> Result<Snapshot, String> {
     if values.entries().is_empty() {
         return Err("Puppet stored no facts for it".into());
     }
-    let core = Node::map(
-        CORE.iter()
-            .chain(&["clientnoop"])
-            .filter_map(|name| Some(crate::value::Entry::new(*name, values.take(name)?))),
-    );
+    // And its legacy facts, which are named after interfaces and disks.
+    const LEGACY: [&str; 10] = [
+        "blockdevice",
+        "ipaddress",
+        "ipaddress6",
+        "macaddress",
+        "mtu",
+        "netmask",
+        "netmask6",
+        "network",
+        "network6",
+        "scope6",
+    ];
+    let is_facters = |entry: &Entry| {
+        CORE.contains(&&*entry.key)
+            || entry.key == "clientnoop"
+            || entry.key.contains('-')
+                && entry.key.split_once('_').is_some_and(|(kind, _)| LEGACY.contains(&kind))
+    };
+    let (core, own): (Vec<Entry>, Vec<Entry>) = values.entries().iter().cloned().partition(is_facters);
+    let (core, values) = (Node::map(core), Node::map(own));
     let facts = vec![Fact { value: Some(values), ..Fact::new(file(file_name), None) }];
     Ok(Snapshot {
         origin: Origin::Store,
@@ -63,7 +79,7 @@ pub fn puppet(mut values: Node, file_name: &str) -> Result<Snapshot, String> {
 }
 
 fn fault(value: &Node) -> Option<Fault> {
-    let is_misread = |section: &crate::value::Entry| {
+    let is_misread = |section: &Entry| {
         section.key.starts_with(['{', '"']) && section.node.is_map() && section.node.entries().is_empty()
     };
     let text = value.as_str().unwrap_or_default();

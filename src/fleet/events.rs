@@ -128,10 +128,23 @@ impl Run {
     }
 
     /// Later facts replace earlier ones, and so does a later failure to gather them.
-    fn result(&mut self, name: &str, action: Option<String>, result: Node, time: Timestamp) {
+    fn result(&mut self, name: &str, action: Option<String>, mut result: Node, time: Timestamp) {
         let gathers = action.is_some_and(|action| {
             ["setup", "gather_facts", "local_facts"].iter().any(|module| action.ends_with(module))
         });
+        // A delegated task's facts are the delegate's, whose name is not always recorded.
+        // Any turn of a loop may be delegated.
+        let delegate = result
+            .get("_ansible_delegated_vars")
+            .map(|known| known.get("ansible_delegated_host").map(ToString::to_string));
+        let is_looped = ["results", "ansible_loop_var"].iter().any(|key| result.get(key).is_some());
+        if is_looped || delegate.is_some() {
+            if let Some(delegate) = delegate.flatten().filter(|_| gathers && !is_looped) {
+                result.take("_ansible_delegated_vars");
+                self.result(&delegate, Some("setup".into()), result, time);
+            }
+            return self.result(name, None, Node::default(), time);
+        }
         let went_wrong = result.get("msg").is_some() && result.get("skipped").is_none();
         let snapshot = from_result(result);
         if snapshot.is_ok() || gathers && went_wrong || !self.hosts.contains_key(name) {

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::arguments::{Arguments, COLLECTING, JUDGING};
 use crate::collect::Scripts;
+use crate::evidence::Dialect;
 use crate::exemption::Verdict;
 use crate::report::guard::Guard;
 use crate::time;
@@ -30,7 +31,16 @@ pub fn run(arguments: &Arguments) -> Result<Node> {
     }
 
     let name = arguments.host_name()?;
-    let guard = Guard::look(&name, &paths, options, &policy, time::now());
+    let is_misdirected = arguments.flag("_ansible_factsd_has_facts_but_no_path")?
+        && options.dialect == Dialect::Ansible
+        && !paths[0].exists();
+    let guard = match is_misdirected {
+        true => Guard::undecided(
+            format!("`ansible_local` has facts, but {} does not exist; set `fact_path`", paths[0].display()),
+            time::now(),
+        ),
+        false => Guard::look(&name, &paths, options, &policy, time::now()),
+    };
     let reaction = match guard.verdict {
         Verdict::Clear => None,
         Verdict::Frozen => Some(Reaction::Warn),

@@ -102,7 +102,7 @@ fn a_callback_that_was_cut_short_is_not_whole() {
 #[test]
 fn puppets_stored_facts_are_a_source() {
     let sandbox = Sandbox::new();
-    let values = json!({"frozen": true, "ticket": "P1", "expires": "2001-01-01", "disks": {"dm-0": {}}});
+    let values = json!({"frozen": true, "ticket": "P1", "expires": "2001-01-01", "disks": {"dm-0": {}}, "mtu_br-1": 9});
     sandbox.write(
         "var/facts/a.example.json",
         json!({"name": "a.example", "values": values, "timestamp": "2026-01-01T00:00:00.123456789+00:00"})
@@ -352,5 +352,28 @@ fn a_slip_in_a_query_never_widens_it_in_silence() {
         ["query @host:* and @verdict:clear a c --format limit", "query @host:* a --format limit --tikets t"]
     {
         assert_eq!(sandbox.run(line).exits(2).stdout, "!all\n");
+    }
+}
+
+#[test]
+fn delegated_facts_never_stand_for_the_host_that_asked() {
+    let own = json!({"action": "setup", "ansible_facts": {"ansible_local": {"e": {"frozen": true}}}});
+    let theirs = json!({"ansible_local": {"e": {"frozen": false}}});
+    for (mut later, clear) in [
+        (
+            json!({"ansible_facts": theirs, "_ansible_delegated_vars": {"ansible_delegated_host": "web"}}),
+            vec!["web"],
+        ),
+        (json!({"ansible_facts": theirs, "_ansible_delegated_vars": {"ansible_host": "192.0.2.1"}}), vec![]),
+        (json!({"ansible_facts": theirs, "ansible_loop_var": "item"}), vec![]),
+        (json!({"results": [{"ansible_facts": theirs}], "msg": "All items completed"}), vec![]),
+    ] {
+        later["action"] = "setup".into();
+        let run = json!({"plays": [{"tasks": [{"hosts": {"db": own}}, {"hosts": {"db": later}}]}], "stats": {"db": {}}});
+        let register = Sandbox::new().write("run", format!("{run:#}")).json("exemptions run");
+        assert_eq!(
+            (column(&register["exemptions"], "host"), &register["clear"]),
+            (vec!["db".into()], &json!(clear))
+        );
     }
 }

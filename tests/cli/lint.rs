@@ -185,6 +185,8 @@ fn plays_are_checked_against_the_facts() {
         .write("site.yml", "- debug: {msg: '{{ ansible_local.real.a }} {{ ansible_local.elsewhere }}'}")
         .write("cache/h", r#"{"ansible_local": {"real": {"a": 1}}}"#);
     assert_eq!(column(&sandbox.json("lint --against cache")["findings"], "key"), ["elsewhere"]);
+    sandbox.write("cache/down", r#"{"unreachable": true}"#);
+    sandbox.run("lint --against cache --fail-on error").exits(3).says("lacks the facts of 1 host");
 }
 
 #[test]

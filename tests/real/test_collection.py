@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pretend
+import pytest
 from programs import FACTSD, LOCAL_ONLY, needs_root, write
 
 
@@ -109,11 +110,28 @@ def test_each_host_is_judged_by_its_own_policy_in_the_guard_and_the_audit(ansibl
 
 def test_the_guard_reads_where_local_facts_is_set_to_gather(ansible, work):
     write(work / "facts/exception.fact", pretend.freeze("CHG1"))
-    defaults = {"factsd.core.local_facts": {"fact_path": f"{work}/facts"}}
+    defaults = {"factsd.core.local_facts": "{{ given }}"}
     played = ansible.install().play(
-        [{"name": "guard", "factsd.core.freeze_guard": {}}], module_defaults=defaults
+        [{"name": "guard", "factsd.core.freeze_guard": {}}],
+        module_defaults=defaults,
+        vars={"given": {"fact_path": f"{work}/facts"}},
     )
     assert played["guard"]["verdict"] == "frozen"
+
+
+def test_a_guard_that_would_judge_the_wrong_facts_says_unknown(ansible, work):
+    if Path("/etc/ansible/facts.d").exists():
+        pytest.skip("needs a machine with no /etc/ansible/facts.d")
+    write(work / "facts/exception.fact", pretend.freeze("CHG1"))
+    guard = {"factsd.core.freeze_guard": {}, "ignore_errors": True}
+    tasks = [
+        {"name": "once", **guard, "run_once": True},
+        {"factsd.core.local_facts": {"fact_path": f"{work}/facts"}},
+        {"name": "elsewhere", **guard},
+    ]
+    played = ansible.install().play(tasks, {"a": local(ansible), "b": local(ansible)})
+    for task, cause in (("once", "run_once"), ("elsewhere", "`ansible_local` has facts")):
+        assert played.of(task)["a"]["verdict"] == "unknown" and cause in played.of(task)["a"]["msg"]
 
 
 def test_a_host_cannot_choose_its_own_scope(newest, work):

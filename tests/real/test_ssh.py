@@ -62,6 +62,11 @@ def test_become_environment_and_check_mode(ansible, sshd):
     assert sshd.copies("free") == []
 
 
+def test_a_login_shell_under_sudo_leaves_the_launcher_whole(ansible, sshd):
+    host = sshd.host("free", ansible_become_flags="-i")
+    assert who(gather(ansible.install(), {"a": host}, become=True).ok()["gather"])["uid"] == 0
+
+
 def test_parallel_first_runs_damage_and_upgrades_heal(ansible, sshd):
     hosts = {f"alias{number}": sshd.host("free") for number in range(5)}
     gather(ansible.install(), hosts).ok()
@@ -90,10 +95,13 @@ def test_a_place_that_will_not_do_names_the_setting(ansible, sshd, work):
         "noexec": sshd.host("noexec"),
         "could replace": sshd.host("root", factsd_remote_dir=str(theirs)),
         "replace factsd": sshd.host("root", factsd_remote_dir=str(shared)),
+        "is expanded": sshd.host("free", factsd_remote_dir="$HOME/x"),
         "moved": sshd.host("noexec", factsd_remote_dir=str(shared)),
+        "moved too": sshd.host("readonly", factsd_remote_dir=str(shared)),
     }
     results = gather(ansible.install(), hosts).of("gather")
     assert who(results.pop("moved"))["uid"] == USERS["noexec"]
+    assert who(results.pop("moved too"))["uid"] == USERS["readonly"]
     for cause, result in results.items():
         assert (
             result["outcome"] == "failed" and cause in result["msg"] and "factsd_remote_dir" in result["msg"]
@@ -113,6 +121,7 @@ def test_freeze_guard_and_thaw_with_delegation_and_no_log(ansible, sshd, work):
         {"name": "freeze", "factsd.core.freeze": freeze, **on_db, "no_log": True, "register": "first"},
         {"name": "again", "factsd.core.freeze": freeze, **on_db, "no_log": True, "register": "second"},
         {"name": "changes", "assert": {"that": ["first is changed", "second is not changed"]}},
+        {"name": "after", "factsd.core.freeze_guard": {}, **on_db, "no_log": True},
         {"name": "own", "factsd.core.freeze_guard": {}},
     ]
     played = ansible.install().play(tasks, hosts, "--limit", "web", "-vvv").ok()

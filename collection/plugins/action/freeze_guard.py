@@ -11,8 +11,11 @@ from ansible_collections.factsd.core.plugins.plugin_utils.transport import NoBin
 class ActionModule(ActionBase):
     def run(self, tmp: str | None = None, task_vars: Variables | None = None) -> Result:
         super().run(tmp, task_vars)
+        variables = task_vars or {}
         try:
-            call = Call(self, task_vars or {}, self._task.args)
+            if self._task.run_once and not self._task.delegate_to and variables["ansible_play_batch"][1:]:
+                raise AnsibleActionFail("run_once would give every host the first one's verdict; remove it")
+            call = Call(self, variables, self._task.args)
             call.take_variables(COLLECTING)
             call.add_policy()
             return call.run("freeze_guard")

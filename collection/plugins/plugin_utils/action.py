@@ -97,9 +97,15 @@ class Call:
             "_ansible_check_mode": bool(self._task.check_mode),
             "_ansible_diff": bool(self._task.diff),
             "_ansible_factsd_host": self.host,
+            "_ansible_factsd_has_facts_but_no_path": "fact_path" not in self.arguments
+            and bool(self._variables.get("ansible_facts", {}).get("ansible_local")),
         }
         transport = Transport(self._action, str(self.variable("factsd_remote_dir") or ""))
-        return transport.call({**self.arguments, **internal})
+        result = transport.call({**self.arguments, **internal})
+        # Ansible shows warnings even so, and these name tickets and reasons.
+        if self._task.no_log and module != "local_facts" and result.get("warnings"):
+            result["warnings"] = [f"{self.host} is {result.get('verdict', 'frozen')}; no_log hides the rest"]
+        return result
 
     def _refuse_unloaded_variables(self) -> None:
         """Ansible looks for group_vars beside a playbook, and a shipped one is not where the user's are."""
@@ -131,5 +137,6 @@ class Call:
         path = self._task.get_play().fact_path
         for defaults in reversed(self._task.module_defaults or []):
             for module in _GATHERERS:
-                path = path or defaults.get(module, {}).get("fact_path")
+                given = defaults.get(module, {})
+                path = path or (self._template(given) if isinstance(given, str) else given).get("fact_path")
         return self._template(path)

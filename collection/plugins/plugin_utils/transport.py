@@ -19,6 +19,8 @@ Result = dict[str, Any]
 
 _LINES = map(str.strip, Path(__file__).with_name("launch.sh").read_text(encoding="utf-8").splitlines())
 _LAUNCH = " ".join(line for line in _LINES if not line.startswith("#"))
+# The login shell of `sudo -i` expands `$name` too early, but not `${name}`.
+_LAUNCH = re.sub(r"\$(\w+|\$)", r"${\1}", _LAUNCH)
 _STATUS = re.compile(r"factsd-launch: (\w+) ([^\r\n]*)")
 _ELSEWHERE = "set factsd_remote_dir to a directory where this user may write and run files"
 _REFUSALS = {
@@ -40,6 +42,8 @@ class NoBinary(Exception):
 
 class Transport:
     def __init__(self, action: ActionBase, remote_dir: str) -> None:
+        if re.search(r"\$|^~[^/]", remote_dir):
+            raise AnsibleActionFail(f"factsd_remote_dir is {remote_dir}, but only a leading ~/ is expanded")
         self._action = action
         self._remote_dir = remote_dir
 
@@ -68,8 +72,8 @@ class Transport:
         )
         done = self._action._low_level_execute_command(
             f"place={shlex.quote(self._remote_dir)}; upload={shlex.quote(upload)}; "
-            f"choose() {{ case $1 in {cases} *) false ;; esac; }}; {_LAUNCH} "
-            f'{self._action._compute_environment_string()} "$file" --module {encoded}'
+            f"choose() {{ case ${{1}} in {cases} *) false ;; esac; }}; {_LAUNCH} "
+            f'{self._action._compute_environment_string()} "${{file}}" --module {encoded}'
         )
         status = _STATUS.search(done["stdout"])
         output = f"status {done['rc']}; {done['stdout'][-500:].strip()} {done['stderr'][-500:].strip()}"
@@ -86,7 +90,14 @@ class Transport:
 
     def _upload(self, binary: Path) -> str:
         shell = self._action._connection._shell
-        directory = shell.tmpdir or self._action._make_tmp_path()
+        configured = shell.get_option("remote_tmp")
+        # The home that factsd was moved out of may not take the upload either.
+        if self._remote_dir and configured.startswith("~"):
+            shell.set_option("remote_tmp", shell.get_option("system_tmpdirs")[0])
+        try:
+            directory = shell.tmpdir or self._action._make_tmp_path()
+        finally:
+            shell.set_option("remote_tmp", configured)
         remote: str = shell.join_path(directory, "factsd")
         self._action._transfer_file(str(binary), remote)
         if self._action._is_become_unprivileged():
