@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from measure import mebibytes, medians, report, seconds
-from programs import FACTSD, LOCAL_ONLY, ROOT, write
+from programs import FACTSD, LOCAL_ONLY, ROOT, Ansible, write
 
 from fleet import facts
 
@@ -17,16 +17,28 @@ def lay(directory: Path, suffix: str = ".fact") -> Path:
 def collect(work: Path) -> None:
     arguments = {"gather_subset": LOCAL_ONLY, "fact_path": str(lay(work / "facts"))}
     ours = [FACTSD, write(work / "ours", arguments)]
-    # Unpacked and already compiled, which is faster than a play's `setup` ever is.
-    stock = [ROOT / ".venv/newest/bin/python", "-m", "ansible.modules.setup"]
-    stock.append(write(work / "stock", {"ANSIBLE_MODULE_ARGS": arguments}))
-    fast, slow = medians(21, lambda: seconds(ours), lambda: seconds(stock))
+    ansible = Ansible("newest", work)
+    ansible.env.update(ANSIBLE_KEEP_REMOTE_FILES="1", ANSIBLE_REMOTE_TMP=f"{work}/sent")
+    ansible.play(
+        [{"setup": arguments}],
+        {"a": {"ansible_connection": "local", "ansible_python_interpreter": str(ansible.python)}},
+    ).ok()
+    stock = [ansible.python, *work.glob("sent/*/AnsiballZ_setup.py")]
+    # No host has it unpacked and compiled, but that shows how much of its time is not packaging.
+    unpacked = [
+        ansible.python,
+        "-m",
+        "ansible.modules.setup",
+        write(work / "stock", {"ANSIBLE_MODULE_ARGS": arguments}),
+    ]
+    fast, slow, least = medians(21, lambda: seconds(ours), lambda: seconds(stock), lambda: seconds(unpacked))
     report(
         "10 static facts, times faster than setup",
         slow / fast,
         f"{fast * 1e3:.2f} ms against {slow * 1e3:.0f} ms",
         least=100,
     )
+    report("10 static facts, times faster than setup unpacked", least / fast, f"against {least * 1e3:.0f} ms")
     report("10 static facts, MiB", mebibytes(ours), f"against {mebibytes(stock):.0f}", most=8)
 
     for number in range(8):

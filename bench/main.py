@@ -24,7 +24,9 @@ BENCHMARKS: dict[str, Callable[[Path], None]] = {
 if __name__ == "__main__":
     os.umask(0o022)
     for name in sys.argv[1:] or BENCHMARKS:
-        with tempfile.TemporaryDirectory(prefix="factsd-bench-") as work:
+        # Gigabytes do not stay in every machine's page cache, and the disk is not what is measured.
+        place = "/dev/shm" if name == "fleet" else None
+        with tempfile.TemporaryDirectory(prefix="factsd-bench-", dir=place) as work:
             os.chmod(work, 0o755)
             os.chdir(work)
             BENCHMARKS[name](Path(work))

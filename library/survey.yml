@@ -13,7 +13,9 @@ DOCUMENTATION:
       choices: [begin, collect, finish]
       required: true
     spool:
-      description: The directory on the controller that holds evidence until V(finish). V(begin) returns one.
+      description:
+        - The directory on the controller that holds evidence until V(finish). V(begin) returns one.
+        - The default for the later steps is that of the result registered as C(factsd_survey).
       type: path
     slice:
       description: For V(begin). The inventory is only part of the fleet, so no host outside it counts as retired.

@@ -22,14 +22,12 @@
     - name: Collect each host's evidence  # noqa: ignore-errors
       factsd.core.survey:
         step: collect
-        spool: "{{ factsd_survey.spool }}"
       ignore_errors: true
       ignore_unreachable: true
 
     - name: Write the survey  # noqa: run-once[task]
       factsd.core.survey:
         step: finish
-        spool: "{{ factsd_survey.spool }}"
         dest: "{{ factsd_survey_dir | default('surveys') }}"
       delegate_to: localhost
       run_once: true

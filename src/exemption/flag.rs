@@ -51,7 +51,8 @@ pub fn classify<'a>(key: &str, policy: &'a Policy) -> Name<'a> {
 
 /// A quick refusal for most keys: one slip leaves two of `f`, `r` and `z`, or of `x`, `m` and `p`.
 fn may_hold_a_word(key: &str) -> bool {
-    let letters = key.bytes().fold(0_u32, |letters, byte| letters | 1 << (byte & 31));
+    let letters =
+        key.bytes().filter(u8::is_ascii_alphabetic).fold(0_u32, |letters, byte| letters | 1 << (byte & 31));
     let has_two =
         |wanted: &[u8; 3]| wanted.iter().filter(|letter| letters & 1 << (*letter & 31) != 0).count() >= 2;
     has_two(b"frz") || has_two(b"xmp")

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
+use rayon::slice::ParallelSliceMut;
 
 use super::events::Events;
 use super::history::Folder;
@@ -120,7 +121,7 @@ pub(super) fn entries(directory: &Path) -> Result<Vec<String>> {
     });
     let mut names: Vec<String> = names.with_context(|| format!("cannot list {}", directory.display()))?;
     names.retain(|name| !name.starts_with('.'));
-    names.sort_unstable();
+    names.par_sort_unstable();
     Ok(names)
 }
 

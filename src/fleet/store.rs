@@ -72,7 +72,7 @@ impl Store {
         let mut files = files;
         files.retain(|file| file.starts_with(prefix));
         // An upgrade of Ansible leaves a host's old file beside its new one.
-        files.sort_by(|one, other| {
+        files.par_sort_by(|one, other| {
             let age = |file| modified(&store.directory.join(file));
             store
                 .host_name(one)
@@ -93,10 +93,17 @@ impl Store {
     }
 
     pub fn hosts<T: Send>(&self, judge: Judge<T>, take: &mut dyn FnMut(T) -> Result<()>) -> Result<()> {
-        self.files.chunks(BATCH).try_for_each(|batch| {
-            let judged: Vec<T> = batch.par_iter().map(|file| judge(self.host(file))).collect();
-            judged.into_iter().try_for_each(&mut *take)
-        })
+        // Each batch is taken while the next is judged.
+        let mut judged = Vec::new();
+        for batch in self.files.chunks(BATCH) {
+            let mut next = Vec::new();
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| next = batch.par_iter().map(|file| judge(self.host(file))).collect());
+                judged.drain(..).try_for_each(&mut *take)
+            })?;
+            judged = next;
+        }
+        judged.into_iter().try_for_each(take)
     }
 
     fn host(&self, file: &str) -> Host {

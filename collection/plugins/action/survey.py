@@ -56,19 +56,23 @@ class ActionModule(ActionBase):
             unreachable = isinstance(error, AnsibleConnectionFailure)
             record.update(cause=str(error).strip(), unreachable=unreachable)
         name = hashlib.sha256(variables["inventory_hostname"].encode()).hexdigest()
-        _store(Path(self._task.args["spool"], f"{name}.host"), record)
+        _store(Path(self._spool(variables), f"{name}.host"), record)
         return {"seen": "evidence" in record, "msg": record.get("cause", "")}
 
-    def _finish(self, _variables: Variables) -> Result:
-        spool, dest = self._task.args["spool"], self._task.args.get("dest")
+    def _finish(self, variables: Variables) -> Result:
+        spool, dest = self._spool(variables), self._task.args.get("dest")
         _store(Path(spool, "finished"), {})
         if not dest:
             return {}
         written = json.loads(run_on_controller("internal", "assemble", "--", spool, os.path.expanduser(dest)))
         return {"changed": True, **written}
 
+    def _spool(self, variables: Variables) -> str:
+        # A templated argument would be compiled anew for each host, which costs more than collecting does.
+        return str(self._task.args.get("spool") or variables["factsd_survey"]["spool"])
+
 
 def _store(path: Path, record: Result) -> None:
     unfinished = path.with_suffix(".new")
-    unfinished.write_text(json.dumps(record), encoding="ascii")
+    unfinished.write_bytes(json.dumps(record).encode())
     unfinished.rename(path)

@@ -25,7 +25,7 @@ _GATHERERS = (
     "ansible.legacy.gather_facts",
     "factsd.core.local_facts",
 )
-_SHIPPED_PLAYBOOKS = Path(__file__).resolve().parents[2] / "playbooks"
+_SHIPPED_PLAYBOOKS = str(Path(__file__).resolve().parents[2] / "playbooks")
 
 
 def _is_below_a_policy(directory: str) -> bool:
@@ -46,7 +46,7 @@ class Call:
         if delegated:
             self._templar = self._templar.copy_with_new_env(available_variables=delegated)
         self.host = str(self._task.delegate_to or task_vars["inventory_hostname"])
-        if Path(action._loader.get_basedir()).resolve() == _SHIPPED_PLAYBOOKS:
+        if os.path.realpath(action._loader.get_basedir()) == _SHIPPED_PLAYBOOKS:
             self._refuse_unloaded_variables()
         self.arguments = {name: value for name, value in given.items() if value is not None}
         if "fact_path" not in self.arguments:

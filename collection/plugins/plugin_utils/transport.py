@@ -42,7 +42,7 @@ class NoBinary(Exception):
 
 class Transport:
     def __init__(self, action: ActionBase, remote_dir: str) -> None:
-        if re.search(r"\$|^~[^/]", remote_dir):
+        if "$" in remote_dir or (remote_dir.startswith("~") and remote_dir.split("/")[0] != "~"):
             raise AnsibleActionFail(f"factsd_remote_dir is {remote_dir}, but only a leading ~/ is expanded")
         self._action = action
         self._remote_dir = remote_dir
