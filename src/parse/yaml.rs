@@ -53,7 +53,7 @@ struct Reader<'a> {
     repeats: Vec<Repeat>,
     /// Bytes of values built so far.
     made: usize,
-    /// Bytes that anchors and aliases may still copy.
+    /// Bytes that anchors, aliases and keys that are not scalars may still copy.
     copies_left: usize,
 }
 
@@ -73,7 +73,7 @@ impl<'a> Reader<'a> {
     }
 
     fn copy(&mut self, bytes: usize, span: Span) -> Result<(), SyntaxError> {
-        let refusal = || SyntaxError::new("its YAML aliases expand beyond the size limit", span);
+        let refusal = || SyntaxError::new("its YAML aliases or keys expand beyond the size limit", span);
         self.copies_left = self.copies_left.checked_sub(bytes).ok_or_else(refusal)?;
         Ok(())
     }
@@ -150,7 +150,13 @@ impl<'a> Reader<'a> {
             if matches!(event, Event::MappingEnd { .. }) {
                 break;
             }
-            let key = compact_str::format_compact!("{}", self.node(event, key_span, path, depth_left)?);
+            let written = self.node(event, key_span, path, depth_left)?;
+            let key = compact_str::format_compact!("{written}");
+            if !written.is_scalar() {
+                // Such a key is spelt as JSON, whose escapes double with each key that holds it.
+                self.copy(key.len(), key_span)?;
+                self.made += key.len();
+            }
             let (event, span) = self.next()?;
             let node = self.node(event, span, &KeyPath::Key(path, &key), depth_left)?;
             if key == "<<" && !node.is_scalar() {

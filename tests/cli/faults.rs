@@ -49,9 +49,16 @@ fn yaml_that_multiplies_or_nests_is_refused() {
         .collect();
     let sandbox = Sandbox::with("bomb.yaml", format!("k0: &k0 x\n{steps}"));
     sandbox.write("facts/deep.yaml", "[".repeat(100_000)).write("facts/good.txt", "k=1");
+    sandbox.write("facts/keys.yaml", "? ".repeat(60) + "a");
     let run = sandbox.shell("ulimit -v 1048576; $FACTSD collect facts --dialect facter");
-    assert_eq!(run.says("bomb.yaml: its YAML aliases expand").says("deep.yaml").json()["k"], "1");
-    sandbox.run("guard facts --config facts/bomb.yaml").exits(2).says("aliases expand");
+    assert_eq!(
+        run.says("bomb.yaml: its YAML aliases or keys expand")
+            .says("deep.yaml")
+            .says("keys.yaml: its YAML")
+            .json()["k"],
+        "1"
+    );
+    sandbox.run("guard facts --config facts/bomb.yaml").exits(2).says("expand beyond");
 }
 
 #[test]
