@@ -111,8 +111,9 @@ fn without_section(text: &str, channel: Channel, first_line: Span) -> Option<Fla
             Channel::File => syntax("a comment or other text comes before the JSON", "remove it", first_line),
         });
     }
-    let is_yaml =
-        yaml::parse(text, scalar::ansible, Limits::default()).is_ok_and(|read| !read.root.is_scalar());
+    // Naming the cause is not worth expanding much.
+    let limits = Limits { size: 1 << 16, ..Limits::default() };
+    let is_yaml = yaml::parse(text, scalar::ansible, limits).is_ok_and(|read| !read.root.is_scalar());
     is_yaml.then(|| syntax("it is YAML, which Ansible does not read here", "write it as JSON", first_line))
 }
 
