@@ -100,7 +100,8 @@ def test_group_vars_in_the_working_directory_are_never_passed_over(ansible, work
     write(work / "facts/exception.fact", freeze("CHG1"))
     write(work / "group_vars/all.yml", f"factsd_fact_path: {work}/facts\n")
     hosts = write(
-        work / "inventories/hosts.ini", "a ansible_connection=local\n[all:vars]\nfactsd_fact_path=/none\n"
+        work / "inventories/hosts.ini",
+        "a ansible_connection=local\n[all:vars]\nansible_become=false\nfactsd_fact_path=/none\n",
     )
     assert ansible.factsd("survey", "-i", hosts).returncode == 0
     assert [row["host"] for row in report(ansible, "exemptions", "surveys")["exemptions"]] == ["a"]
