@@ -1,5 +1,6 @@
 //! From a policy as written to a checked one. Each mistake has its place.
 
+use compact_str::CompactString;
 use glob::Pattern;
 use jiff::SignedDuration;
 use regex::Regex;
@@ -48,9 +49,7 @@ impl Policy {
                 "max_age" => policy.max_age = duration(node)?,
                 "expiring_within" => policy.expiring_within = duration(node)?,
                 "owners" => policy.owners = list(node, text)?,
-                "flags" => {
-                    policy.flags = list(node, |name| Ok(squeeze(&plain_name(&text(name)?, name.span)?)))?
-                }
+                "flags" => policy.flags = list(node, squeezed_name)?,
                 "not_flags" => policy.not_flags = list(node, pattern)?,
                 "facts" => policy
                     .narrow(&list(node, text)?)
@@ -58,12 +57,9 @@ impl Policy {
                 "fields" => {
                     for entry in mapping(node, "`fields`")? {
                         let field = field(&entry.key, entry.key_span)?;
-                        policy.fields.splice(
-                            ..0,
-                            list(&entry.node, |name| {
-                                Ok((squeeze(&plain_name(&text(name)?, name.span)?), field))
-                            })?,
-                        );
+                        policy
+                            .fields
+                            .splice(..0, list(&entry.node, |name| Ok((squeezed_name(name)?, field)))?);
                     }
                 }
                 "required_fields" => {
@@ -132,10 +128,13 @@ pub(super) fn one_of(name: &str, span: Span, what: &str, choices: &[&str]) -> Re
 }
 
 /// A path or a glob would silently match nothing.
-fn plain_name(name: &str, span: Span) -> Result<String> {
+fn squeezed_name(node: &Node) -> Result<CompactString> {
+    let name = text(node)?;
     match name.contains(['.', '*', '?', '[']) {
-        true => Err(SyntaxError::new(format!("`{name}` is a path or a glob; give the name alone"), span)),
-        false => Ok(name.into()),
+        true => {
+            Err(SyntaxError::new(format!("`{name}` is a path or a glob; give the name alone"), node.span))
+        }
+        false => Ok(squeeze(&name)),
     }
 }
 

@@ -151,11 +151,11 @@ impl Test {
             _ if value.is_list() => combine(value.items().iter().map(|item| self.passes(item, false)), true),
             _ if value.is_map() => Some(false),
             Self::Glob(pattern) => Some(pattern.matches(&text)),
-            Self::Equals(wanted) => match (wanted.to_lowercase().parse::<bool>(), &value.value) {
-                _ if is_flag && flag::truth(&Node::text(wanted)).is_some() => {
-                    flag::truth(value).map(|truth| Some(truth) == flag::truth(&Node::text(wanted)))
+            Self::Equals(wanted) => match (flag::truth(&Node::text(wanted)), &value.value) {
+                (Some(wanted), _) if is_flag => flag::truth(value).map(|truth| truth == wanted),
+                (Some(truth), _) if wanted.eq_ignore_ascii_case(&truth.to_string()) => {
+                    Some(flag::boolean_word(&text) == Some(truth))
                 }
-                (Ok(wanted), _) => Some(flag::boolean_word(&text) == Some(wanted)),
                 (_, Value::Bool(truth)) => Some(flag::boolean_word(wanted) == Some(*truth)),
                 (_, Value::Float(number)) => Some(wanted.parse() == Ok(*number)),
                 _ => Some(text == *wanted),

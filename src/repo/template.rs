@@ -35,6 +35,12 @@ fn boolean_word(expr: &Expr) -> Option<&'static str> {
     }
 }
 
+/// The first of `tags`, which are in order, that overlaps the span.
+fn overlapping(tags: &[Span], span: Span) -> Option<Span> {
+    let next = tags.partition_point(|tag| tag.end <= span.start);
+    tags.get(next).copied().filter(|tag| tag.start < span.end)
+}
+
 impl Outline {
     pub fn new(template: &str, pieces: &[Piece]) -> Self {
         let mut bytes = vec![b'\n'; template.len()];
@@ -120,8 +126,7 @@ impl Outline {
 
     /// The output that writes a boolean here.
     pub fn boolean_at(&self, span: Span) -> Option<Span> {
-        let next = self.booleans.partition_point(|tag| tag.end <= span.start);
-        self.booleans.get(next).copied().filter(|tag| tag.start < span.end)
+        overlapping(&self.booleans, span)
     }
 
     /// Whether this comma ends each turn of a loop, and a closing bracket follows the last.
@@ -135,8 +140,7 @@ impl Outline {
     }
 
     pub fn touches(&self, span: Span) -> bool {
-        let next = self.uncertain.partition_point(|tag| tag.end <= span.start);
-        self.uncertain.get(next).is_some_and(|tag| tag.start < span.end)
+        overlapping(&self.uncertain, span).is_some()
     }
 
     /// Whether text that fails to parse here fails however the template is rendered.
