@@ -72,7 +72,10 @@ fn a_stray_percent_costs_one_file() {
 fn collect_prints_what_it_has_when_the_task_would_fail() {
     let sandbox = Sandbox::with("data.fact", "{}");
     sandbox.chmod("facts/data.fact", 0o755).write("facts/good.fact", "1");
-    assert_eq!(sandbox.run("collect facts").exits(1).says("facts/data.fact: it is data").json()["good"], 1);
+    assert_eq!(
+        sandbox.run("collect facts").exits(1).on_stdout("facts/data.fact: it is data").json()["good"],
+        1
+    );
     sandbox.run("collect facts --on-error warn").exits(0);
 }
 
@@ -82,7 +85,7 @@ fn a_later_directory_overrides_file_by_file_and_the_loser_is_not_run() {
     sandbox.script("facts/a.fact", "touch ran").write("site/a.fact", "3");
     assert_eq!(sandbox.run("collect facts site --get a").stdout, "3\n");
     assert_eq!(sandbox.run("collect facts site --get b.list.1.x.y").stdout, "2\n");
-    sandbox.run("collect facts site --get b.nope").exits(1).says("no fact `b.nope`");
+    sandbox.run("collect facts site --get b.nope").exits(1).on_stderr("no fact `b.nope`");
     assert!(!sandbox.path("ran").exists());
 }
 
@@ -104,7 +107,7 @@ fn output_of_a_background_child_counts_as_in_setup() {
 #[test]
 fn what_the_controller_would_refuse_fails_the_task_and_names_the_file() {
     for text in [r#""\ud800""#, r#"{"__ansible_type": "x"}"#] {
-        Sandbox::with("a.fact", text).run("collect facts").exits(1).says("error: facts/a.fact");
+        Sandbox::with("a.fact", text).run("collect facts").exits(1).on_stderr("error: facts/a.fact");
     }
 }
 
@@ -127,6 +130,6 @@ fn the_module_refuses_bad_arguments_by_name() {
         (json!([]), "not a JSON object"),
     ] {
         let run = Sandbox::new().write("args", arguments.to_string()).run("args");
-        assert_eq!((&run.says(cause).json()["failed"], run.stderr.as_str()), (&json!(true), ""));
+        assert_eq!((&run.on_stdout(cause).json()["failed"], run.stderr.as_str()), (&json!(true), ""));
     }
 }

@@ -26,7 +26,7 @@ fn a_file_that_crashes_facter_costs_only_itself() {
             .write("facts/b.txt", "k=1")
             .run("collect facts --dialect facter")
             .exits(0)
-            .says("a.yaml")
+            .on_stderr("a.yaml")
             .json(),
         json!({"k": "1"})
     );
@@ -37,7 +37,10 @@ fn a_file_that_crashes_facter_costs_only_itself() {
 fn an_overridden_freeze_is_not_clear() {
     let sandbox = Sandbox::with("a.txt", "frozen=true\n");
     sandbox.run("guard facts --dialect facter").exits(1);
-    sandbox.shell("FACTER_frozen=false $FACTSD guard facts --dialect facter").exits(3).says("overridden");
+    sandbox
+        .shell("FACTER_frozen=false $FACTSD guard facts --dialect facter")
+        .exits(3)
+        .on_stdout("overridden");
     sandbox.write("facts/a.txt", "#frozen=true\n").run("guard facts --dialect facter").exits(0);
 }
 
@@ -52,7 +55,11 @@ fn sysinspect_reads_traits_then_master_then_functions() {
         .script("facts/functions/bad", r#"echo '{"lost": 1}'; exit 1"#);
     let expected = json!({"a.b": "yes", "mode": "0755", "who": "master", "last": "function", "Gone": null});
     assert_eq!(
-        sandbox.run("collect facts --dialect sysinspect").says("twice.cfg").says("functions/bad").json(),
+        sandbox
+            .run("collect facts --dialect sysinspect")
+            .on_stderr("twice.cfg")
+            .on_stderr("functions/bad")
+            .json(),
         expected
     );
     sandbox.run("query a.b:true facts --dialect sysinspect").exits(0);

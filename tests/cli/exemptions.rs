@@ -72,7 +72,7 @@ fn each_way_of_writing_a_freeze_has_its_verdict() {
 #[test]
 fn only_a_missing_directory_is_clear() {
     let sandbox = Sandbox::new();
-    sandbox.run("guard nowhere").exits(0).says("nowhere does not exist");
+    sandbox.run("guard nowhere").exits(0).on_stdout("nowhere does not exist");
     sandbox.link("dangling", "nowhere").write("plain", "");
     for path in ["dangling", "dangling/", "dangling/facts.d", "plain", "plain/facts.d"] {
         sandbox.run(&format!("guard {path}")).exits(3);
@@ -90,7 +90,11 @@ fn an_active_freeze_outranks_a_broken_fact_which_outranks_a_stale_freeze() {
 fn the_scope_leaves_other_facts_unjudged_and_unrun() {
     let sandbox = Sandbox::with("broken.fact", "{");
     sandbox.script("facts/slow.fact", "touch ran").write("facts/exception.fact", "{}");
-    sandbox.run("guard facts --fact exception").exits(0).says("read facts/exception.fact").omits("broken");
+    sandbox
+        .run("guard facts --fact exception")
+        .exits(0)
+        .on_stdout("read facts/exception.fact")
+        .omits("broken");
     assert!(!sandbox.path("ran").exists());
     sandbox.write("facts/exception.json", "{}").run("guard facts --fact exception.fact").exits(3);
     sandbox.run("guard facts --fact facts/exception.fact").exits(2);
@@ -144,11 +148,11 @@ fn the_register_is_worst_first() {
 fn a_slip_in_the_path_or_the_scope_is_not_clear() {
     let sandbox = Sandbox::new();
     sandbox.write("etc/facts.d/exception.fact", freeze("CHG1", &day(30)));
-    sandbox.run("guard etc").exits(3).says("holds a facts.d");
-    sandbox.run("guard etc/facts.d --fact exceptoin").exits(3).says("there is `exception`");
+    sandbox.run("guard etc").exits(3).on_stdout("holds a facts.d");
+    sandbox.run("guard etc/facts.d --fact exceptoin").exits(3).on_stdout("there is `exception`");
     sandbox.run("guard etc/facts.d --fact exception.change_control").exits(1);
-    sandbox.run("guard etc/facts.d --fact hold").exits(0).says("the fact `hold` does not exist");
-    sandbox.run("exemptions typo").exits(3).says("typo does not exist").omits("clear");
+    sandbox.run("guard etc/facts.d --fact hold").exits(0).on_stdout("the fact `hold` does not exist");
+    sandbox.run("exemptions typo").exits(3).on_stdout("typo does not exist").omits("clear");
     assert_eq!(sandbox.run("query @verdict:clear typo --format limit").exits(2).stdout, "!all\n");
 }
 
@@ -156,8 +160,8 @@ fn a_slip_in_the_path_or_the_scope_is_not_clear() {
 fn a_scope_or_a_path_as_a_play_would_write_it_is_not_clear() {
     let sandbox = Sandbox::with("exception.fact", freeze("CHG1", &day(9)));
     sandbox.run("guard facts --fact ansible_local.exception").exits(1);
-    sandbox.run("guard facts --fact change_control").exits(3).says("but there is `exception`");
-    sandbox.run("guard $UNSET/facts").exits(3).says("a variable in its path");
+    sandbox.run("guard facts --fact change_control").exits(3).on_stdout("but there is `exception`");
+    sandbox.run("guard $UNSET/facts").exits(3).on_stdout("a variable in its path");
     sandbox.run("guard facts --custom-dir facts").exits(2);
     Sandbox::with("app.fact", r#"{"log": {"exception": "error"}}"#)
         .run("guard facts --fact exception")

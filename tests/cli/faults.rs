@@ -52,13 +52,13 @@ fn yaml_that_multiplies_or_nests_is_refused() {
     sandbox.write("facts/keys.yaml", "? ".repeat(60) + "a");
     let run = sandbox.shell("ulimit -v 1048576; $FACTSD collect facts --dialect facter");
     assert_eq!(
-        run.says("bomb.yaml: its YAML aliases or keys expand")
-            .says("deep.yaml")
-            .says("keys.yaml: its YAML")
+        run.on_stderr("bomb.yaml: its YAML aliases or keys expand")
+            .on_stderr("deep.yaml")
+            .on_stderr("keys.yaml: its YAML")
             .json()["k"],
         "1"
     );
-    sandbox.run("guard facts --config facts/bomb.yaml").exits(2).says("expand beyond");
+    sandbox.run("guard facts --config facts/bomb.yaml").exits(2).on_stderr("expand beyond");
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn limits_can_be_changed() {
     let sandbox = Sandbox::with("a.fact", "[[[1]]]");
     sandbox.write("facts/b.fact", "1").run("guard facts").exits(0);
     for limit in ["--max-depth 2", "--max-size 4", "--max-files 1"] {
-        sandbox.run(&format!("collect facts {limit}")).exits(1).says("limit");
+        sandbox.run(&format!("collect facts {limit}")).exits(1).on_stderr("limit");
         sandbox.run(&format!("guard facts {limit}")).exits(3);
     }
 }

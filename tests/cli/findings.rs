@@ -15,7 +15,7 @@ warning[string-boolean]: `app.enabled` is the string \"no\", not a boolean
   = why: any text is true in Jinja, even \"false\", and ansible-core 2.19 and later refuse it as a condition
   = help: write `false` without quotes
 ";
-    run.exits(1).says(expected).says("1 warning in 1 fact.");
+    run.exits(1).on_stdout(expected).on_stdout("1 warning in 1 fact.");
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn a_writable_place_on_the_way_is_reported_and_its_script_is_not_run() {
             .link("top/facts/a.fact", "../../real/a.fact");
         sandbox.chmod(place, mode);
         assert_eq!(sandbox.rules("audit top/facts"), ["writable-by-others"], "{place}");
-        sandbox.run("guard top/facts").exits(3).says("was not run");
+        sandbox.run("guard top/facts").exits(3).on_stdout("was not run");
         assert!(!sandbox.path("ran").exists());
     }
 }
@@ -117,7 +117,7 @@ fn exit_codes_follow_fail_on_and_what_was_seen() {
     sandbox.run("audit facts").exits(0);
     sandbox.run("audit facts --fail-on note").exits(1);
     sandbox.write("facts/b.fact", "{").run("audit facts --fail-on never").exits(0);
-    sandbox.run("audit nowhere").exits(3).says("nowhere does not exist");
+    sandbox.run("audit nowhere").exits(3).on_stdout("nowhere does not exist");
     sandbox.run("audit facts --fail-on sometimes").exits(2);
     assert_eq!(sandbox.shell("($FACTSD audit facts; echo $? >&2) | true").stderr, "1\n");
 }
@@ -132,7 +132,7 @@ fn a_terminal_escape_in_a_name_or_a_value_is_spelt_out() {
         let run = sandbox.shell(&format!(
             "CLICOLOR_FORCE=1 $FACTSD {command} facts; $FACTSD {command} facts --format json"
         ));
-        run.omits("\x1b[2J").omits("\x1b]").omits("\u{9b}").omits("\u{202e}").says("1b");
+        run.omits("\x1b[2J").omits("\x1b]").omits("\u{9b}").omits("\u{202e}").on_stdout("1b");
     }
 }
 
@@ -140,7 +140,7 @@ fn a_terminal_escape_in_a_name_or_a_value_is_spelt_out() {
 fn every_rule_is_explained() {
     let sandbox = Sandbox::new();
     for rule in column(&sandbox.json("explain")["rules"], "rule") {
-        sandbox.run(&format!("explain {rule}")).exits(0).says("How to mend it");
+        sandbox.run(&format!("explain {rule}")).exits(0).on_stdout("How to mend it");
     }
-    sandbox.run("explain stale-freez").exits(2).says("did you mean `stale-freeze`?");
+    sandbox.run("explain stale-freez").exits(2).on_stderr("did you mean `stale-freeze`?");
 }

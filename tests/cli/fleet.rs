@@ -45,13 +45,13 @@ fn a_damaged_line_costs_one_host_and_a_cut_survey_is_not_whole() {
         .write("s.jsonl", SURVEY.replace(r#"survey":1"#, r#"survey":2"#))
         .run("audit s.jsonl")
         .exits(2)
-        .says("newer factsd");
+        .on_stderr("newer factsd");
     sandbox
         .write("folder/a.jsonl", SURVEY)
         .write("folder/b.jsonl", "{")
         .run("audit folder")
         .exits(2)
-        .says("b.jsonl:1");
+        .on_stderr("b.jsonl:1");
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn every_store_that_real_ansible_wrote_is_read() {
             );
             let query = "app.big:123456789012345678901234567890 and app.on:no and app.load:*";
             assert_eq!(sandbox.run_with(&["query", query, &source]).stdout, "clear\n", "{source}");
-            sandbox.run_with(&["audit", &source]).says("Not checked: ").says("The data is from");
+            sandbox.run_with(&["audit", &source]).on_stdout("Not checked: ").on_stdout("The data is from");
         }
     }
 }
@@ -96,7 +96,7 @@ fn every_store_that_real_ansible_wrote_is_read() {
 #[test]
 fn a_callback_that_was_cut_short_is_not_whole() {
     let whole = std::fs::read_to_string(format!("{SAMPLES}/ansible-2.22/callback.jsonl")).unwrap();
-    Sandbox::new().write("run", &whole[..whole.len() - 40]).run("audit run").says("cut short");
+    Sandbox::new().write("run", &whole[..whole.len() - 40]).run("audit run").on_stdout("cut short");
 }
 
 #[test]
@@ -145,7 +145,7 @@ fn tickets_are_read_as_their_systems_and_spreadsheets_save_them() {
         .write("t", "a,b\n1,2\n")
         .run("audit facts --tickets t")
         .exits(2)
-        .says("cannot read tickets from t");
+        .on_stderr("cannot read tickets from t");
 }
 
 #[test]
@@ -198,7 +198,7 @@ fn queries_never_match_what_is_unknown() {
         );
     }
     assert_eq!(
-        sandbox.run("query i.tier:none cache --format limit").exits(1).says("1 host unknown").stdout,
+        sandbox.run("query i.tier:none cache --format limit").exits(1).on_stderr("1 host unknown").stdout,
         "!all\n"
     );
     assert_eq!(
@@ -233,7 +233,7 @@ fn diff_names_each_change_and_never_takes_broken_for_lifted() {
     assert_eq!(changes(SURVEY.replace("{,}", r#"{\"frozen\": true}"#)), ["freeze-seen", "fact-mended"]);
     assert_eq!(changes(SURVEY.replace("hunter2", "swordfish")), ["content-changed"]);
     sandbox.run("diff old.jsonl new.jsonl").exits(1).omits("swordfish");
-    sandbox.run("diff old.jsonl new.jsonl --values").says("swordfish");
+    sandbox.run("diff old.jsonl new.jsonl --values").on_stdout("swordfish");
 }
 
 #[test]
@@ -248,7 +248,7 @@ fn one_fault_on_many_hosts_is_one_entry_that_shows_no_values() {
     assert_eq!(
         sandbox
             .run("audit cache")
-            .says("(500 hosts)")
+            .on_stdout("(500 hosts)")
             .omits("hunter2")
             .stdout
             .matches("[string-boolean]")
@@ -266,13 +266,13 @@ fn a_hostile_reason_stays_text_in_every_format() {
     };
     let sandbox =
         cache(&[("a", &fact("=1+1")), ("b", &fact("<script>x|y</script>")), ("c", &fact("\x1b[2J\"\n"))]);
-    sandbox.run("exemptions cache --format csv").says(",'=1+1,").omits(",=1").omits("\x1b");
-    sandbox.run("exemptions cache --format markdown").says("&lt;script&gt;x\\|y").omits("\x1b");
+    sandbox.run("exemptions cache --format csv").on_stdout(",'=1+1,").omits(",=1").omits("\x1b");
+    sandbox.run("exemptions cache --format markdown").on_stdout("&lt;script&gt;x\\|y").omits("\x1b");
     sandbox.run("audit cache --format html").omits("<script>x").omits("\x1b");
     sandbox
         .run("audit cache --format prometheus")
-        .says(r#"ticket="\\u{1b}[2J\"""#)
-        .says(r#"factsd_exemptions{state="expired"} 3"#);
+        .on_stdout(r#"ticket="\\u{1b}[2J\"""#)
+        .on_stdout(r#"factsd_exemptions{state="expired"} 3"#);
     for format in ["text", "json", "sarif", "junit", "github", "gitlab"] {
         sandbox.run(&format!("audit cache --format {format}")).exits(1).omits("\x1b");
     }
@@ -285,14 +285,14 @@ fn leaving_out_a_group_that_does_not_exist_is_an_error() {
         .write("s.jsonl", SURVEY)
         .run("query @group!=flet s.jsonl")
         .exits(2)
-        .says("no host is in the group `flet`");
+        .on_stderr("no host is in the group `flet`");
     sandbox.run("query @group!=fleet s.jsonl").exits(1);
 }
 
 #[test]
 fn a_group_does_not_give_one_hosts_remedy_for_another() {
     let sandbox = cache(&[("a", r#"{"e": {"frozen": "yes"}}"#), ("b", r#"{"e": {"frozen": "no"}}"#)]);
-    sandbox.run("audit cache").says("a bare `true` or `false`").omits("write `true`");
+    sandbox.run("audit cache").on_stdout("a bare `true` or `false`").omits("write `true`");
 }
 
 #[test]
@@ -301,8 +301,8 @@ fn a_source_that_is_not_there_is_no_clear_host() {
     let register = sandbox.run("exemptions survys --format json").exits(3).json();
     assert_eq!((&register["clear"], &register["summary"]["hosts"]), (&json!([]), &json!(0)));
     assert_eq!(column(&register["unknown"], "cause"), ["survys does not exist"]);
-    sandbox.run("exemptions survys --format csv").says(",unknown,,,,,,survys does not exist");
-    sandbox.run("exemptions facts").exits(3).says("holds no facts");
+    sandbox.run("exemptions survys --format csv").on_stdout(",unknown,,,,,,survys does not exist");
+    sandbox.run("exemptions facts").exits(3).on_stdout("holds no facts");
     sandbox.run("diff survys survys").exits(2);
 }
 
@@ -320,7 +320,7 @@ fn an_output_never_replaces_an_input() {
         "query a:1 all/s.jsonl --format limit -o all/s.jsonl",
         "query a:1 all --format limit -o all/s.jsonl",
     ] {
-        sandbox.run(line).exits(2).says("would be lost");
+        sandbox.run(line).exits(2).on_stderr("would be lost");
         assert_eq!(
             (sandbox.read("all/s.jsonl"), sandbox.read("t.csv")),
             (SURVEY.into(), "id,state\n".into()),
@@ -338,7 +338,7 @@ fn a_slip_in_a_query_never_widens_it_in_silence() {
     sandbox.write("c/e.fact", r#"{"s": {"frozen": false}}"#);
     for query in ["e.s.frozen!=True", "e.s.frozen!=yes", "e.s.frozen:false"] {
         assert_eq!(
-            sandbox.run(&format!("query {query} a b c")).says("1 host unknown").stdout,
+            sandbox.run(&format!("query {query} a b c")).on_stderr("1 host unknown").stdout,
             "c\n",
             "{query}"
         );
@@ -347,7 +347,7 @@ fn a_slip_in_a_query_never_widens_it_in_silence() {
         .write("b/e.fact", r#"{"s": {"frozen": true}, "s": {"frozen": false}}"#)
         .run("query e.s.frozen!=true b")
         .exits(1);
-    sandbox.run("query f.s.frozen!=true a c").says("no host has `f.s.frozen`");
+    sandbox.run("query f.s.frozen!=true a c").on_stderr("no host has `f.s.frozen`");
     for line in
         ["query @host:* and @verdict:clear a c --format limit", "query @host:* a --format limit --tikets t"]
     {

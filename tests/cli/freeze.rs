@@ -45,10 +45,10 @@ fn extending_keeps_the_start_the_other_keys_and_the_comments() {
     );
     assert!(first["change_control"]["until"].is_null());
 
-    sandbox.run(FREEZE).says("already frozen");
+    sandbox.run(FREEZE).on_stdout("already frozen");
     sandbox.run("freeze facts --ticket CHG2 --reason more --for 50d").exits(0);
     assert_eq!(written(&sandbox)["change_control"]["since"], first["change_control"]["since"]);
-    sandbox.run("freeze facts --ticket CHG2 --reason more --for 70d").exits(2).says("freeze-too-long");
+    sandbox.run("freeze facts --ticket CHG2 --reason more --for 70d").exits(2).on_stderr("freeze-too-long");
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn what_the_audit_would_flag_is_refused() {
         ("--ticket TBD --for 1d", "incomplete-freeze"),
         ("--ticket 4417 --for 1d", "does not match"),
     ] {
-        sandbox.run(&format!("freeze facts --reason move {flags}")).exits(2).says(cause);
+        sandbox.run(&format!("freeze facts --reason move {flags}")).exits(2).on_stderr(cause);
     }
     assert!(!sandbox.path("facts/exception.fact").exists());
 }
@@ -81,7 +81,7 @@ fn a_script_or_a_broken_file_is_never_overwritten() {
             .chmod("facts/exception.fact", mode)
             .run(FREEZE)
             .exits(2)
-            .says("exception.fact is left as it was");
+            .on_stderr("exception.fact is left as it was");
         sandbox.run("thaw facts").exits(2);
         assert_eq!(sandbox.read("facts/exception.fact"), text);
     }
@@ -91,7 +91,7 @@ fn a_script_or_a_broken_file_is_never_overwritten() {
 fn thaw_fails_while_the_host_is_still_not_clear() {
     let sandbox = Sandbox::with("other.fact", r#"{"frozen": true}"#);
     sandbox.run(FREEZE);
-    sandbox.run("thaw facts").exits(1).says("frozen: do not change");
+    sandbox.run("thaw facts").exits(1).on_stdout("frozen: do not change");
     assert_eq!(written(&sandbox), json!({"change_control": {"frozen": false}}));
     sandbox.write("facts/other.fact", "{}").run("thaw facts").exits(0);
 }
@@ -130,15 +130,15 @@ fn a_stored_freeze_file_still_opens_whole() {
 #[test]
 fn a_freeze_that_is_replaced_out_of_reach_or_hidden_by_the_policy_is_named() {
     let sandbox = Sandbox::with("exception.fact", r#"{"frozen": true}"#);
-    sandbox.run("thaw facts").exits(1).says("`exception.frozen` is outside `change_control`");
+    sandbox.run("thaw facts").exits(1).on_stderr("`exception.frozen` is outside `change_control`");
     sandbox.run("freeze facts --ticket CHG1 --reason a --for 9d").exits(0).omits("replaces");
     sandbox
         .run("freeze facts --ticket CHG2 --reason b --for 1d")
         .exits(0)
-        .says("replaces the freeze under CHG1");
+        .on_stderr("replaces the freeze under CHG1");
     sandbox
         .policy("facts: [patch]")
         .run("freeze facts --ticket CHG3 --reason c --for 1d")
         .exits(2)
-        .says("would not see");
+        .on_stderr("would not see");
 }

@@ -132,7 +132,7 @@ fn scripts_run_only_when_asked_and_ignored_files_are_passed_over() {
         .write("roles/loose.fact", SCRIPT)
         .write("roles/.gitignore", "build/\n")
         .write("roles/build/b.fact", "{");
-    sandbox.run("lint roles").exits(0).says("only with `--run`");
+    sandbox.run("lint roles").exits(0).on_stdout("only with `--run`");
     assert_eq!(sandbox.rules("lint roles --run"), ["string-boolean", "string-boolean"]);
     assert_eq!(Sandbox::with("loose.fact", SCRIPT).rules("lint facts"), ["missing-execute-bit"]);
     Sandbox::new().run("lint facts").exits(3);
@@ -140,7 +140,7 @@ fn scripts_run_only_when_asked_and_ignored_files_are_passed_over() {
         .write("roles/site.yml", "- when: ansible_local.a\n  bad: [")
         .run("lint roles")
         .exits(3)
-        .says("site.yml:2");
+        .on_stdout("site.yml:2");
 }
 
 #[test]
@@ -186,7 +186,7 @@ fn plays_are_checked_against_the_facts() {
         .write("cache/h", r#"{"ansible_local": {"real": {"a": 1}}}"#);
     assert_eq!(column(&sandbox.json("lint --against cache")["findings"], "key"), ["elsewhere"]);
     sandbox.write("cache/down", r#"{"unreachable": true}"#);
-    sandbox.run("lint --against cache --fail-on error").exits(3).says("lacks the facts of 1 host");
+    sandbox.run("lint --against cache --fail-on error").exits(3).on_stdout("lacks the facts of 1 host");
 }
 
 #[test]
@@ -217,7 +217,7 @@ fn a_schema_violation_points_at_its_line_and_hides_the_value() {
     for command in ["lint facts --format json", "audit facts --format json"] {
         assert_eq!(column(&sandbox.run(command).omits("hunter2").json()["findings"], "line"), ["2", "3"]);
     }
-    sandbox.policy("schemas: {app: {type: 7}}").run("lint facts").exits(2).says("factsd.yml:1");
+    sandbox.policy("schemas: {app: {type: 7}}").run("lint facts").exits(2).on_stderr("factsd.yml:1");
 }
 
 #[test]
@@ -234,14 +234,14 @@ fn fixes_are_graded_lose_nothing_and_settle_in_one_run() {
     sandbox
         .run("lint --unsafe-fixes --diff")
         .exits(1)
-        .says("rename to facts/my_app.fact")
-        .says("affected: site.yml:1");
+        .on_stdout("rename to facts/my_app.fact")
+        .on_stderr("affected: site.yml:1");
     sandbox.run("lint --fix");
     assert_eq!(
         (sandbox.read("facts/bom.fact"), sandbox.mode("facts/data.fact"), sandbox.mode("facts/run.fact")),
         ("{\"a\": 1}".into(), 0o644, 0o644)
     );
-    sandbox.run("lint --unsafe-fixes").says("`a_b` exists");
+    sandbox.run("lint --unsafe-fixes").on_stderr("`a_b` exists");
     let facts = sandbox.run("collect facts").exits(0).json();
     assert_eq!(
         facts["rack"],
@@ -302,7 +302,7 @@ fn a_task_that_may_deploy_any_name_is_named_and_hides_no_drift() {
     sandbox.write("roles/web/tasks/main.yml", task);
     let report = sandbox
         .run("audit facts --repo roles --format json")
-        .says("web/tasks/main.yml:1 may deploy any name")
+        .on_stderr("web/tasks/main.yml:1 may deploy any name")
         .json();
     assert_eq!(column(&report["findings"], "rule"), ["drifted-file"]);
     assert!(report["summary"]["not_checked"].to_string().contains("unmanaged-file"));
@@ -313,19 +313,19 @@ fn a_file_that_a_task_edits_keeps_its_format() {
     let ini = "[s]\nfrozen = false\n";
     let sandbox = role("copy: {src: a, dest: '{{ dir }}/a.fact'}", ini);
     sandbox.write("site.yml", "- lineinfile: {path: /etc/ansible/facts.d/a.fact, line: frozen = true}");
-    sandbox.run("lint --unsafe-fixes").says("a task edits it");
+    sandbox.run("lint --unsafe-fixes").on_stderr("a task edits it");
     assert_eq!(sandbox.read("roles/r/files/a"), ini);
 }
 
 #[test]
 fn what_lint_prints_suits_the_tools_that_read_it() {
     let sandbox = Sandbox::with("a.fact", "\u{feff}{\r\n\t\"a\": 1}\r\n");
-    sandbox.shell("$FACTSD lint \"$(pwd -P)\" --format github").says("file=facts/a.fact,");
+    sandbox.shell("$FACTSD lint \"$(pwd -P)\" --format github").on_stdout("file=facts/a.fact,");
     sandbox.shell("$FACTSD lint --diff | git apply && $FACTSD lint").exits(0);
     sandbox
         .write("facts/b.fact.j2", freeze("{{ ticket }}", "2001-01-01"))
         .run("lint")
-        .says("under {{ ... }} expired");
+        .on_stdout("under {{ ... }} expired");
 }
 
 #[test]

@@ -10,4 +10,6 @@ mod freeze;
 mod lint;
 mod policy;
 mod properties;
+mod released;
 mod sandbox;
+mod transcripts;

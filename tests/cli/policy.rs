@@ -17,7 +17,7 @@ fn a_mistake_is_an_error_with_its_line() {
         ("flags: [a\n", "not valid YAML"),
         ("max_age: 1d\n---\nflags: [a]", "second YAML document"),
     ] {
-        Sandbox::new().policy(text).run("guard facts").exits(2).says(message);
+        Sandbox::new().policy(text).run("guard facts").exits(2).on_stderr(message);
     }
 }
 
@@ -47,7 +47,7 @@ fn severities_and_ignores_never_change_a_verdict() {
     assert_eq!(column(&sandbox.json("audit facts")["findings"], "severity"), ["note"]);
     assert_eq!(sandbox.verdict(), "unknown");
     sandbox.policy("ignore: [{rule: [unparsable, hyphenated-key], path: a-b.fact, reason: being replaced}]");
-    sandbox.run("audit facts").says("2 more ignored");
+    sandbox.run("audit facts").on_stdout("2 more ignored");
     assert_eq!(sandbox.verdict(), "unknown");
 }
 
@@ -55,7 +55,7 @@ fn severities_and_ignores_never_change_a_verdict() {
 fn the_policy_is_found_above_the_working_directory() {
     let sandbox = Sandbox::with("a.fact", r#"{"hold": true}"#);
     sandbox.policy("flags: [hold]").shell("cd facts && $FACTSD guard .").exits(1);
-    sandbox.run("guard facts --config missing.yml").exits(2).says("missing.yml");
+    sandbox.run("guard facts --config missing.yml").exits(2).on_stderr("missing.yml");
 }
 
 #[test]
@@ -85,16 +85,16 @@ fn the_most_specific_level_wins_and_lookup_shows_each() {
         assert_eq!(sandbox.run(&format!("lookup max_age {flags}")).stdout, format!("\"{value}\"\n"));
     }
     let run = sandbox.run("lookup max_age --scope groups=eu,db --explain");
-    run.says("`host` is not set")
-        .says("data/groups/eu\n")
-        .says("db.json has \"7d\"\n")
-        .says("\"60d\", which is overridden");
+    run.on_stdout("`host` is not set")
+        .on_stdout("data/groups/eu\n")
+        .on_stdout("db.json has \"7d\"\n")
+        .on_stdout("\"60d\", which is overridden");
     sandbox.run("lookup ticket_pattern").exits(1);
     sandbox
         .write("data/lab.yml", "\nmax_age: soon")
         .run("guard facts --scope environment=lab")
         .exits(2)
-        .says("lab.yml:2");
+        .on_stderr("lab.yml:2");
 }
 
 #[test]
@@ -121,12 +121,12 @@ fn a_setting_that_could_never_take_effect_is_reported() {
     for policy in
         ["flags: [hold.enabled]", "flags: ['maint*']", "schemas: {'*': {}}", "hierarchy: ['{{ env }}']"]
     {
-        sandbox.policy(policy).run("guard facts").exits(2).says("factsd.yml:1");
+        sandbox.policy(policy).run("guard facts").exits(2).on_stderr("factsd.yml:1");
     }
     sandbox.policy("hierarchy: ['%{environment}']");
-    sandbox.run("guard facts --scope env=prod").says("uses `env`");
+    sandbox.run("guard facts --scope env=prod").on_stderr("uses `env`");
     sandbox.run("guard facts --scope environment=prod").omits("warning");
-    sandbox.run("lint facts").exits(2).says("lab.yml:1");
+    sandbox.run("lint facts").exits(2).on_stderr("lab.yml:1");
     sandbox.write("data/lab.yml", "max_age: 1d").write("data/app.json", r#"{"type": "object"}"#);
     sandbox.run("lint facts").exits(0);
     sandbox.write("other.yml", "owner: me\n---\nb: 2").policy("hierarchy: ['%{environment}']\ndatadir: .");
@@ -138,5 +138,5 @@ fn lint_falls_back_on_the_policy_of_the_path_that_it_is_given() {
     let sandbox = Sandbox::with("a-b.fact", "{}");
     sandbox.write("facts/factsd.yml", "ignore: [{rule: hyphenated-key, path: ./a-b.fact, reason: vendor}]");
     sandbox.run("lint facts").exits(1);
-    sandbox.shell("rm factsd.yml; $FACTSD lint facts").exits(0).says("1 more ignored");
+    sandbox.shell("rm factsd.yml; $FACTSD lint facts").exits(0).on_stdout("1 more ignored");
 }

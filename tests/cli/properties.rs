@@ -81,6 +81,6 @@ fn the_guard_and_the_register_agree() {
 #[test]
 fn a_second_run_of_the_fixes_changes_nothing() {
     let (sandbox, _) = judge_all("lint", &damaged(400));
-    sandbox.run("lint hosts --unsafe-fixes").says("rewrote the INI");
+    sandbox.run("lint hosts --unsafe-fixes").on_stderr("rewrote the INI");
     assert_eq!(sandbox.run("lint hosts --unsafe-fixes --diff").exits(0).stdout, "");
 }

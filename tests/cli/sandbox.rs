@@ -77,8 +77,12 @@ impl Sandbox {
     }
 
     pub fn age(&self, name: &str, days: u64) -> &Self {
-        let then = std::time::SystemTime::now() - std::time::Duration::from_secs(days * 86_400);
-        fs::File::open(self.path(name)).unwrap().set_modified(then).unwrap();
+        self.touch(name, jiff::Timestamp::now() - std::time::Duration::from_secs(days * 86_400))
+    }
+
+    pub fn touch(&self, name: &str, mtime: jiff::Timestamp) -> &Self {
+        let mtime = std::time::UNIX_EPOCH + mtime.as_duration().unsigned_abs();
+        fs::File::open(self.path(name)).unwrap().set_modified(mtime).unwrap();
         self
     }
 
@@ -93,7 +97,8 @@ impl Sandbox {
     pub fn start(&self, program: &str, arguments: &[&str]) -> std::process::Child {
         let _forking = FORKS.read().unwrap();
         let mut command = Command::new(program);
-        command.args(arguments).current_dir(self.0.path()).env("FACTSD", FACTSD).env_remove("CLICOLOR_FORCE");
+        command.args(arguments).current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
+        command.env("FACTSD", FACTSD).env("FORMATS", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats"));
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     }
 
@@ -106,7 +111,7 @@ impl Sandbox {
         self.run_with(&line.split(' ').collect::<Vec<_>>())
     }
 
-    /// A shell line, in which `$FACTSD` is the binary.
+    /// A shell line, in which `$FACTSD` is the binary and `$FORMATS` holds the stored samples.
     pub fn shell(&self, line: &str) -> Run {
         Run::of(self.start("/bin/sh", &["-c", line]))
     }
@@ -151,18 +156,29 @@ impl Run {
         self
     }
 
-    /// On either stream.
     #[track_caller]
-    pub fn says(&self, text: &str) -> &Self {
+    pub fn on_stdout(&self, text: &str) -> &Self {
         assert!(
-            self.stdout.contains(text) || self.stderr.contains(text),
-            "no `{text}` in:\n{}{}",
+            self.stdout.contains(text),
+            "no `{text}` on stdout:\n{}\nstderr:\n{}",
             self.stdout,
             self.stderr
         );
         self
     }
 
+    #[track_caller]
+    pub fn on_stderr(&self, text: &str) -> &Self {
+        assert!(
+            self.stderr.contains(text),
+            "no `{text}` on stderr:\n{}\nstdout:\n{}",
+            self.stderr,
+            self.stdout
+        );
+        self
+    }
+
+    /// Neither stream has it.
     #[track_caller]
     pub fn omits(&self, text: &str) -> &Self {
         assert!(
