@@ -3,46 +3,50 @@
 //! Its interface is the command line and the Ansible modules. `docs/architecture.md` maps the code.
 
 mod audit;
-mod baseline;
 mod cli;
-mod collect;
-mod collection;
-mod evidence;
-mod exemption;
-mod finding;
-mod fix;
+mod facts;
 mod fleet;
 mod freeze;
-#[cfg(any(test, fuzzing))]
-pub mod fuzz;
-mod host;
-mod lint;
+mod install;
 mod module;
 mod parse;
 mod policy;
-mod query;
 mod repo;
 mod report;
 mod rules;
-mod snapshot;
 mod sys;
-mod text;
-mod time;
-mod value;
 
-use std::io::Write;
+#[cfg(any(test, fuzzing))]
+pub use cli::fuzz;
+
 use std::process::ExitCode;
 
-/// Runs as an Ansible module or as a command, whichever the process's arguments ask for.
+use module::call::{AGENT_VERSION, Call};
+
+/// `factsd`: an Ansible module or a command, whichever the process's arguments ask for.
 pub fn run() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
-    let outcome = match module::Call::recognise(&arguments, cli::is_command) {
-        Some(call) => call.answer(),
-        None => cli::run(arguments),
-    };
-    let exit = outcome.unwrap_or_else(|error| {
-        let _ = writeln!(std::io::stderr(), "factsd: {}", text::printable(&format!("{error:#}")));
-        audit::Exit::Failure
-    });
-    ExitCode::from(exit as u8)
+    match Call::recognise(&arguments, cli::is_command) {
+        Some(call) => call.answer(Some(&cli::auditor::Rules)),
+        None => cli::run(&arguments),
+    }
+}
+
+/// `factsd-agent`: the modules alone. It calls nothing else, so the linker leaves the rest out.
+pub fn run_agent() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().collect();
+    if let Some(call) = Call::recognise(&arguments, |_| false) {
+        return call.answer(None);
+    }
+    if arguments.get(1).is_some_and(|flag| flag == "--version") {
+        print!("{AGENT_VERSION}");
+        return ExitCode::SUCCESS;
+    }
+    eprintln!("factsd-agent is what the collection factsd.core runs on hosts. For commands, use factsd.");
+    ExitCode::from(2)
+}
+
+/// The command line's definition, from which the release's man pages are written.
+pub fn command() -> clap::Command {
+    cli::definition()
 }

@@ -1,11 +1,12 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use super::exit::Exit;
 use super::findings::Reporting;
-use super::output::tell;
+use super::output::warn;
 use super::sources::{SOURCE_HELP, Sources};
-use crate::audit::{Exit, HostReport};
+use crate::audit::host::Depth;
 use crate::repo::Repository;
 use crate::repo::reviewed::Reviewed;
 
@@ -29,36 +30,26 @@ pub struct Audit {
 impl Audit {
     pub fn run(self) -> Result<Exit> {
         let opened = self.sources.open(&self.paths, &self.reporting.output)?;
-        let occasion = opened.occasion();
-        let repository = self.repo.clone().map(|path| Repository::open(&[path])).transpose()?;
-        if let Some(cause) = repository.iter().flat_map(|repository| &repository.tree.unseen).next() {
-            bail!("cannot tell what the repository deploys: {cause}");
-        }
-        let reviewed = repository.as_ref().map(Reviewed::of);
-        let any_name = reviewed.as_ref().and_then(|reviewed| reviewed.any_name.as_ref());
-        if let Some(task) = any_name {
-            tell(format!(
-                "warning: the task at {task} may deploy any name, so `unmanaged-file` is not checked"
-            ));
-        }
-        let summary = opened.report(
-            (
-                &mut *self.reporting.report(Some(&opened.fleet), occasion.now)?,
-                &self.reporting.output,
-                self.reporting.holds(),
-            ),
-            |host, policy| HostReport::of_host(host, policy, occasion, reviewed.as_ref()),
-            |summary| {
-                (summary.has_repository, summary.deploys_any_name) = (reviewed.is_some(), any_name.is_some());
-                // An ignore that names no host may be there for `lint`.
-                HostReport::of_ignores(
-                    &opened.policies,
-                    &summary.used_ignores,
-                    |ignore| ignore.names_hosts(),
-                    occasion.now,
-                )
-            },
-        )?;
-        Ok(summary.exit(self.reporting.fail_on))
+        let reviewed = self.repo.as_deref().map(open_repository).transpose()?;
+        let mut report = self.reporting.report(Some(&opened.fleet), opened.occasion().now)?;
+        self.reporting.output.write(self.reporting.holds(), |out| {
+            let audit = opened.audit(Depth::Rules(reviewed.as_ref()));
+            let (summary, in_policy) = audit.run(|host| Ok(report.add_host(host, out)?))?;
+            report.add_findings(None, &in_policy, out)?;
+            report.finish(&summary, out)?;
+            Ok(self.reporting.fail_on.exit(&summary))
+        })
     }
+}
+
+fn open_repository(path: &Path) -> Result<Reviewed> {
+    let repository = Repository::open(&[path.into()])?;
+    if let Some(cause) = repository.tree.unseen.first() {
+        bail!("cannot tell what the repository deploys: {cause}");
+    }
+    let reviewed = Reviewed::of(&repository);
+    if let Some(task) = &reviewed.any_name {
+        warn([format!("the task at {task} may deploy any name, so `unmanaged-file` is not checked")]);
+    }
+    Ok(reviewed)
 }

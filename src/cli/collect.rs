@@ -2,12 +2,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::exit::Exit;
 use super::options::Collecting;
-use super::output::{Holds, Output, tell};
-use crate::audit::Exit;
-use crate::collect::result::{Gathered, OnError};
-use crate::collect::{self, Detail, Scripts};
-use crate::snapshot::Origin;
+use super::output::{Holds, Output, tell, warn};
+use crate::facts::gather::gather;
+use crate::facts::gathered::{Gathered, OnError};
+use crate::facts::interpret::interpret;
+use crate::facts::options::{Detail, Scripts};
+use crate::facts::snapshot::Origin;
 
 /// Print a host's facts as JSON, as a play would get them in ansible_local
 #[derive(clap::Args)]
@@ -34,18 +36,23 @@ pub struct Collect {
 impl Collect {
     pub fn run(self) -> Result<Exit> {
         let directories = self.collecting.directories(&self.directories);
-        let evidence =
-            collect::gather(&directories, &self.collecting.resolve(Scripts::RunAll), Detail::Values);
-        let mut gathered = Gathered::new(collect::interpret(evidence, Origin::Directory), self.on_error);
-        let value = self.get.as_ref().map_or(Some(&gathered.facts), |key| gathered.facts.dig(key));
+        let evidence = gather(&directories, &self.collecting.resolve(Scripts::RunAll), Detail::Values);
+        let Gathered { facts, warnings, mut failures } =
+            Gathered::new(interpret(evidence, Origin::Directory), self.on_error);
+        let value = match &self.get {
+            Some(key) => facts.dig(key).ok_or_else(|| format!("there is no fact `{key}`")),
+            None => Ok(&facts),
+        };
         match value {
-            Some(value) => {
+            Ok(value) => {
                 self.output.write(Holds::Values, |out| Ok(writeln!(out, "{}", value.to_pretty_json())?))?
             }
-            None => gathered.failures.extend(self.get.map(|key| format!("there is no fact `{key}`"))),
+            Err(failure) => failures.push(failure),
         }
-        gathered.warnings.iter().for_each(|warning| tell(format!("warning: {}", warning.trim_end())));
-        gathered.failures.iter().for_each(|failure| tell(format!("error: {failure}")));
-        Ok(if gathered.failures.is_empty() { Exit::Clean } else { Exit::Findings })
+        warn(warnings);
+        for failure in &failures {
+            tell(format!("error: {failure}"));
+        }
+        Ok(if failures.is_empty() { Exit::Clean } else { Exit::Findings })
     }
 }

@@ -2,12 +2,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::exit::{Exit, FailOn};
 use super::output::{Holds, Output};
 use super::sources::{SOURCE_HELP, Sources};
-use crate::audit::{Exit, FailOn, HostReport};
-use crate::exemption::State;
-use crate::finding::Severity;
-use crate::report::register::{Format, Register};
+use crate::audit::host::Depth;
+use crate::freeze::judgement::State;
+use crate::policy::rule_name::Severity;
+use crate::report::register::Register;
+use crate::report::table::Format;
 
 /// List who is exempt from change: since when, until when and under which ticket
 ///
@@ -33,17 +35,16 @@ pub struct Exemptions {
 impl Exemptions {
     pub fn run(self) -> Result<Exit> {
         let opened = self.sources.open(&self.paths, &self.output)?;
-        let occasion = opened.occasion();
-        let mut register = Register::new(self.format, occasion.now);
-        let summary = opened.report(
-            (&mut register, &self.output, Holds::Report),
-            |host, policy| HostReport::judged(&host, policy, occasion),
-            |_| HostReport::default(),
-        )?;
-        Ok(match register.rows.iter().any(|row| row.state != State::Active) {
-            true if self.fail_on.trips(Severity::Error) => Exit::Findings,
-            _ if register.unknown.is_empty() && summary.unseen.is_empty() => Exit::Clean,
-            _ => Exit::Unseen,
-        })
+        let mut register = Register::default();
+        let (summary, _) = opened.audit(Depth::Verdict).run(|host| {
+            register.add(host, opened.occasion().now);
+            Ok(())
+        })?;
+        register.sort();
+        self.output.write(Holds::Report, |out| Ok(register.write(self.format, &summary, out)?))?;
+
+        let has_overdue = register.rows.iter().any(|row| row.state != State::Active);
+        let has_unseen = !register.unknown.is_empty() || !summary.unseen.is_empty();
+        Ok(Exit::new(has_overdue && self.fail_on.trips(Severity::Error), has_unseen))
     }
 }

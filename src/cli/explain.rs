@@ -1,10 +1,11 @@
 use anyhow::{Context, Result};
 
+use super::exit::Exit;
 use super::output::{Holds, Output};
-use crate::audit::Exit;
+use crate::parse::text::suggestion;
 use crate::report::explain;
-use crate::rules;
-use crate::text::suggestion;
+use crate::rules::registry;
+use crate::rules::rule::Rule;
 
 /// List the rules, or explain one
 #[derive(clap::Args)]
@@ -28,11 +29,7 @@ enum Format {
 
 impl Explain {
     pub fn run(self) -> Result<Exit> {
-        let find = |name: &String| {
-            rules::find(name)
-                .with_context(|| format!("unknown rule `{name}`; {}", suggestion(name, &rules::names())))
-        };
-        let rule = self.rule.as_ref().map(find).transpose()?;
+        let rule = self.rule.as_deref().map(find).transpose()?;
         self.output.write(Holds::Report, |out| {
             Ok(match (self.format, rule) {
                 (Format::Json, rule) => explain::json(out, rule),
@@ -43,4 +40,12 @@ impl Explain {
         })?;
         Ok(Exit::Clean)
     }
+}
+
+fn find(name: &str) -> Result<&'static Rule> {
+    let names: Vec<&str> = registry::all().map(|rule| rule.name.as_str()).collect();
+    name.parse()
+        .ok()
+        .and_then(registry::find)
+        .with_context(|| format!("unknown rule `{name}`; {}", suggestion(name, &names)))
 }

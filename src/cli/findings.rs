@@ -1,15 +1,20 @@
 //! The flags of the commands that report findings.
 
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+
+use super::exit::FailOn;
 use super::output::{Holds, Output};
-use crate::audit::FailOn;
-use crate::fleet::Fleet;
-use crate::report::Report;
-use crate::report::ci::{Ci, System};
-use crate::report::html::{Html, Provenance};
+use crate::fleet::walk::Fleet;
+use crate::report::findings::Report;
+use crate::report::github::Github;
+use crate::report::gitlab::Gitlab;
+use crate::report::html::Html;
 use crate::report::json::Json;
+use crate::report::junit::Junit;
 use crate::report::prometheus::Prometheus;
+use crate::report::sarif::Sarif;
 use crate::report::text::Text;
-use crate::sys::read;
 
 #[derive(clap::Args)]
 pub struct Reporting {
@@ -42,28 +47,18 @@ impl Reporting {
     }
 
     /// `fleet` is None for a repository.
-    pub fn report(&self, fleet: Option<&Fleet>, now: jiff::Timestamp) -> anyhow::Result<Box<dyn Report>> {
+    pub fn report(&self, fleet: Option<&Fleet>, now: Timestamp) -> Result<Box<dyn Report>> {
         Ok(match (self.format, fleet) {
             (Format::Text, _) => Box::new(Text::new(fleet.is_some_and(|fleet| !fleet.is_one_directory()))),
             (Format::Json, _) => Box::new(Json::default()),
-            (Format::Sarif, _) => Box::new(Ci::new(System::Sarif)),
-            (Format::Junit, _) => Box::new(Ci::new(System::Junit)),
-            (Format::Github, _) => Box::new(Ci::new(System::Github)),
-            (Format::Gitlab, _) => Box::new(Ci::new(System::Gitlab)),
+            (Format::Sarif, _) => Box::new(Sarif::default()),
+            (Format::Junit, _) => Box::new(Junit::default()),
+            (Format::Github, _) => Box::new(Github::default()),
+            (Format::Gitlab, _) => Box::new(Gitlab::default()),
+            (Format::Prometheus, Some(_)) => Box::new(Prometheus::default()),
+            (Format::Html, Some(fleet)) => Box::new(Html::new(&fleet.sources, now)),
             (Format::Html | Format::Prometheus, None) => {
-                anyhow::bail!("html and prometheus are about hosts, so only `audit` has them")
-            }
-            (Format::Prometheus, _) => Box::new(Prometheus::default()),
-            (Format::Html, Some(fleet)) => {
-                let provenance = |(kind, path): (_, &std::path::Path)| Provenance {
-                    kind,
-                    path: path.display().to_string(),
-                    sha256: read::sha256_of(path).ok(),
-                };
-                Box::new(Html::new(
-                    fleet.sources.iter().map(|source| provenance(source.describe())).collect(),
-                    now,
-                ))
+                bail!("html and prometheus are about hosts, so only `audit` has them")
             }
         })
     }

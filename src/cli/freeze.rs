@@ -2,14 +2,17 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::exit::Exit;
 use super::options::PolicyFlags;
-use super::output::{Holds, Output, say, tell};
-use crate::audit::Exit;
-use crate::collect::{Options, ansible};
-use crate::exemption::Verdict;
-use crate::freeze::{self, Effect, Request};
-use crate::report::guard::Guard;
-use crate::time;
+use super::output::{Holds, Output, say, warn};
+use crate::audit::unwritten::vet_freeze;
+use crate::facts::dialect::ansible;
+use crate::facts::options::Options;
+use crate::freeze::guard::Guard;
+use crate::freeze::judgement::Verdict;
+use crate::freeze::writer::{self, Effect, Request};
+use crate::report;
+use crate::sys::clock;
 
 /// Freeze this host, or extend its freeze, in exception.fact
 #[derive(clap::Args)]
@@ -40,12 +43,14 @@ pub struct Freeze {
 
 impl Freeze {
     pub fn run(self) -> Result<Exit> {
-        let (policy, now) = (self.policy.for_this_host()?, time::now());
-        let expires = freeze::expiry(self.until.as_deref(), self.length.as_deref(), &policy, now)?;
+        let (policy, now) = (self.policy.for_this_host()?, clock::now());
+        let expires = writer::expiry(self.until.as_deref(), self.length.as_deref(), &policy, now)?;
         let request =
-            freeze::Freeze { ticket: self.ticket.clone(), reason: self.reason, expires, owner: self.owner };
-        let change = freeze::apply(&self.directory, &Request::Freeze(request), &policy, now, Effect::Write)?;
-        change.warnings.iter().for_each(|warning| tell(format!("warning: {warning}")));
+            writer::Freeze { ticket: self.ticket.clone(), reason: self.reason, expires, owner: self.owner };
+        let vet = |text: &str| vet_freeze(text, &policy, now);
+        let change =
+            writer::apply(&self.directory, &Request::Freeze(request), &policy, now, Effect::Write, &vet)?;
+        warn(&change.warnings);
         let state = if change.changed { "frozen" } else { "already frozen" };
         say([format!("{state} under {} until {expires}, in {}", self.ticket, change.path.display())])?;
         Ok(Exit::Clean)
@@ -65,9 +70,10 @@ pub struct Thaw {
 
 impl Thaw {
     pub fn run(self) -> Result<Exit> {
-        let (policy, now) = (self.policy.for_this_host()?, time::now());
-        let change = freeze::apply(&self.directory, &Request::Thaw, &policy, now, Effect::Write)?;
-        change.warnings.iter().for_each(|warning| tell(format!("warning: {warning}")));
+        let (policy, now) = (self.policy.for_this_host()?, clock::now());
+        let change =
+            writer::apply(&self.directory, &Request::Thaw, &policy, now, Effect::Write, &|_| Ok(()))?;
+        warn(&change.warnings);
         say([format!(
             "{} in {}",
             if change.changed { "lifted the freeze" } else { "changed nothing" },
@@ -75,7 +81,7 @@ impl Thaw {
         )])?;
         let guard =
             Guard::look(&self.policy.host_name(), &[self.directory], Options::default(), &policy, now);
-        Output::default().write(Holds::Report, |out| Ok(guard.write_text(out)?))?;
+        Output::default().write(Holds::Report, |out| Ok(report::guard::write_text(&guard, out)?))?;
         Ok(if guard.verdict == Verdict::Clear { Exit::Clean } else { Exit::Findings })
     }
 }

@@ -2,13 +2,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::exit::Exit;
 use super::options::{Collecting, Judging, TextOrJson};
 use super::output::{Holds, Output};
-use crate::audit::Exit;
-use crate::collect::Scripts;
-use crate::exemption::Verdict;
-
-use crate::report::{guard, json};
+use crate::facts::options::Scripts;
+use crate::freeze::guard;
+use crate::freeze::judgement::Verdict;
+use crate::report::{self, json_writer};
 
 /// Say whether this host may be changed; exit 0 only if it is clear
 ///
@@ -48,8 +48,8 @@ impl Guard {
             self.judging.now(),
         );
         self.output.write(Holds::Report, |out| match self.format {
-            TextOrJson::Text => Ok(guard.write_text(out)?),
-            TextOrJson::Json => Ok(json::document(out, &guard)?),
+            TextOrJson::Text => Ok(report::guard::write_text(&guard, out)?),
+            TextOrJson::Json => Ok(json_writer::document(out, &guard)?),
         })?;
         Ok(match guard.verdict {
             Verdict::Clear => Exit::Clean,

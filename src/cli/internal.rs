@@ -1,15 +1,21 @@
-//! What the action plugins and the release script ask of the binary. It ships with them, and changes with them.
+//! What the action plugins ask of the controller's binary. It ships with them, and changes with them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use serde_json::json;
 
+use super::auditor::Rules;
+use super::exit::Exit;
 use super::options::PolicyFlags;
 use super::output::say;
-use crate::audit::Exit;
 use crate::fleet::spool;
-use crate::policy::hierarchy::{Policies, Scope};
-use crate::rules;
+use crate::module::arguments::Arguments;
+use crate::module::auditor::Auditor;
+use crate::parse::value::Node;
+use crate::policy::hierarchy::Policies;
+use crate::policy::level::Scope;
+use crate::sys::read;
 
 #[derive(clap::Subcommand)]
 pub enum Internal {
@@ -21,29 +27,43 @@ pub enum Internal {
         #[command(flatten)]
         flags: PolicyFlags,
     },
-    Man(super::manual::Man),
+    /// Print the findings for the module's arguments on standard input, with the agent's `evidence` among them
+    Audit,
+    /// Fail if the audit would flag the `draft` among the module's arguments on standard input
+    VetFreeze,
     /// Write a finished spool as a survey
-    Assemble {
-        spool: PathBuf,
-        folder: PathBuf,
-    },
+    Assemble { spool: PathBuf, folder: PathBuf },
 }
 
 impl Internal {
     pub fn run(self) -> Result<Exit> {
         let answer = match self {
-            Self::Policy { also_from, flags } => Policies::load(
-                flags.file_near(also_from.as_slice()).as_deref(),
-                flags.settings(),
-                flags.scope(),
-                rules::names(),
-            )?
-            .portable(&Scope::new())?,
-            Self::Man(man) => return man.write().map(|()| Exit::Clean),
+            Self::Policy { also_from, flags } => {
+                let file = flags.file_near(also_from.as_slice());
+                Policies::load(file.as_deref(), flags.settings(), flags.scope())?.portable(&Scope::new())?
+            }
+            Self::Audit => {
+                let arguments = arguments_on_standard_input()?;
+                let evidence = arguments.node("evidence").context("there is no evidence")?;
+                Rules.findings(serde_json::from_value(evidence.to_serde())?, &arguments)?
+            }
+            Self::VetFreeze => {
+                let arguments = arguments_on_standard_input()?;
+                Rules.vet_freeze(&arguments.text("draft")?.context("there is no draft")?, &arguments)?;
+                Node::default()
+            }
             Self::Assemble { spool, folder } => {
-                serde_json::to_value(spool::assemble(&spool, &folder)?)?.into()
+                let written = spool::assemble(&spool, &folder)?;
+                let mut result = json!(written);
+                result["msg"] = format!("{}. {}", written.outcome(), written.next_step()).into();
+                result.into()
             }
         };
-        say([answer.to_json()]).map(|()| Exit::Clean)
+        say([answer.to_json()])?;
+        Ok(Exit::Clean)
     }
+}
+
+fn arguments_on_standard_input() -> Result<Arguments> {
+    Arguments::parse(&read::named(Path::new("-"))?)
 }

@@ -1,27 +1,25 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use jiff::Timestamp;
 
+use super::exit::Exit;
 use super::findings::Reporting;
 use super::options::{Collecting, Judging, TicketFiles};
-use super::output::tell;
-use super::sources::must_exist;
-use crate::audit::{Exit, HostReport, Summary};
-use crate::baseline::Baseline;
-use crate::collect::{self, Detail, Options, Scripts};
-use crate::evidence::Dialect;
-use crate::exemption::Occasion;
-use crate::fix::Grade;
-use crate::fleet::Fleet;
-use crate::fleet::source::Source;
-use crate::policy::Policy;
-use crate::policy::hierarchy::{Policies, Scope};
-use crate::policy::ignore::Ignore;
+use super::output::{Holds, tell};
+use crate::audit::baseline::Baseline;
+use crate::audit::lint;
+use crate::audit::repair::file::Repair;
+use crate::audit::repair::plan::{self, Grade};
+use crate::audit::summary::Summary;
+use crate::facts::evidence::Dialect;
+use crate::facts::options::Scripts;
+use crate::freeze::judgement::Occasion;
+use crate::parse::text::count;
+use crate::policy::level::Scope;
+use crate::policy::settings::Policy;
 use crate::repo::Repository;
-use crate::repo::catalog::Catalog;
-use crate::rules::{self, Needs};
-use crate::snapshot::Origin;
-use crate::text::count;
+use crate::report::patch;
 
 /// Check an Ansible repository, or a facts directory, before it ships
 ///
@@ -77,99 +75,67 @@ impl Lint {
         let occasion = Occasion { now: self.judging.now(), tickets: tickets.as_ref() };
         let mut format = self.reporting.report(None, occasion.now)?;
         if self.fix || self.unsafe_fixes || self.diff {
-            anyhow::ensure!(
-                self.collecting.dialect == Dialect::Ansible,
-                "there are fixes for Ansible's facts only"
-            );
-            let (repository, grade) =
-                (Repository::open(&self.paths)?, if self.unsafe_fixes { Grade::Unsafe } else { Grade::Safe });
-            let fixes = super::fixes::plan(&repository, grade, &policy, occasion.now);
+            let changes_something = self.repair(&policy, occasion.now)?;
             if self.diff {
-                return super::fixes::preview(&fixes, &repository, &self.reporting.output);
+                return Ok(if changes_something { Exit::Findings } else { Exit::Clean });
             }
-            super::fixes::apply(&fixes, &repository)?;
         }
 
-        let mut report = self.findings(&policies, &policy, occasion)?;
-        report.settle(&policy, occasion.now);
-        // What was not looked at cannot show an ignore to be unused.
-        let is_whole = self.paths.iter().all(|path| path.is_dir());
-        // Owners and modes are mostly seen on hosts, so an ignore for them is taken to be for audits.
-        let is_for_lint = |name: &String| {
-            let rule =
-                rules::find(name).filter(|_| rules::ownership::RULES.iter().all(|rule| rule.name != name));
-            rule.is_some_and(|rule| {
-                matches!(rule.needs, Needs::Values | Needs::Files | Needs::Plays)
-                    && !rule.name.starts_with("script-")
-            })
+        let scripts = if self.run { Scripts::RunTrusted(policy.owners.clone()) } else { Scripts::Skip };
+        let options = self.collecting.resolve(scripts);
+        let lint = lint::Lint {
+            paths: &self.paths,
+            against: &self.against,
+            options,
+            policies: &policies,
+            policy: &policy,
+            occasion,
         };
-        let could_match =
-            |ignore: &Ignore| is_whole && !ignore.names_hosts() && ignore.rules.iter().all(is_for_lint);
-        let used = report.ignored.iter().cloned().collect();
-        report.findings.extend(HostReport::of_ignores(&policies, &used, could_match, occasion.now).findings);
-
+        let mut report = lint.run()?;
         let mut summary = Summary::new(occasion);
-        let written = self.write_baseline.as_ref().map(|path| Baseline::write(path, &report.findings));
-        if let Some(mut baseline) =
-            written.or_else(|| self.baseline.as_deref().map(Baseline::open)).transpose()?
-        {
-            summary.ignored = baseline.hide(&mut report.findings);
-            self.write_baseline.iter().for_each(|path| {
-                tell(format!("wrote {} to {}", count(summary.ignored, "finding"), path.display()))
-            });
-            report.findings.extend(
-                (is_whole && baseline.unused() > 0)
-                    .then(|| rules::ignores::unused_ignore::in_baseline(&baseline.path, baseline.unused())),
-            );
+        if let Some(path) = &self.write_baseline {
+            summary.ignored =
+                lint.apply_baseline(Baseline::write(path, &report.findings)?, &mut report.findings);
+            tell(format!("wrote {} to {}", count(summary.ignored, "finding"), path.display()));
+        } else if let Some(path) = &self.baseline {
+            summary.ignored = lint.apply_baseline(Baseline::open(path)?, &mut report.findings);
         }
-        summary.add(&report);
+        summary.add(None, &report.findings, &report.coverage);
+
         self.reporting.output.write(self.reporting.holds(), |out| {
-            Ok(format.add(&report, out).and_then(|()| format.finish(&summary, out))?)
+            format.add_findings(None, &report.findings, out)?;
+            Ok(format.finish(&summary, out)?)
         })?;
-        Ok(summary.exit(self.reporting.fail_on))
+        Ok(self.reporting.fail_on.exit(&summary))
     }
 
-    fn findings(&self, policies: &Policies, policy: &Policy, occasion: Occasion) -> Result<HostReport> {
-        let options = self.collecting.resolve(if self.run {
-            Scripts::RunTrusted(policy.owners.clone())
-        } else {
-            Scripts::Skip
-        });
-        if options.dialect == Dialect::Ansible {
-            let (catalog, unseen) = self.catalog(policies, &options)?;
-            let mut report =
-                crate::lint::lint(&Repository::open(&self.paths)?, catalog, &options, policy, occasion);
-            report.unseen.extend(
-                (unseen > 0).then(|| format!("--against lacks the facts of {}", count(unseen, "host"))),
-            );
-            return Ok(report);
+    /// Applies the fixes or, with `--diff`, shows them. Returns whether they change any file.
+    fn repair(&self, policy: &Policy, now: Timestamp) -> Result<bool> {
+        ensure!(self.collecting.dialect == Dialect::Ansible, "there are fixes for Ansible's facts only");
+        let repository = Repository::open(&self.paths)?;
+        let grade = if self.unsafe_fixes { Grade::Unsafe } else { Grade::Safe };
+        let repairs = plan::repairs(&repository, grade, policy, now);
+        if self.diff {
+            let mut changing = repairs.iter().filter(|repair| repair.changes());
+            self.reporting
+                .output
+                .write(Holds::Values, |out| Ok(changing.try_for_each(|repair| patch::write(repair, out))?))?;
         }
-        let mut evidence = collect::gather(&self.paths, &options, Detail::Full);
-        evidence.forget_ownership();
-        let mut report =
-            HostReport::of_snapshot(&collect::interpret(evidence, Origin::Repository), policy, occasion);
-        report.unseen.extend((report.facts == 0).then(|| "there are no facts to lint".into()));
-        Ok(report)
-    }
-
-    /// With the number of hosts that it lacks.
-    fn catalog(&self, policies: &Policies, options: &Options) -> Result<(Catalog, usize)> {
-        must_exist(&self.against)?;
-        let mut unseen = 0;
-        let sources = self.against.iter().map(|path| Source::open(path, None)).collect::<Result<_>>()?;
-        let mut catalog = Catalog { is_complete: !self.against.is_empty(), ..Catalog::default() };
-        Fleet::new(sources, None, options.clone()).each(
-            policies,
-            |host, _| host.snapshot,
-            |snapshot| {
-                snapshot.map_or_else(|_| unseen += 1, |snapshot| catalog.add(&snapshot, true));
-                Ok(())
-            },
-        )?;
-        anyhow::ensure!(
-            self.against.is_empty() || !catalog.keys.is_empty(),
-            "the source given with --against holds no facts that a play could read"
-        );
-        Ok((catalog, unseen))
+        for repair in &repairs {
+            if !self.diff {
+                repair.apply()?;
+            }
+            for note in &repair.notes {
+                tell(format!(
+                    "{}{}: {note}",
+                    repair.before.path.display(),
+                    if self.diff { " (preview)" } else { "" }
+                ));
+            }
+        }
+        for line in plan::affected_lines(&repairs, &repository) {
+            tell(format!("affected: {line}"));
+        }
+        Ok(repairs.iter().any(Repair::changes))
     }
 }

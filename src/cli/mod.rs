@@ -1,19 +1,22 @@
 //! The command line. Each command is one file, with what is typed for it and what it does.
 
 mod audit;
+pub mod auditor;
 mod collect;
+mod completions;
 mod diff;
 mod exemptions;
+mod exit;
 mod explain;
 mod findings;
-mod fixes;
 mod freeze;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod guard;
 mod install;
 mod internal;
 mod lint;
 mod lookup;
-mod manual;
 mod options;
 mod output;
 mod query;
@@ -21,11 +24,12 @@ mod sources;
 mod survey;
 
 use std::ffi::OsString;
+use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::audit::Exit;
+use exit::Exit;
 
 /// Collects, guards, lints and audits Ansible's local facts (facts.d)
 #[derive(Parser)]
@@ -33,6 +37,9 @@ use crate::audit::Exit;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Say on standard error which policy, sources, files and commands are used
+    #[arg(short, long, global = true, help_heading = "Options")]
+    verbose: bool,
 }
 
 const AFTER_HELP: &str = "\
@@ -57,7 +64,7 @@ enum Command {
     Lookup(lookup::Lookup),
     Explain(explain::Explain),
     Install(install::Install),
-    Completions(manual::Completions),
+    Completions(completions::Completions),
     #[command(subcommand, hide = true)]
     Internal(internal::Internal),
 }
@@ -66,14 +73,29 @@ pub fn is_command(word: &str) -> bool {
     word == "help" || Command::has_subcommand(word)
 }
 
-pub fn run(arguments: Vec<OsString>) -> Result<Exit> {
-    let cli = Cli::try_parse_from(&arguments).unwrap_or_else(|error| {
-        if error.use_stderr() && query::asks_for_a_limit(&arguments) {
-            let _ = output::say([query::NOBODY]);
+pub fn definition() -> clap::Command {
+    Cli::command()
+}
+
+pub fn run(arguments: &[OsString]) -> ExitCode {
+    let cli = Cli::try_parse_from(arguments).unwrap_or_else(|error| {
+        if error.use_stderr() {
+            query::fail_safe(arguments);
         }
         error.exit()
     });
-    match cli.command {
+    if cli.verbose {
+        output::show_log();
+    }
+    let exit = dispatch(cli.command).unwrap_or_else(|error| {
+        output::tell(format!("factsd: {error:#}"));
+        Exit::Failure
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn dispatch(command: Command) -> Result<Exit> {
+    match command {
         Command::Collect(command) => command.run(),
         Command::Guard(command) => command.run(),
         Command::Freeze(command) => command.run(),
@@ -86,7 +108,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<Exit> {
         Command::Diff(command) => command.run(),
         Command::Explain(command) => command.run(),
         Command::Lookup(command) => command.run(),
-        Command::Completions(command) => command.run(),
+        Command::Completions(command) => command.run(definition()),
         Command::Install(command) => command.run(),
         Command::Internal(command) => command.run(),
     }

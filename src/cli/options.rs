@@ -6,18 +6,19 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use jiff::{SignedDuration, Timestamp};
 
-use super::output::tell;
-use crate::collect::{self, Options, Scripts};
-use crate::evidence::Dialect;
-use crate::exemption::export;
-use crate::exemption::ticket::Tickets;
-use crate::parse::{Limits, date, quantity};
-use crate::policy::Policy;
-use crate::policy::hierarchy::{Policies, Scope};
-use crate::policy::layer::{self, Found};
-use crate::sys::read;
-use crate::value::{Entry, Node};
-use crate::{host, rules, time};
+use super::output::warn;
+use crate::facts::evidence::Dialect;
+use crate::facts::options::{Options, Scripts};
+use crate::fleet::export;
+use crate::freeze::ticket::Tickets;
+use crate::parse::document::Limits;
+use crate::parse::value::{Entry, Node};
+use crate::parse::{date, quantity};
+use crate::policy::find::{self, Found};
+use crate::policy::hierarchy::Policies;
+use crate::policy::level::Scope;
+use crate::policy::settings::Policy;
+use crate::sys::{accounts, clock, read};
 
 #[derive(Clone, Copy, Default, Eq, PartialEq, clap::ValueEnum)]
 pub enum TextOrJson {
@@ -67,7 +68,7 @@ impl Collecting {
     }
 
     pub fn directories(&self, given: &[PathBuf]) -> Vec<PathBuf> {
-        if given.is_empty() { collect::default_directories(self.dialect) } else { given.into() }
+        if given.is_empty() { (self.dialect.descriptor().default_directories)() } else { given.into() }
     }
 }
 
@@ -103,19 +104,23 @@ impl PolicyFlags {
     }
 
     pub fn file_near(&self, paths: &[PathBuf]) -> Option<PathBuf> {
-        let found = |start: PathBuf| match layer::find_upward(&start) {
-            Found::Nothing => None,
-            Found::Trusted(path) => Some(path),
-            Found::Foreign(path) => {
-                tell(format!(
-                    "warning: {} is not used, since neither root nor you own it; name it with --config",
-                    path.display()
-                ));
-                None
-            }
-        };
+        if self.config.is_some() {
+            return self.config.clone();
+        }
         let others = paths.iter().filter_map(|path| std::path::absolute(path).ok());
-        self.config.clone().or_else(|| std::env::current_dir().into_iter().chain(others).find_map(found))
+        for start in std::env::current_dir().into_iter().chain(others) {
+            match find::upward_from(&start) {
+                Some(Found::Trusted(path)) => return Some(path),
+                Some(Found::Foreign(path)) => {
+                    warn([format!(
+                        "{} is not used, since neither root nor you own it; name it with --config",
+                        path.display()
+                    )]);
+                }
+                None => {}
+            }
+        }
+        None
     }
 
     pub fn scope(&self) -> Scope {
@@ -137,17 +142,14 @@ impl PolicyFlags {
 
     /// With no policy above the working directory, it looks above these paths.
     pub fn load_near(&self, paths: &[PathBuf]) -> Result<Policies> {
-        let policies =
-            Policies::load(self.file_near(paths).as_deref(), self.settings(), self.scope(), rules::names())?;
-        for name in policies.unused_scope() {
-            tell(format!("warning: no level of the policy's hierarchy uses `{name}`"));
-        }
+        let policies = Policies::load(self.file_near(paths).as_deref(), self.settings(), self.scope())?;
+        warn(policies.unused_scope().map(|name| format!("no level of the policy's hierarchy uses `{name}`")));
         Ok(policies)
     }
 
     /// `--scope host=NAME`, or this machine's name.
     pub fn host_name(&self) -> String {
-        self.scope().remove("host").and_then(|mut names| names.pop()).unwrap_or_else(host::local_name)
+        self.scope().remove("host").and_then(|mut names| names.pop()).unwrap_or_else(accounts::host_name)
     }
 
     /// The policy of this machine. Its hostname is its own to set, so only `--scope` chooses a level.
@@ -172,7 +174,7 @@ fn instant(text: &str) -> Result<Timestamp, &'static str> {
 
 impl Judging {
     pub fn now(&self) -> Timestamp {
-        self.as_of.unwrap_or_else(time::now)
+        self.as_of.unwrap_or_else(clock::now)
     }
 }
 
@@ -187,7 +189,7 @@ impl TicketFiles {
     pub fn load(&self) -> Result<Option<Tickets>> {
         let mut tickets = None;
         for path in &self.files {
-            export::read(read::named(path)?, tickets.get_or_insert_default())
+            export::read(&read::named(path)?, tickets.get_or_insert_default())
                 .with_context(|| format!("cannot read tickets from {}", path.display()))?;
         }
         Ok(tickets)

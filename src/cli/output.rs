@@ -9,8 +9,8 @@ use anyhow::{Context, Result, bail};
 use nix::sys::stat::{Mode, umask};
 
 use crate::fleet::survey::Survey;
+use crate::parse::text::printable;
 use crate::sys::atomic::Pending;
-use crate::text::printable;
 
 #[derive(Default, clap::Args)]
 pub struct Output {
@@ -60,13 +60,22 @@ impl Output {
         if Survey::recognises(path) {
             bail!("{} is a survey, and would be lost; give `-o` another file", path.display());
         }
-        let mask = umask(Mode::empty());
-        umask(mask);
-        let fresh = if holds == Holds::Values { 0o600 } else { 0o644 & !mask.bits() };
-        let mut pending = Pending::new(path, existing.map_or(fresh, |seen| seen.mode() & 0o777))?;
+        let mode = existing.map_or_else(|| mode_of_new_file(holds), |metadata| metadata.mode() & 0o777);
+        let mut pending = Pending::new(path, mode)?;
         let produced = stream(&mut pending, strip, produce)?;
-        pending.commit().map(|()| produced)
+        pending.commit()?;
+        Ok(produced)
     }
+}
+
+fn mode_of_new_file(holds: Holds) -> u32 {
+    if holds == Holds::Values {
+        return 0o600;
+    }
+    // The mask can only be read by setting it.
+    let mask = umask(Mode::empty());
+    umask(mask);
+    0o644 & !mask.bits()
 }
 
 fn stream<T>(
@@ -87,7 +96,10 @@ struct Sink<'a> {
 }
 
 fn unless_closed(result: io::Result<()>) -> io::Result<()> {
-    result.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other,
+    }
 }
 
 impl Write for Sink<'_> {
@@ -104,6 +116,20 @@ impl Write for Sink<'_> {
 /// A line on standard error.
 pub fn tell(message: impl AsRef<str>) {
     let _ = writeln!(io::stderr(), "{}", printable(message.as_ref()));
+}
+
+pub fn warn(warnings: impl IntoIterator<Item = impl AsRef<str>>) {
+    for warning in warnings {
+        tell(format!("warning: {}", warning.as_ref().trim_end()));
+    }
+}
+
+/// Has factsd's own log written to standard error.
+pub fn show_log() {
+    env_logger::Builder::new()
+        .filter_module(env!("CARGO_CRATE_NAME"), log::LevelFilter::Info)
+        .format(|out, record| writeln!(out, "info: {}", printable(&record.args().to_string())))
+        .init();
 }
 
 /// Lines on standard output.

@@ -5,18 +5,15 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::options::{Collecting, Judging, TicketFiles};
-use super::output::{Holds, Output};
-use crate::audit::{HostReport, Summary};
-use crate::collect::Scripts;
-use crate::exemption::Occasion;
-use crate::exemption::ticket::Tickets;
-use crate::fleet::Fleet;
+use super::output::Output;
+use crate::audit::host::{Audit, Depth};
+use crate::facts::options::Scripts;
 use crate::fleet::inventory::Inventory;
 use crate::fleet::source::{self, Kind, Source};
-use crate::host::Host;
-use crate::policy::Policy;
+use crate::fleet::walk::Fleet;
+use crate::freeze::judgement::Occasion;
+use crate::freeze::ticket::Tickets;
 use crate::policy::hierarchy::Policies;
-use crate::report::Report;
 
 pub const SOURCE_HELP: &str = "A facts directory, a survey, a folder of surveys, or facts that Ansible or Puppet stored [default: /etc/ansible/facts.d]";
 
@@ -75,40 +72,12 @@ impl Sources {
     }
 }
 
-/// For the commands whose answer has no room for a source that is not there.
-pub fn must_exist<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
-    match paths.into_iter().find(|path| path.symlink_metadata().is_err()) {
-        Some(path) => bail!("{} does not exist", path.display()),
-        None => Ok(()),
-    }
-}
-
 impl Opened {
     pub fn occasion(&self) -> Occasion<'_> {
         Occasion { now: self.now, tickets: self.tickets.as_ref() }
     }
 
-    /// Streams each host's report to the output. `last` may add one more once all have been seen.
-    pub fn report(
-        &self,
-        (report, output, holds): (&mut dyn Report, &Output, Holds),
-        judge: impl Fn(Host, &Policy) -> HostReport + Sync,
-        last: impl FnOnce(&mut Summary) -> HostReport,
-    ) -> Result<Summary> {
-        output.write(holds, |out| {
-            let mut summary =
-                Summary { is_partial: self.fleet.is_partial(), ..Summary::new(self.occasion()) };
-            self.fleet.each(&self.policies, judge, |host| {
-                summary.add(&host);
-                Ok(report.add(&host, out)?)
-            })?;
-            let mut last = last(&mut summary);
-            if summary.facts == 0 && summary.unseen.is_empty() && summary.by_rule.is_empty() {
-                last.unseen.push("no host has any facts, so the path may be wrong".into());
-            }
-            summary.add(&last);
-            report.add(&last, out).and_then(|()| report.finish(&summary, out))?;
-            Ok(summary)
-        })
+    pub fn audit<'a>(&'a self, depth: Depth<'a>) -> Audit<'a> {
+        Audit { fleet: &self.fleet, policies: &self.policies, occasion: self.occasion(), depth }
     }
 }

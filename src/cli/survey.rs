@@ -1,28 +1,16 @@
-use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Stdio};
-use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
-use indicatif::{ProgressBar, ProgressStyle};
-use nix::sys::signal::{SigSet, Signal, kill};
-use nix::sys::signalfd::{SfdFlags, SignalFd};
-use nix::unistd::Pid;
-use serde_json::json;
-use wait_timeout::ChildExt;
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::exit::Exit;
 use super::options::PolicyFlags;
-use super::output::{say, tell};
-use crate::audit::Exit;
-use crate::collection;
-use crate::evidence::Dialect;
-use crate::fleet::spool;
+use super::output::{say, tell, warn};
+use crate::facts::evidence::Dialect;
+use crate::fleet::surveying::{self, Onlooker, Request, Variables};
+use crate::install::binary::Builds;
+use crate::install::collection;
 use crate::parse::quantity;
-use crate::sys::process::Sentry;
-use crate::sys::{ansible, atomic};
-
-const PROGRAM: &str = "ansible-playbook";
 
 /// Collect a fleet's facts through your own Ansible, into a new survey file
 ///
@@ -56,7 +44,7 @@ pub struct Survey {
     /// How many scripts run at a time on a host [default: each host's factsd_jobs, or 8]
     #[arg(long, value_name = "N", value_parser = quantity::positive)]
     jobs: Option<usize>,
-    /// Also a build for another architecture; may be repeated
+    /// Also a build of factsd-agent or factsd for another architecture; may be repeated
     #[arg(long = "binary", value_name = "FILE")]
     binaries: Vec<PathBuf>,
     /// Passed to ansible-playbook
@@ -69,119 +57,56 @@ pub struct Survey {
 impl Survey {
     pub fn run(self) -> Result<Exit> {
         self.policy.load()?;
-        // Better now than after an hour of collecting.
-        let nearest = self.output.ancestors().find(|place| place.exists()).unwrap_or(Path::new("."));
-        atomic::Pending::new(&nearest.join("survey"), 0o600)?;
-        let work = tempfile::Builder::new()
-            .prefix("factsd-survey-")
-            .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
-            .tempdir()?;
-        let (spool, log) = (work.path().join("spool"), work.path().join("log"));
-        let ansible = self.start(work.path(), &spool, &log)?;
-        let sentry = Sentry::post(
-            r#"kill "$1"; rm -rf -- "$2""#,
-            &[ansible.id().to_string().as_ref(), work.path().as_ref()],
-        );
-        let status = watch(ansible, &spool)?;
-        drop(sentry);
-        if !spool::is_finished(&spool) {
-            let said = std::fs::read_to_string(&log).unwrap_or_default();
-            said.lines()
-                .rev()
-                .filter(|line| !line.is_empty())
-                .take(20)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .rev()
-                .for_each(tell);
-            match spool::total(&spool) {
-                None if status.success() => {
-                    bail!("no host matches `{}`, or Ansible ran no task, so nothing is written", self.pattern)
-                }
-                _ => bail!("{PROGRAM} did not finish the survey ({status}), so nothing is written"),
-            }
-        }
-        let written = spool::assemble(&spool, &self.output)?;
-        let unknown =
-            written.unknown.iter().take(20).map(|(host, cause)| format!("unknown: {host}: {cause}"));
-        say(unknown.chain(written.msg.replace(". Next:", "\nNext:").lines().map(String::from)))?;
+        let builds = Builds::own_and(&self.binaries)?;
+        warn(&builds.warnings);
+        let unpack = |collections: &Path| collection::unpack(collections, &builds.binaries);
+        let written = surveying::run(&self.request()?, unpack, &mut Terminal::default())?;
+
+        say(written.unknown.iter().take(20).map(|(host, cause)| format!("unknown: {host}: {cause}")))?;
+        say([written.outcome(), written.next_step()])?;
         Ok(if written.unknown.is_empty() { Exit::Clean } else { Exit::Unseen })
     }
 
-    fn start(&self, work: &Path, spool: &Path, log: &Path) -> Result<Child> {
-        // Ansible looks beside a playbook first, so the user's own collection paths stay as they are.
-        let (collections, playbook, variables) =
-            (work.join("collections"), work.join("survey.yml"), work.join("variables.yml"));
-        let binaries = super::install::binaries(&self.binaries)?;
-        let prepare = || {
-            collection::unpack(&collections, &binaries)?;
-            std::fs::copy(collection::root(&collections).join("playbooks/survey.yml"), &playbook)?;
-            // They apply to the user's own playbooks here, and may say where the facts are.
-            for name in ["group_vars", "host_vars"].into_iter().filter(|name| Path::new(name).is_dir()) {
-                std::os::unix::fs::symlink(std::path::absolute(name)?, work.join(name))?;
-            }
-            std::fs::create_dir(spool)?;
-            self.write_variables(&mut File::create(&variables)?, spool)?;
-            File::create(log)
+    fn request(self) -> Result<Request> {
+        let if_given = |paths: Vec<String>| Some(paths).filter(|paths| !paths.is_empty());
+        let config = self.policy.file().map(std::path::absolute).transpose()?;
+        let variables = Variables {
+            hosts: self.pattern,
+            fact_path: if_given(self.fact_path),
+            dialect: self.dialect,
+            custom_dir: if_given(self.custom_dir),
+            timeout: self.timeout.map(|timeout| format!("{}ms", timeout.as_millis())),
+            jobs: self.jobs,
+            config: config.map(|path| path.display().to_string()),
+            scope_override: self.policy.scope(),
         };
-        let log = prepare().with_context(|| format!("cannot write in {}", work.display()))?;
-        let mut command = ansible::command(PROGRAM);
-        command.args(self.inventory.iter().map(|source| format!("--inventory={source}"))).args(&self.ansible);
-        command.arg(format!("--extra-vars=@{}", variables.display())).arg(playbook);
-        let is_verbose =
-            self.ansible.iter().any(|argument| argument.starts_with("-v") || argument == "--verbose");
-        command
-            .stdout(if is_verbose { Stdio::inherit() } else { log.into() })
-            .spawn()
-            .with_context(|| ansible::not_started(PROGRAM))
-    }
-
-    fn write_variables(&self, out: &mut File, spool: &Path) -> std::io::Result<()> {
-        let variables = json!({
-            "hosts": self.pattern,
-            "survey_spool": spool.to_string_lossy(),
-            "survey_dir": "",
-            "fact_path": (!self.fact_path.is_empty()).then_some(&self.fact_path),
-            "dialect": self.dialect,
-            "custom_dir": (!self.custom_dir.is_empty()).then_some(&self.custom_dir),
-            "timeout": self.timeout.map(|timeout| format!("{}ms", timeout.as_millis())),
-            "jobs": self.jobs,
-            "config": self.policy.file().map(std::path::absolute).transpose()?.map(|path| path.display().to_string()),
-            "scope_override": self.policy.scope(),
-        });
-        let mut given = variables.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
-        given.try_for_each(|(name, value)| {
-            writeln!(out, "factsd_{name}: {}{value}", if value.is_number() { "" } else { "!unsafe " })
+        Ok(Request {
+            inventory: self.inventory,
+            folder: self.output,
+            variables,
+            ansible_arguments: self.ansible,
         })
     }
 }
 
-/// Shows progress until Ansible exits. A signal ends Ansible first, so that the spool is still removed.
-fn watch(mut child: Child, spool: &Path) -> Result<std::process::ExitStatus> {
-    let signals = SigSet::from_iter([Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP]);
-    signals.thread_block()?;
-    let pending = SignalFd::with_flags(&signals, SfdFlags::SFD_NONBLOCK)?;
-    let style = ProgressStyle::with_template("Surveying {bar:40} {pos}/{len} hosts, {elapsed}")?;
-    // Not before the play has begun, since Ansible may be asking for a password.
-    let mut bar: Option<ProgressBar> = None;
-    let mut interrupted = false;
-    let status = loop {
-        let status = child.wait_timeout(Duration::from_millis(250))?;
-        let signalled = pending.read_signal()?.is_some();
-        interrupted |= signalled;
-        if let Some(status) = status {
-            break status;
-        } else if signalled {
-            kill(Pid::from_raw(child.id().cast_signed()), Signal::SIGTERM)?;
-        }
-        bar = bar.or_else(|| {
-            spool::total(spool).map(|total| ProgressBar::new(total as u64).with_style(style.clone()))
-        });
-        bar.iter().filter(|bar| !bar.is_hidden()).for_each(|bar| bar.set_position(spool::done(spool) as u64));
-    };
-    bar.iter().for_each(ProgressBar::finish_and_clear);
-    if interrupted {
-        bail!("the survey was interrupted, so nothing is written");
+#[derive(Default)]
+struct Terminal {
+    bar: Option<ProgressBar>,
+}
+
+impl Onlooker for Terminal {
+    fn progress(&mut self, done: usize, total: usize) {
+        let new_bar = || {
+            let style = ProgressStyle::with_template("Surveying {bar:40} {pos}/{len} hosts, {elapsed}");
+            let bar = ProgressBar::new(total as u64).with_finish(ProgressFinish::AndClear);
+            bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        };
+        self.bar.get_or_insert_with(new_bar).set_position(done as u64);
     }
-    Ok(status)
+
+    fn ansible_said(&mut self, line: &str) {
+        // Dropping the bar clears it.
+        self.bar = None;
+        tell(line);
+    }
 }

@@ -1,218 +1,327 @@
-//! What changed on a host between two looks at it. What is unknown is never reported as gone.
+//! What changed between two looks at a fleet. What is unknown is never reported as gone.
 
+use anyhow::Result;
+use indexmap::IndexMap;
+use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::exemption::{Exemption, Judgement, State};
-use crate::policy::Field;
-use crate::snapshot::{Fact, Origin, Snapshot};
-use crate::value::{KeyPath, Node};
+use super::host::{Host, NotSeen};
+use super::walk::Fleet;
+use crate::facts::snapshot::{Fact, Origin, Snapshot};
+use crate::facts::stat::Stat;
+use crate::freeze::judgement::{Exemption, Judgement, Occasion, State};
+use crate::parse::value::{KeyPath, Node};
+use crate::policy::field::Field;
+use crate::policy::hierarchy::Policies;
+use crate::policy::settings::Policy;
 
-/// A host at one time: its facts with their judgement, or why it was not seen.
-pub type Look = Result<(Snapshot, Judgement), String>;
+#[derive(Default, Serialize)]
+pub struct Diff {
+    pub changes: Vec<Change>,
+    pub unknown: Vec<Unknown>,
+}
 
 #[derive(Serialize)]
 pub struct Change {
     pub host: String,
-    pub change: &'static str,
+    pub change: ChangeKind,
     /// A key path, or a file's name.
     pub key: String,
     pub detail: String,
 }
 
+#[derive(Serialize)]
+pub struct Unknown {
+    pub host: String,
+    pub cause: String,
+}
+
+#[derive(Clone, Copy, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum ChangeKind {
+    HostAdded,
+    HostSeen,
+    HostMissing,
+    HostUnknown,
+    VerdictChanged,
+    FreezeStarted,
+    FreezeSeen,
+    FreezeLifted,
+    FreezeUnknown,
+    FreezeExtended,
+    FreezeShortened,
+    FreezeExpired,
+    FreezeStale,
+    TicketChanged,
+    FactAdded,
+    FactRemoved,
+    FactBroken,
+    FactMended,
+    ContentChanged,
+    ModeChanged,
+    OwnerChanged,
+}
+
+pub struct Comparison<'a> {
+    pub policies: &'a Policies,
+    pub occasion: Occasion<'a>,
+    /// When to judge the newer fleet, if not at its own date.
+    pub as_of: Option<Timestamp>,
+    pub shows_values: bool,
+}
+
+/// A host at one time.
+struct Look {
+    snapshot: Snapshot,
+    judgement: Judgement,
+}
+
+impl Comparison<'_> {
+    pub fn compare(&self, old: &Fleet, new: &Fleet) -> Result<Diff> {
+        let mut before = IndexMap::new();
+        old.each(
+            self.policies,
+            |host, policy| self.look(host, policy, None),
+            |(name, look)| {
+                before.insert(name, Some(look));
+                Ok(())
+            },
+        )?;
+
+        let mut diff = Diff::default();
+        new.each(
+            self.policies,
+            |host, policy| self.look(host, policy, self.as_of),
+            |(host, look)| {
+                let earlier = before.get_mut(&host).and_then(Option::take);
+                self.changes_of(&host, &mut diff).compare(earlier.as_ref(), &look);
+                let cause = match look {
+                    Ok(look) => look.snapshot.unlisted(),
+                    Err(cause) => Some(cause.to_string()),
+                };
+                diff.unknown.extend(cause.map(|cause| Unknown { host, cause }));
+                Ok(())
+            },
+        )?;
+
+        for (host, _) in before.into_iter().filter(|(_, unmatched)| unmatched.is_some()) {
+            let detail = "it is not in the newer data, so nothing is known of it";
+            self.changes_of(&host, &mut diff).push(ChangeKind::HostMissing, "", detail);
+            diff.unknown.push(Unknown { host, cause: "it is not in the newer data".into() });
+        }
+        Ok(diff)
+    }
+
+    fn look(&self, host: Host, policy: &Policy, as_of: Option<Timestamp>) -> (String, Result<Look, NotSeen>) {
+        let now = as_of.or(host.observed).unwrap_or(self.occasion.now);
+        let judgement = host.judge(policy, Occasion { now, ..self.occasion });
+        (host.name, host.snapshot.map(|snapshot| Look { snapshot, judgement }))
+    }
+
+    fn changes_of<'a>(&self, host: &'a str, diff: &'a mut Diff) -> Changes<'a> {
+        Changes { host, shows_values: self.shows_values, list: &mut diff.changes }
+    }
+}
+
+impl Look {
+    fn exemption(&self, key: &str) -> Option<&Exemption> {
+        self.judgement.exemptions.iter().find(|exemption| exemption.key == key)
+    }
+
+    /// Whether something broken or unclear could stand for this exemption.
+    fn may_hide(&self, exemption: &Exemption) -> bool {
+        self.snapshot.may_hide(&exemption.key)
+            || self.judgement.problems.iter().any(|problem| problem.path == exemption.path)
+    }
+
+    fn facts_by_name(&self) -> IndexMap<&str, &Fact> {
+        self.snapshot.facts.iter().map(|fact| (fact.file.name.as_str(), fact)).collect()
+    }
+}
+
+/// Collects one host's changes.
 struct Changes<'a> {
     host: &'a str,
-    with_values: bool,
-    list: Vec<Change>,
-}
-
-pub fn compare(host: &str, old: Option<&Look>, new: Option<&Look>, with_values: bool) -> Vec<Change> {
-    let mut changes = Changes { host, with_values, list: Vec::new() };
-    match (old, new) {
-        (Some(Ok((old, _))), Some(Ok((new, _))))
-            if new.origin == Origin::Survey && new.missed(&old.directory_paths()) && !old.is_nowhere() =>
-        {
-            let looked_in = new.directory_paths().join(", ");
-            changes.push("host-unknown", "", format!("it was surveyed at {looked_in}, which does not exist"));
-        }
-        (Some(Ok(old)), Some(Ok(new))) => {
-            changes.freezes(old, new);
-            if new
-                .0
-                .directories
-                .iter()
-                .chain(&old.0.directories)
-                .all(|directory| directory.listing.problem().is_none())
-            {
-                changes.files(&old.0, &new.0);
-            } else if old.1.verdict != new.1.verdict {
-                changes.push(
-                    "verdict-changed",
-                    "",
-                    format!("{} to {}", old.1.verdict.name(), new.1.verdict.name()),
-                );
-            }
-        }
-        (Some(Err(_)), Some(Err(_))) | (None, None) => {}
-        (Some(_), None) => {
-            changes.push("host-missing", "", "it is not in the newer data, so nothing is known of it")
-        }
-        (_, Some(Err(cause))) => changes.push("host-unknown", "", cause),
-        (old, Some(Ok((_, judgement)))) => {
-            changes.push(
-                if old.is_none() { "host-added" } else { "host-seen" },
-                "",
-                format!("it is {}", judgement.verdict.name()),
-            );
-            judgement
-                .exemptions
-                .iter()
-                .for_each(|exemption| changes.push("freeze-seen", &exemption.key, terms(exemption)));
-        }
-    }
-    changes.list
-}
-
-fn expiry(exemption: &Exemption) -> String {
-    exemption.expires().map_or_else(
-        || exemption.text(Field::Expires).unwrap_or("no expiry").into(),
-        |expires| expires.to_string(),
-    )
-}
-
-fn terms(exemption: &Exemption) -> String {
-    format!("{}, until {}", exemption.text(Field::Ticket).unwrap_or("no ticket"), expiry(exemption))
-}
-
-/// Whether something broken or unclear could stand for this exemption.
-fn may_hide((snapshot, judgement): &(Snapshot, Judgement), exemption: &Exemption) -> bool {
-    snapshot.may_hide(&exemption.key)
-        || judgement.problems.iter().any(|problem| problem.path == exemption.path)
+    shows_values: bool,
+    list: &'a mut Vec<Change>,
 }
 
 impl Changes<'_> {
-    fn push(&mut self, change: &'static str, key: impl ToString, detail: impl Into<String>) {
+    fn push(&mut self, change: ChangeKind, key: impl ToString, detail: impl ToString) {
         self.list.push(Change {
             host: self.host.into(),
             change,
             key: key.to_string(),
-            detail: detail.into(),
+            detail: detail.to_string(),
         });
     }
 
-    fn freezes(&mut self, old: &(Snapshot, Judgement), new: &(Snapshot, Judgement)) {
-        for before in old
-            .1
-            .exemptions
-            .iter()
-            .filter(|before| new.1.exemptions.iter().all(|after| after.key != before.key))
-        {
-            self.push(
-                if may_hide(new, before) { "freeze-unknown" } else { "freeze-lifted" },
-                &before.key,
-                format!("was {}", terms(before)),
-            );
+    fn compare(&mut self, old: Option<&Result<Look, NotSeen>>, new: &Result<Look, NotSeen>) {
+        match (old, new) {
+            (Some(Ok(old)), Ok(new)) => self.seen_twice(old, new),
+            (Some(Err(_)), Ok(new)) => self.first_seen(ChangeKind::HostSeen, new),
+            (None, Ok(new)) => self.first_seen(ChangeKind::HostAdded, new),
+            (Some(Err(_)), Err(_)) => {}
+            (_, Err(cause)) => self.push(ChangeKind::HostUnknown, "", cause),
         }
-        for after in &new.1.exemptions {
-            let Some(before) = old.1.exemptions.iter().find(|before| before.key == after.key) else {
-                self.push(
-                    if may_hide(old, after) { "freeze-seen" } else { "freeze-started" },
-                    &after.key,
-                    terms(after),
-                );
-                continue;
-            };
-            let end = |exemption: &Exemption| {
-                exemption.expires().map_or(jiff::Timestamp::MAX, |expires| expires.end())
-            };
-            if end(before) != end(after) {
-                let change = if end(after) > end(before) { "freeze-extended" } else { "freeze-shortened" };
-                self.push(change, &after.key, format!("{} to {}", expiry(before), expiry(after)));
-            }
-            if before.text(Field::Ticket) != after.text(Field::Ticket) {
-                self.push("ticket-changed", &after.key, format!("{} to {}", before.title(), after.title()));
-            }
-            if after.state != before.state && after.state != State::Active {
-                self.push(
-                    if after.state == State::Expired { "freeze-expired" } else { "freeze-stale" },
-                    &after.key,
-                    terms(after),
-                );
+    }
+
+    fn first_seen(&mut self, change: ChangeKind, new: &Look) {
+        self.push(change, "", format!("it is {}", new.judgement.verdict.name()));
+        for exemption in &new.judgement.exemptions {
+            self.push(ChangeKind::FreezeSeen, &exemption.key, terms(exemption));
+        }
+    }
+
+    fn seen_twice(&mut self, old: &Look, new: &Look) {
+        let looked_elsewhere = new.snapshot.origin == Origin::Survey
+            && new.snapshot.missed(&old.snapshot.directory_paths())
+            && !old.snapshot.is_nowhere();
+        if looked_elsewhere {
+            let paths = new.snapshot.directory_paths().join(", ");
+            self.push(
+                ChangeKind::HostUnknown,
+                "",
+                format!("it was surveyed at {paths}, which does not exist"),
+            );
+            return;
+        }
+
+        self.freezes(old, new);
+        let (before, after) = (old.judgement.verdict, new.judgement.verdict);
+        if old.snapshot.unlisted().is_none() && new.snapshot.unlisted().is_none() {
+            self.files(&old.facts_by_name(), &new.facts_by_name());
+        } else if before != after {
+            self.push(ChangeKind::VerdictChanged, "", format!("{} to {}", before.name(), after.name()));
+        }
+    }
+
+    fn freezes(&mut self, old: &Look, new: &Look) {
+        for gone in old.judgement.exemptions.iter().filter(|before| new.exemption(&before.key).is_none()) {
+            let change =
+                if new.may_hide(gone) { ChangeKind::FreezeUnknown } else { ChangeKind::FreezeLifted };
+            self.push(change, &gone.key, format!("was {}", terms(gone)));
+        }
+        for after in &new.judgement.exemptions {
+            match old.exemption(&after.key) {
+                Some(before) => self.freeze(before, after),
+                None if old.may_hide(after) => self.push(ChangeKind::FreezeSeen, &after.key, terms(after)),
+                None => self.push(ChangeKind::FreezeStarted, &after.key, terms(after)),
             }
         }
     }
 
-    fn files<'a>(&mut self, old: &'a Snapshot, new: &'a Snapshot) {
-        let by_name =
-            |snapshot: &'a Snapshot| snapshot.facts.iter().map(|fact| (&fact.file.name, fact)).collect();
-        let (old, new): (indexmap::IndexMap<_, &Fact>, indexmap::IndexMap<_, &Fact>) =
-            (by_name(old), by_name(new));
-        old.keys()
-            .filter(|name| !new.contains_key(*name))
-            .for_each(|name| self.push("fact-removed", name, ""));
+    fn freeze(&mut self, before: &Exemption, after: &Exemption) {
+        let end = |exemption: &Exemption| exemption.expires().map_or(Timestamp::MAX, |expires| expires.end());
+        if end(before) != end(after) {
+            let change = if end(after) > end(before) {
+                ChangeKind::FreezeExtended
+            } else {
+                ChangeKind::FreezeShortened
+            };
+            self.push(change, &after.key, format!("{} to {}", expiry(before), expiry(after)));
+        }
+        if before.text(Field::Ticket) != after.text(Field::Ticket) {
+            self.push(
+                ChangeKind::TicketChanged,
+                &after.key,
+                format!("{} to {}", before.title(), after.title()),
+            );
+        }
+        match after.state {
+            state if state == before.state => {}
+            State::Expired => self.push(ChangeKind::FreezeExpired, &after.key, terms(after)),
+            State::Stale => self.push(ChangeKind::FreezeStale, &after.key, terms(after)),
+            State::Active => {}
+        }
+    }
+
+    fn files(&mut self, old: &IndexMap<&str, &Fact>, new: &IndexMap<&str, &Fact>) {
+        for name in old.keys().filter(|name| !new.contains_key(*name)) {
+            self.push(ChangeKind::FactRemoved, name, "");
+        }
         for (name, after) in new {
             let before = old.get(name);
             if before.is_none() {
-                self.push("fact-added", name, "");
+                self.push(ChangeKind::FactAdded, name, "");
             }
             match (before.and_then(|before| before.fault.as_ref()), &after.fault) {
-                (None, Some(fault)) => self.push("fact-broken", name, &fault.cause),
-                (Some(fault), None) => self.push("fact-mended", name, format!("was: {}", fault.cause)),
+                (None, Some(fault)) => self.push(ChangeKind::FactBroken, name, &fault.cause),
+                (Some(fault), None) => {
+                    self.push(ChangeKind::FactMended, name, format!("was: {}", fault.cause))
+                }
                 _ => {}
             }
-            before.into_iter().for_each(|before| self.file(before, after));
+            let Some(before) = before else { continue };
+            self.content(before, after);
+            if let (Some(old), Some(new)) = (&before.file.stat, &after.file.stat) {
+                self.ownership(name, old, new);
+            }
         }
     }
 
-    fn file(&mut self, before: &Fact, after: &Fact) {
-        let (name, count) = (&after.file.name, self.list.len());
-        if let Some((old, new)) = before.known().zip(after.known()) {
+    fn content(&mut self, before: &Fact, after: &Fact) {
+        let listed_before = self.list.len();
+        if let (Some(old), Some(new)) = (before.known(), after.known()) {
             self.values(Some(old), Some(new), &after.root());
         }
-        let hashes = before.file.sha256.as_ref().zip(after.file.sha256.as_ref());
-        if hashes.is_some_and(|(old, new)| old != new)
-            && (self.list.len() == count || after.file.script.is_some())
-        {
-            self.push(
-                "content-changed",
-                name,
-                if after.file.script.is_some() { "the script itself" } else { "the file's text" },
-            );
+        let (Some(old_hash), Some(new_hash)) = (&before.file.sha256, &after.file.sha256) else { return };
+        if old_hash == new_hash {
+            return;
         }
-        let Some((old, new)) = before.file.stat.as_ref().zip(after.file.stat.as_ref()) else { return };
-        if old.mode != new.mode {
-            self.push("mode-changed", name, format!("{} to {}", old.mode, new.mode));
-        }
-        if (old.uid, old.gid, &old.user) != (new.uid, new.gid, &new.user) {
-            self.push(
-                "owner-changed",
-                name,
-                format!("{}:{} to {}:{}", old.owner(), old.group_name(), new.owner(), new.group_name()),
-            );
+        if after.file.script.is_some() {
+            self.push(ChangeKind::ContentChanged, &after.file.name, "the script itself");
+        } else if self.list.len() == listed_before {
+            self.push(ChangeKind::ContentChanged, &after.file.name, "the file's text");
         }
     }
 
-    fn values<'a>(&mut self, old: Option<&'a Node>, new: Option<&'a Node>, path: &KeyPath) {
-        match (old, new) {
-            (Some(old), Some(new)) if old.is_map() && new.is_map() => {
-                let mut pairs = indexmap::IndexMap::<&str, [Option<&Node>; 2]>::new();
-                for (side, mapping) in [old, new].into_iter().enumerate() {
-                    mapping
-                        .entries()
-                        .iter()
-                        .for_each(|entry| pairs.entry(&entry.key).or_default()[side] = Some(&entry.node));
-                }
-                pairs
-                    .into_iter()
-                    .for_each(|(key, [old, new])| self.values(old, new, &KeyPath::Key(path, key)));
-            }
-            _ if old == new => {}
-            _ if self.with_values => {
-                let shown = |node: Option<&Node>| node.map_or_else(|| "nothing".into(), Node::to_json);
-                self.push("content-changed", path, format!("{} to {}", shown(old), shown(new)));
-            }
-            (None, _) => self.push("content-changed", path, "added"),
-            (_, None) => self.push("content-changed", path, "removed"),
-            _ => self.push("content-changed", path, "changed"),
+    fn ownership(&mut self, name: &str, old: &Stat, new: &Stat) {
+        if old.mode != new.mode {
+            self.push(ChangeKind::ModeChanged, name, format!("{} to {}", old.mode, new.mode));
+        }
+        if (old.uid, old.gid, &old.user) != (new.uid, new.gid, &new.user) {
+            let detail =
+                format!("{}:{} to {}:{}", old.owner(), old.group_name(), new.owner(), new.group_name());
+            self.push(ChangeKind::OwnerChanged, name, detail);
         }
     }
+
+    fn values(&mut self, old: Option<&Node>, new: Option<&Node>, path: &KeyPath) {
+        let shown = |node: Option<&Node>| node.map_or_else(|| "nothing".into(), Node::to_json);
+        let detail = match (old, new) {
+            (Some(old), Some(new)) if old.is_map() && new.is_map() => return self.mappings(old, new, path),
+            _ if old == new => return,
+            _ if self.shows_values => format!("{} to {}", shown(old), shown(new)),
+            (None, _) => "added".into(),
+            (_, None) => "removed".into(),
+            _ => "changed".into(),
+        };
+        self.push(ChangeKind::ContentChanged, path, detail);
+    }
+
+    fn mappings(&mut self, old: &Node, new: &Node, path: &KeyPath) {
+        let mut pairs = IndexMap::<&str, (Option<&Node>, Option<&Node>)>::new();
+        for entry in old.entries() {
+            pairs.entry(&entry.key).or_default().0 = Some(&entry.node);
+        }
+        for entry in new.entries() {
+            pairs.entry(&entry.key).or_default().1 = Some(&entry.node);
+        }
+        for (key, (old, new)) in pairs {
+            self.values(old, new, &KeyPath::Key(path, key));
+        }
+    }
+}
+
+fn expiry(exemption: &Exemption) -> String {
+    match exemption.expires() {
+        Some(expires) => expires.to_string(),
+        None => exemption.text(Field::Expires).unwrap_or("no expiry").into(),
+    }
+}
+
+fn terms(exemption: &Exemption) -> String {
+    format!("{}, until {}", exemption.text(Field::Ticket).unwrap_or("no ticket"), expiry(exemption))
 }

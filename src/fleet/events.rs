@@ -6,12 +6,16 @@ use anyhow::{Result, bail};
 use indexmap::IndexMap;
 use jiff::Timestamp;
 
-use super::source::{entries, modified};
-use super::store::from_result;
-use crate::host::Host;
-use crate::parse::{Limits, SyntaxError, date, encoding, json};
+use super::host::{Host, NotSeen};
+use super::task_result;
+use crate::facts::snapshot::Snapshot;
+use crate::parse::date::{self, Moment};
+use crate::parse::document::{Limits, SyntaxError};
+use crate::parse::json;
+use crate::parse::value::{Node, Span};
+use crate::sys::clock::modified;
+use crate::sys::directory::visible_names;
 use crate::sys::read;
-use crate::value::{Node, Value};
 
 const DEPTH: usize = Limits::MAX_DEPTH / 4;
 
@@ -21,70 +25,84 @@ pub struct Events {
 
 impl Events {
     pub fn recognises(path: &Path) -> Result<bool> {
-        let text = encoding::decode(read::named(path)?);
+        let text = text_of(path)?;
         Ok(["\"plays\"", "\"_event\"", "\"event_data\""].iter().any(|mark| text.contains(mark)))
     }
 
     /// The `job_events` of this job, or of the newest job under a runner's directory.
     pub fn runner_events(path: &Path) -> Option<PathBuf> {
-        let own = [path.join("job_events"), path.into()]
-            .into_iter()
-            .find(|events| events.ends_with("job_events") && events.is_dir());
-        let jobs =
-            [path.join("artifacts"), path.into()].into_iter().filter(|jobs| jobs.ends_with("artifacts"));
-        let events = jobs.flat_map(|jobs| {
-            entries(&jobs).into_iter().flatten().map(move |job| jobs.join(job).join("job_events"))
-        });
-        own.or_else(|| events.filter(|events| events.is_dir()).max_by_key(|events| modified(events)))
+        let own = at_or_in(path, "job_events");
+        if own.is_dir() {
+            return Some(own);
+        }
+        let artifacts = at_or_in(path, "artifacts");
+        let jobs = visible_names(&artifacts).unwrap_or_default();
+        let events = jobs.iter().map(|job| artifacts.join(job).join("job_events"));
+        events.filter(|events| events.is_dir()).max_by_key(|events| modified(events))
     }
 
     pub fn open(path: &Path) -> Result<Self> {
         match Self::runner_events(path) {
+            Some(path) => Ok(Self { path }),
             None if path.is_dir() => bail!("{} holds no job_events", path.display()),
-            found => Ok(Self { path: found.unwrap_or_else(|| path.into()) }),
+            None => Ok(Self { path: path.into() }),
         }
     }
 
     pub fn hosts(&self) -> Result<Vec<Host>> {
-        let mut run = Run {
-            hosts: IndexMap::new(),
-            is_whole: false,
-            damaged: false,
-            fallback_time: modified(&self.path),
-        };
-        if self.path.is_dir() {
-            let mut names = entries(&self.path)?;
-            names.sort_by_key(|name| name.split('-').next().and_then(|counter| counter.parse::<u64>().ok()));
-            names.iter().try_for_each(|name| run.read(&self.path.join(name)))?;
-        } else {
-            run.read(&self.path)?;
+        let mut run = Run { fallback_time: modified(&self.path), ..Run::default() };
+        for file in self.files()? {
+            run.read(&file)?;
         }
         if run.hosts.is_empty() {
             bail!("{} holds no host's result", self.path.display());
         }
-        let cause = format!("{} is damaged or cut short, so hosts may be missing", self.path.display());
-        let rest = (run.damaged || !run.is_whole).then(|| Host::new("(the rest)", Err(cause)));
-        Ok(run.hosts.into_values().chain(rest).collect())
+        let mut hosts: Vec<Host> = run.hosts.into_values().collect();
+        if run.is_damaged || !run.has_ended {
+            hosts.push(Host::new("(the rest)", Err(NotSeen::RunCutShort(self.path.clone()))));
+        }
+        Ok(hosts)
+    }
+
+    /// A runner's events are a file each, whose name starts with a counter.
+    fn files(&self) -> Result<Vec<PathBuf>> {
+        if !self.path.is_dir() {
+            return Ok(vec![self.path.clone()]);
+        }
+        let mut names = visible_names(&self.path)?;
+        names.sort_by_key(|name| name.split('-').next().and_then(|counter| counter.parse::<u64>().ok()));
+        Ok(names.iter().map(|name| self.path.join(name)).collect())
     }
 }
 
+/// The directory of this name in `path`, unless `path` is that directory itself.
+fn at_or_in(path: &Path, name: &str) -> PathBuf {
+    if path.ends_with(name) { path.into() } else { path.join(name) }
+}
+
+fn text_of(path: &Path) -> Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&read::named(path)?).0.into_owned())
+}
+
+#[derive(Default)]
 struct Run {
     hosts: IndexMap<String, Host>,
     /// Whether the closing statistics were seen.
-    is_whole: bool,
-    damaged: bool,
+    has_ended: bool,
+    is_damaged: bool,
     fallback_time: Timestamp,
 }
 
 impl Run {
     fn read(&mut self, path: &Path) -> Result<()> {
-        let text = encoding::decode(read::named(path)?);
+        let text = text_of(path)?;
         // Warnings may come before the JSON, and between its lines.
         let Some(first) = text.lines().find(|line| line.starts_with('{')) else { return Ok(()) };
-        if first.trim_end() == "{" {
-            let body = &text[crate::value::Span::of(first, &text).start as usize
-                ..text.rfind("\n}").map_or(text.len(), |end| end + 2)];
-            let document = json::parse_within(body, &text, DEPTH)
+        let is_one_document = first.trim_end() == "{";
+        if is_one_document {
+            let start = Span::of(first, &text).range().start;
+            let end = text.rfind("\n}").filter(|end| *end > start).map_or(text.len(), |end| end + 2);
+            let document = json::parse_within(&text[start..end], &text, DEPTH)
                 .map_err(|error| SyntaxError::from(error).in_file(path.display(), &text))?;
             self.event(document.root);
             return Ok(());
@@ -92,70 +110,85 @@ impl Run {
         for line in text.lines().filter(|line| line.starts_with("{\"")) {
             match json::parse(line, DEPTH) {
                 Ok(document) => self.event(document.root),
-                Err(_) => self.damaged = true,
+                Err(_) => self.is_damaged = true,
             }
         }
         Ok(())
     }
 
     fn event(&mut self, mut event: Node) {
-        let items = |node: Option<Node>| {
-            if let Some(Node { value: Value::List(items), .. }) = node { items } else { Vec::new() }
-        };
-        for mut play in items(event.take("plays")) {
-            items(play.take("tasks")).into_iter().for_each(|task| self.event(task));
-        }
-        let written =
-            ["_timestamp", "created", "task.duration.end"].iter().find_map(|key| event.dig(key)?.as_str());
-        let time = written
-            .and_then(|text| date::parse(text, None).ok())
-            .map_or(self.fallback_time, date::Moment::start);
-        if let Some(Node { value: Value::Map(results), .. }) = event.take("hosts") {
-            for result in results {
-                let action = result.node.get("action").map(ToString::to_string);
-                self.result(&result.key, action, result.node, time);
+        // The json callback nests its tasks, each of which has the shape of the jsonl callback's events.
+        for mut play in event.take("plays").unwrap_or_default().into_items() {
+            for task in play.take("tasks").unwrap_or_default().into_items() {
+                self.event(task);
             }
         }
-        let is_stats = event.get("event").and_then(Node::as_str) == Some("playbook_on_stats");
-        let mut data = event.take("event_data").unwrap_or_default();
-        if let Some((host, result)) = data.take("host").zip(data.take("res")) {
-            self.result(&host.to_string(), data.get("task_action").map(ToString::to_string), result, time);
+        let time = time_of(&event).unwrap_or(self.fallback_time);
+        for result in event.take("hosts").unwrap_or_default().into_entries() {
+            let gathers = is_gathering(result.node.get("action"));
+            self.result(&result.key, gathers, result.node, time);
         }
-        if let Some(hosts) = event.get("stats").or_else(|| data.get("processed").filter(|_| is_stats)) {
-            hosts.entries().iter().for_each(|host| self.result(&host.key, None, Node::default(), time));
-            self.is_whole = true;
+
+        let mut runner_data = event.take("event_data").unwrap_or_default();
+        if let (Some(host), Some(result)) = (runner_data.take("host"), runner_data.take("res")) {
+            self.result(&host.to_string(), is_gathering(runner_data.get("task_action")), result, time);
+        }
+
+        let is_runner_stats = event.get("event").and_then(Node::as_str) == Some("playbook_on_stats");
+        if let Some(stats) = event.get("stats").or(runner_data.get("processed").filter(|_| is_runner_stats)) {
+            for host in stats.entries() {
+                self.note_host(&host.key, NotSeen::NotGathered, time);
+            }
+            self.has_ended = true;
         }
     }
 
     /// Later facts replace earlier ones, and so does a later failure to gather them.
-    fn result(&mut self, name: &str, action: Option<String>, mut result: Node, time: Timestamp) {
-        let gathers = action.is_some_and(|action| {
-            ["setup", "gather_facts", "local_facts"].iter().any(|module| action.ends_with(module))
-        });
-        // A delegated task's facts are the delegate's, whose name is not always recorded.
-        // Any turn of a loop may be delegated.
-        let delegate = result
-            .get("_ansible_delegated_vars")
-            .map(|known| known.get("ansible_delegated_host").map(ToString::to_string));
-        let is_looped = ["results", "ansible_loop_var"].iter().any(|key| result.get(key).is_some());
-        if is_looped || delegate.is_some() {
-            if let Some(delegate) = delegate.flatten().filter(|_| gathers && !is_looped) {
-                result.take("_ansible_delegated_vars");
-                self.result(&delegate, Some("setup".into()), result, time);
+    fn result(&mut self, name: &str, gathers: bool, mut result: Node, time: Timestamp) {
+        // A delegated task's facts are the delegate's, whose name is not always recorded. Any turn of a
+        // loop may be delegated.
+        let delegation = result.take("_ansible_delegated_vars");
+        let is_looped = result.get("results").is_some() || result.get("ansible_loop_var").is_some();
+        if is_looped || delegation.is_some() {
+            let delegate = delegation.as_ref().and_then(|variables| variables.get("ansible_delegated_host"));
+            if let Some(delegate) = delegate.filter(|_| gathers && !is_looped) {
+                self.result(&delegate.to_string(), true, result, time);
             }
-            return self.result(name, None, Node::default(), time);
+            self.note_host(name, NotSeen::NotGathered, time);
+            return;
         }
+
         let went_wrong = result.get("msg").is_some() && result.get("skipped").is_none();
-        let snapshot = from_result(result);
-        if snapshot.is_ok() || gathers && went_wrong || !self.hosts.contains_key(name) {
+        match task_result::snapshot(result) {
+            Ok(snapshot) => self.replace_host(name, Ok(snapshot), time),
+            Err(cause) if gathers && went_wrong => self.replace_host(name, Err(cause), time),
+            Err(cause) if gathers || matches!(cause, NotSeen::Unreachable(_)) => {
+                self.note_host(name, cause, time)
+            }
             // Another task's message may hold anything.
-            let is_relevant = |cause: &String| gathers || cause.starts_with("unreachable");
-            let snapshot = snapshot.map_err(|cause| {
-                Some(cause).filter(is_relevant).unwrap_or_else(|| "its local facts were not gathered".into())
-            });
-            let mut host = Host::new(name, snapshot);
-            host.observe(time);
-            self.hosts.insert(name.into(), host);
+            Err(_) => self.note_host(name, NotSeen::NotGathered, time),
         }
     }
+
+    /// Records that the host exists, unless more is known of it already.
+    fn note_host(&mut self, name: &str, cause: NotSeen, time: Timestamp) {
+        if !self.hosts.contains_key(name) {
+            self.replace_host(name, Err(cause), time);
+        }
+    }
+
+    fn replace_host(&mut self, name: &str, snapshot: Result<Snapshot, NotSeen>, time: Timestamp) {
+        self.hosts.insert(name.into(), Host::new(name, snapshot).observed_at(time));
+    }
+}
+
+fn time_of(event: &Node) -> Option<Timestamp> {
+    let written =
+        ["_timestamp", "created", "task.duration.end"].iter().find_map(|key| event.dig(key)?.as_str())?;
+    date::parse(written, None).ok().map(Moment::start)
+}
+
+fn is_gathering(action: Option<&Node>) -> bool {
+    let action = action.and_then(Node::as_str).unwrap_or_default();
+    ["setup", "gather_facts", "local_facts"].iter().any(|module| action.ends_with(module))
 }

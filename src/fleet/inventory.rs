@@ -5,45 +5,46 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, bail};
 use serde_json::Value;
 
-use crate::host::Host;
-use crate::policy::hierarchy::Scope;
+use super::host::Host;
+use crate::parse::value::Node;
+use crate::policy::level::Scope;
 use crate::sys::ansible;
-use crate::value::Node;
 
 #[derive(Default)]
-pub struct Inventory(BTreeMap<String, (BTreeSet<String>, Scope)>);
+pub struct Inventory(BTreeMap<String, Member>);
+
+#[derive(Default)]
+struct Member {
+    groups: BTreeSet<String>,
+    scope: Scope,
+}
 
 impl Inventory {
     pub fn load(sources: &[String]) -> Result<Self> {
         let listed = ansible::inventory(sources)?;
         let mut inventory = Self::default();
-        inventory.walk(&listed, "all", &[]);
-        for (name, (_, scope)) in &mut inventory.0 {
-            let given = Node::from(listed["_meta"]["hostvars"][name]["factsd_scope"].clone());
-            let values = |node: &Node| node.one_or_many().iter().map(ToString::to_string).collect();
-            scope.extend(given.entries().iter().map(|entry| (entry.key.to_string(), values(&entry.node))));
-            if scope.values().flatten().any(|value| value.contains("{{")) {
-                bail!("the `factsd_scope` of {name} is a template, which only a play or a survey can render");
-            }
-        }
+        inventory.add_group(&listed, "all", &[]);
         if inventory.0.is_empty() {
             bail!("the inventory {} has no hosts", sources.join(", "));
+        }
+        for (name, member) in &mut inventory.0 {
+            member.scope = scope_in(&listed["_meta"]["hostvars"][name]);
+            if member.scope.values().flatten().any(|value| value.contains("{{")) {
+                bail!("the `factsd_scope` of {name} is a template, which only a play or a survey can render");
+            }
         }
         Ok(inventory)
     }
 
-    fn walk(&mut self, listed: &Value, group: &str, within: &[&str]) {
-        let names = |key| {
-            listed[group][key]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(|name| name.as_str().or(name["__ansible_unsafe"].as_str()))
-        };
-        for host in names("hosts") {
-            self.0.entry(host.into()).or_default().0.extend(within.iter().map(|group| (*group).into()));
+    /// `lineage` is the group and those that hold it, less `all`.
+    fn add_group(&mut self, listed: &Value, group: &str, lineage: &[&str]) {
+        for host in names_in(&listed[group]["hosts"]) {
+            let member = self.0.entry(host.into()).or_default();
+            member.groups.extend(lineage.iter().map(ToString::to_string));
         }
-        names("children").for_each(|child| self.walk(listed, child, &[within, &[child]].concat()));
+        for child in names_in(&listed[group]["children"]) {
+            self.add_group(listed, child, &[lineage, &[child]].concat());
+        }
     }
 
     pub fn names(&self) -> impl Iterator<Item = &String> {
@@ -51,9 +52,25 @@ impl Inventory {
     }
 
     pub fn describe(&self, host: &mut Host) {
-        if let Some((groups, scope)) = self.0.get(&host.name) {
-            host.groups = groups.iter().cloned().collect();
-            host.scope.extend(scope.clone());
+        if let Some(member) = self.0.get(&host.name) {
+            host.groups = member.groups.iter().cloned().collect();
+            host.scope.extend(member.scope.clone());
         }
     }
+}
+
+fn names_in(list: &Value) -> impl Iterator<Item = &str> {
+    let names = list.as_array().into_iter().flatten();
+    names.filter_map(|name| name.as_str().or(name["__ansible_unsafe"].as_str()))
+}
+
+fn scope_in(variables: &Value) -> Scope {
+    let mut scope = Scope::new();
+    for entry in Node::from(variables["factsd_scope"].clone()).entries() {
+        scope.insert(
+            entry.key.to_string(),
+            entry.node.one_or_many().iter().map(ToString::to_string).collect(),
+        );
+    }
+    scope
 }

@@ -1,19 +1,19 @@
 //! Tells what a path holds by looking at it.
 
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use jiff::Timestamp;
-use rayon::slice::ParallelSliceMut;
-
 use super::events::Events;
-use super::history::Folder;
+use super::folder::Folder;
 use super::store::Store;
 use super::survey::Survey;
-use crate::policy::hierarchy::Scope;
-use crate::sys::ansible;
-use crate::time;
+use crate::policy::level::Scope;
+use crate::sys::clock::modified;
+use crate::sys::{ansible, path};
+use anyhow::{Result, bail};
+use jiff::Timestamp;
 
+/// What a user can say that a path holds.
 #[derive(Clone, Copy, Eq, PartialEq, clap::ValueEnum)]
 pub enum Kind {
     /// A facts directory
@@ -36,6 +36,18 @@ pub enum Kind {
     Puppet,
 }
 
+/// What a report calls a source.
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum SourceKind {
+    Directory,
+    Survey,
+    #[strum(to_string = "stored facts")]
+    StoredFacts,
+    #[strum(to_string = "job output")]
+    JobOutput,
+}
+
 pub enum Source {
     Directory { name: String, paths: Vec<PathBuf>, scope: Scope },
     Survey(Survey),
@@ -51,127 +63,153 @@ impl Source {
     }
 
     pub fn open(path: &Path, kind: Option<Kind>) -> Result<Self> {
-        let directory = || Self::Directory {
-            name: path.display().to_string(),
-            paths: vec![path.into()],
-            scope: Scope::new(),
+        let kind = match kind {
+            Some(kind) => kind,
+            None => kind_of(path)?,
         };
-        let looks_like_a_survey =
-            || path.extension().is_some_and(|ending| ending == "jsonl" || ending == "json");
         Ok(match kind {
-            Some(Kind::Directory) => directory(),
-            Some(Kind::Survey) if path.is_dir() => Self::Folder(Folder::open(path)?),
-            Some(Kind::Survey) => Self::Survey(Survey::open(path)?),
-            Some(Kind::Cache | Kind::Tree | Kind::Puppet) => Self::Store(Store::open(path, "")?),
-            Some(Kind::Callback | Kind::Runner) => Self::Events(Events::open(path)?),
-            None if !path.exists() && looks_like_a_survey() => bail!("{} does not exist", path.display()),
-            None if !path.exists() => directory(),
-            None => {
-                return Self::open(
-                    path,
-                    Some(if path.is_dir() { kind_of_directory(path) } else { kind_of_file(path)? }),
-                );
-            }
+            Kind::Directory => Self::Directory {
+                name: path.display().to_string(),
+                paths: vec![path.into()],
+                scope: Scope::new(),
+            },
+            Kind::Survey if path.is_dir() => Self::Folder(Folder::open(path)?),
+            Kind::Survey => Self::Survey(Survey::open(path)?),
+            Kind::Cache | Kind::Tree | Kind::Puppet => Self::Store(Store::open(path, "")?),
+            Kind::Callback | Kind::Runner => Self::Events(Events::open(path)?),
         })
     }
 
     pub fn configured_cache() -> Result<Self> {
         let settings = ansible::configuration()?;
         let setting = |name: &str| settings.get(name).and_then(|value| value.as_str()).unwrap_or_default();
-        let (plugin, path) = (setting("CACHE_PLUGIN"), setting("CACHE_PLUGIN_CONNECTION"));
-        if !(plugin.ends_with("jsonfile") || plugin.ends_with("yaml")) || path.is_empty() {
+        let (plugin, directory) = (setting("CACHE_PLUGIN"), setting("CACHE_PLUGIN_CONNECTION"));
+        let is_readable = plugin.ends_with("jsonfile") || plugin.ends_with("yaml");
+        if !is_readable || directory.is_empty() {
             bail!(
                 "Ansible's fact cache is `{plugin}`; factsd reads jsonfile and yaml, at `fact_caching_connection`"
             );
         }
-        Store::open(crate::sys::expand(path).as_ref(), setting("CACHE_PLUGIN_PREFIX")).map(Self::Store)
+        Store::open(path::expand(directory).as_ref(), setting("CACHE_PLUGIN_PREFIX")).map(Self::Store)
     }
 
     pub fn time(&self) -> Timestamp {
         match self {
             Self::Directory { .. } => Timestamp::MAX,
             Self::Survey(survey) => survey.header.started,
-            Self::Folder(folder) => folder.newest().header.started,
+            Self::Folder(folder) => folder.newest.header.started,
             Self::Store(store) => modified(&store.path),
             Self::Events(events) => modified(&events.path),
         }
     }
 
-    /// What it is, and where.
-    pub fn describe(&self) -> (&'static str, &Path) {
+    pub fn kind(&self) -> SourceKind {
         match self {
-            Self::Directory { paths, .. } => ("directory", paths.first().map_or(Path::new(""), |path| path)),
-            Self::Survey(survey) => ("survey", &survey.path),
-            Self::Folder(folder) => ("survey", &folder.newest().path),
-            Self::Store(store) => ("stored facts", &store.path),
-            Self::Events(events) => ("job output", &events.path),
+            Self::Directory { .. } => SourceKind::Directory,
+            Self::Survey(_) | Self::Folder(_) => SourceKind::Survey,
+            Self::Store(_) => SourceKind::StoredFacts,
+            Self::Events(_) => SourceKind::JobOutput,
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Directory { paths, .. } => paths.first().map_or(Path::new(""), PathBuf::as_path),
+            Self::Survey(survey) => &survey.path,
+            Self::Folder(folder) => &folder.newest.path,
+            Self::Store(store) => &store.path,
+            Self::Events(events) => &events.path,
         }
     }
 }
 
-pub(super) fn modified(path: &Path) -> Timestamp {
-    use std::os::unix::fs::MetadataExt;
-    time::from_second(path.metadata().map_or(0, |seen| seen.mtime()))
+/// For the commands whose answer has no room for a source that is not there.
+pub fn must_exist<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    match paths.into_iter().find(|path| path.symlink_metadata().is_err()) {
+        Some(path) => bail!("{} does not exist", path.display()),
+        None => Ok(()),
+    }
 }
 
-/// A directory's entries, sorted, without the hidden ones.
-pub(super) fn entries(directory: &Path) -> Result<Vec<String>> {
-    let names = std::fs::read_dir(directory).and_then(|entries| {
-        entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
-    });
-    let mut names: Vec<String> = names.with_context(|| format!("cannot list {}", directory.display()))?;
-    names.retain(|name| !name.starts_with('.'));
-    names.par_sort_unstable();
-    Ok(names)
+fn kind_of(path: &Path) -> Result<Kind> {
+    if path.is_dir() {
+        return Ok(kind_of_directory(path));
+    }
+    if path.exists() {
+        return kind_of_file(path);
+    }
+    if has_ending(path, "jsonl") || has_ending(path, "json") {
+        bail!("{} does not exist", path.display());
+    }
+    Ok(Kind::Directory)
 }
 
 fn kind_of_file(path: &Path) -> Result<Kind> {
-    Ok(match () {
-        () if !path.is_file() => bail!("{} is neither a file nor a directory", path.display()),
-        () if Survey::recognises(path) => Kind::Survey,
-        () if Store::recognises(path) => Kind::Cache,
-        () if Events::recognises(path)? => Kind::Callback,
-        () => bail!(
+    if !path.is_file() {
+        bail!("{} is neither a file nor a directory", path.display());
+    }
+    if Survey::recognises(path) {
+        Ok(Kind::Survey)
+    } else if Store::recognises(path) {
+        Ok(Kind::Cache)
+    } else if Events::recognises(path)? {
+        Ok(Kind::Callback)
+    } else {
+        bail!(
             "{} is not a survey, stored facts or a callback's output; for one fact, name its directory",
             path.display()
-        ),
-    })
+        )
+    }
 }
 
 fn kind_of_directory(path: &Path) -> Kind {
     let listed = std::fs::read_dir(path).into_iter().flatten().flatten();
     let sample: Vec<PathBuf> = listed.take(200).map(|entry| entry.path()).collect();
-    let has =
-        |ending: &str| sample.iter().any(|entry| entry.extension().is_some_and(|found| found == ending));
-    match () {
-        () if has("fact") => Kind::Directory,
-        () if Events::runner_events(path).is_some() => Kind::Runner,
-        () if has("jsonl") => Kind::Survey,
-        () if sample.iter().any(|entry| Store::recognises(entry)) || Store::below(path).is_some() => {
-            Kind::Cache
-        }
-        () => Kind::Directory,
+    if sample.iter().any(|entry| has_ending(entry, "fact")) {
+        Kind::Directory
+    } else if Events::runner_events(path).is_some() {
+        Kind::Runner
+    } else if sample.iter().any(|entry| has_ending(entry, "jsonl")) {
+        Kind::Survey
+    } else if sample.iter().any(|entry| Store::recognises(entry)) || Store::below(path).is_some() {
+        Kind::Cache
+    } else {
+        Kind::Directory
     }
+}
+
+fn has_ending(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|found| found == ending)
 }
 
 /// Names each of several directories by the part of its path that differs: `hosts/db01/facts.d` is `db01`.
 pub fn name_directories(sources: &mut [Source]) {
-    let mut names: Vec<&mut String> = sources
-        .iter_mut()
-        .filter_map(|source| if let Source::Directory { name, .. } = source { Some(name) } else { None })
-        .collect();
-    let split = |name: &str| {
-        name.trim_end_matches('/').split('/').map(String::from).collect::<std::collections::VecDeque<_>>()
-    };
-    let mut parts: Vec<_> = names.iter().map(|name| split(name)).collect();
-    while parts.len() > 1 && parts.iter().all(|each| each.len() > 1) {
-        if parts.iter().all(|each| each.back() == parts[0].back()) {
-            parts.iter_mut().for_each(|each| _ = each.pop_back());
-        } else if parts.iter().all(|each| each.front() == parts[0].front()) {
-            parts.iter_mut().for_each(|each| _ = each.pop_front());
-        } else {
-            break;
+    let mut names = Vec::new();
+    for source in sources {
+        if let Source::Directory { name, .. } = source {
+            names.push(name);
         }
     }
-    names.iter_mut().zip(parts).for_each(|(name, parts)| **name = Vec::from(parts).join("/"));
+    let shortened =
+        distinct_parts(names.iter().map(|name| name.trim_end_matches('/').split('/').collect()).collect());
+    for (name, short) in names.into_iter().zip(shortened) {
+        *name = short;
+    }
+}
+
+/// Drops the parts that all the paths end in or start with, and leaves each at least one.
+fn distinct_parts(mut paths: Vec<VecDeque<&str>>) -> Vec<String> {
+    while paths.len() > 1 && paths.iter().all(|parts| parts.len() > 1) {
+        let drop_shared = if paths.iter().all(|parts| parts.back() == paths[0].back()) {
+            VecDeque::pop_back
+        } else if paths.iter().all(|parts| parts.front() == paths[0].front()) {
+            VecDeque::pop_front
+        } else {
+            break;
+        };
+        for parts in &mut paths {
+            drop_shared(parts);
+        }
+    }
+    paths.into_iter().map(|parts| Vec::from(parts).join("/")).collect()
 }

@@ -8,14 +8,16 @@ use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::history::{Folder, History};
-use super::survey::{Header, Record, Roster, Status, VERSION};
-use crate::evidence::{Directory, Evidence};
-use crate::policy::hierarchy::Scope;
+use super::folder;
+use super::history::History;
+use super::survey::{Header, Record, Roster, Status, Survey, VERSION};
+use crate::facts::evidence::{Directory, Evidence};
+use crate::parse::text::{count, shell_word};
+use crate::parse::time;
+use crate::policy::level::Scope;
 use crate::sys::{atomic, read};
-use crate::text::{count, shell_word};
-use crate::time;
 
+/// What the play set out to survey.
 #[derive(Deserialize)]
 struct Plan {
     started: f64,
@@ -41,7 +43,63 @@ pub struct Written {
     pub seen: usize,
     /// Each host that was not seen, with the cause.
     pub unknown: Vec<(String, String)>,
-    pub msg: String,
+    #[serde(skip)]
+    has_facts: bool,
+}
+
+impl Written {
+    pub fn outcome(&self) -> String {
+        let (seen, unknown) = (self.seen, self.unknown.len());
+        let warning = if self.has_facts || seen == 0 { "" } else { ", but none has any facts" };
+        let hosts = count(seen + unknown, "host");
+        format!("Surveyed {hosts} ({seen} seen, {unknown} unknown) into {}{warning}", self.path.display())
+    }
+
+    pub fn next_step(&self) -> String {
+        format!("Next: factsd audit {}", shell_word(&atomic::directory_of(&self.path).to_string_lossy()))
+    }
+
+    fn count(&mut self, record: &Record) {
+        let evidence = record.evidence.as_ref();
+        self.has_facts |= evidence.is_some_and(|evidence| !evidence.files.is_empty());
+        let unlisted = || evidence?.directories.iter().find_map(Directory::problem);
+        match record.cause.clone().or_else(unlisted) {
+            Some(cause) => self.unknown.push((record.host.clone(), cause)),
+            None => self.seen += 1,
+        }
+    }
+}
+
+impl Plan {
+    fn header(&self, targeted: &HashSet<&str>, previous: Option<&Survey>) -> Result<Header> {
+        let mut whole_inventory = self.groups.get("all").into_iter().flatten();
+        Ok(Header {
+            factsd_survey: VERSION,
+            started: Timestamp::from_millisecond((self.started * 1000.0) as i64)?,
+            hosts: self.hosts.len(),
+            inventory: self.inventory.join(","),
+            limited: self.slice || whole_inventory.any(|host| !targeted.contains(host.as_str())),
+            previous: previous
+                .and_then(|survey| survey.path.file_name())
+                .map(|name| name.to_string_lossy().into()),
+        })
+    }
+
+    fn groups_by_host(&self) -> BTreeMap<&str, Vec<String>> {
+        let mut groups: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+        for (group, members) in self.groups.iter().filter(|(group, _)| *group != "all") {
+            for host in members {
+                groups.entry(host).or_default().push(group.clone());
+            }
+        }
+        groups
+    }
+
+    fn file_name(&self, header: &Header, spool: &Path) -> String {
+        // The hash keeps the names of slices that start together apart.
+        let tag = read::sha256(format!("{} {:?} {}", self.started, self.hosts, spool.display()).as_bytes());
+        format!("survey-{}-{}.jsonl", header.started.strftime("%Y%m%dT%H%M%S%.3fZ"), &tag[..6])
+    }
 }
 
 fn plan(spool: &Path) -> Result<Plan> {
@@ -68,60 +126,32 @@ pub fn assemble(spool: &Path, folder: &Path) -> Result<Written> {
     }
     let plan = plan(spool).context("the survey has no list of hosts")?;
     atomic::create_directory(folder, 0o700)?;
-    let (earlier, _) = Folder::list(folder)?;
+    let earlier = folder::list(folder)?.surveys;
     let history = History::of(&earlier)?;
     let targeted: HashSet<&str> = plan.hosts.iter().map(String::as_str).collect();
-    let mut groups: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-    for (group, members) in plan.groups.iter().filter(|(group, _)| *group != "all") {
-        members.iter().for_each(|host| groups.entry(host).or_default().push(group.clone()));
-    }
-    let header = Header {
-        factsd_survey: VERSION,
-        started: Timestamp::from_millisecond((plan.started * 1000.0) as i64)?,
-        hosts: plan.hosts.len(),
-        inventory: plan.inventory.join(","),
-        limited: plan.slice
-            || plan.groups.get("all").into_iter().flatten().any(|host| !targeted.contains(host.as_str())),
-        previous: earlier.last().and_then(|survey| Some(survey.path.file_name()?.to_string_lossy().into())),
-    };
+    let header = plan.header(&targeted, earlier.last())?;
     let left_out = history.left_out(&header, |host| targeted.contains(host));
     let roster = Roster {
         roster: plan.hosts.iter().map(Into::into).collect(),
         left_out: left_out.iter().map(|record| (&record.host).into()).collect(),
     };
 
-    // The hash keeps the names of slices that start together apart.
-    let tag = read::sha256(format!("{} {:?} {}", plan.started, plan.hosts, spool.display()).as_bytes());
-    let path =
-        folder.join(format!("survey-{}-{}.jsonl", header.started.strftime("%Y%m%dT%H%M%S%.3fZ"), &tag[..6]));
-    let mut written = Written { path, ..Written::default() };
+    let mut written = Written { path: folder.join(plan.file_name(&header, spool)), ..Written::default() };
     let mut out = BufWriter::new(atomic::Pending::new(&written.path, 0o600)?);
-    line(&mut out, &header).and_then(|()| line(&mut out, &roster))?;
-    let mut has_facts = false;
+    line(&mut out, &header)?;
+    line(&mut out, &roster)?;
+    let mut groups = plan.groups_by_host();
     for host in &plan.hosts {
         let mut record = record(host, &spool.join(read::sha256(host.as_bytes()) + ".host"));
         record.groups = groups.remove(host.as_str()).unwrap_or_default();
         history.continue_in(&mut record);
-        let evidence = record.evidence.as_ref();
-        has_facts |= evidence.is_some_and(|evidence| !evidence.files.is_empty());
-        let unlisted = || evidence?.directories.iter().find_map(Directory::problem);
-        match record.cause.clone().or_else(unlisted) {
-            Some(cause) => written.unknown.push((host.clone(), cause)),
-            None => written.seen += 1,
-        }
+        written.count(&record);
         line(&mut out, &record)?;
     }
-    left_out.iter().try_for_each(|record| line(&mut out, record))?;
+    for record in &left_out {
+        line(&mut out, record)?;
+    }
     out.into_inner().map_err(|error| error.into_error())?.commit()?;
-    written.msg = format!(
-        "Surveyed {} ({} seen, {} unknown) into {}{}. Next: factsd audit {}",
-        count(header.hosts, "host"),
-        written.seen,
-        written.unknown.len(),
-        written.path.display(),
-        if has_facts || written.seen == 0 { "" } else { ", but none has any facts" },
-        shell_word(&folder.to_string_lossy())
-    );
     Ok(written)
 }
 

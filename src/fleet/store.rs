@@ -1,20 +1,22 @@
 //! Stores with one file a host: Ansible's fact caches and `--tree`, and Puppet's facts.
 
-use std::os::unix::fs::MetadataExt;
+use std::cmp::Ordering;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::source::{entries, modified};
-use super::{BATCH, Judge};
-use crate::collect::stored;
-use crate::host::Host;
-use crate::parse::{Limits, SyntaxError, date, encoding, json, scalar, yaml};
-use crate::snapshot::Snapshot;
-use crate::sys::read;
-use crate::time;
-use crate::value::{Node, Value};
+use super::batch::{BATCH, Map, Take};
+use super::host::{Host, NotSeen};
+use super::task_result;
+use crate::facts::stored;
+use crate::parse::date::{self, Moment};
+use crate::parse::document::{Limits, SyntaxError};
+use crate::parse::value::Node;
+use crate::parse::{json, scalar, yaml};
+use crate::sys::directory::visible_names;
+use crate::sys::{clock, read};
 
 /// What ansible-core 2.19 and later put before a host's name.
 const SCHEMA_PREFIX: &str = "s1_";
@@ -53,38 +55,36 @@ impl Store {
     /// Where Puppet or ansible-runner keeps the store, under a directory of its own.
     pub fn below(path: &Path) -> Option<PathBuf> {
         let holds_one = |inner: &PathBuf| {
-            entries(inner)
-                .is_ok_and(|names| names.iter().take(20).any(|name| Self::recognises(&inner.join(name))))
+            let names = visible_names(inner).unwrap_or_default();
+            names.iter().take(20).any(|name| Self::recognises(&inner.join(name)))
         };
         ["facts", "fact_cache"].map(|name| path.join(name)).into_iter().find(holds_one)
     }
 
+    /// `path` is the store, or one host's file in it.
     pub fn open(path: &Path, prefix: &str) -> Result<Self> {
-        let (directory, files) = match path.file_name().filter(|_| path.is_file()) {
-            Some(name) => (path.with_file_name(""), vec![name.to_string_lossy().into()]),
-            None => {
+        let (directory, mut files) = match path.file_name() {
+            Some(name) if path.is_file() => (path.with_file_name(""), vec![name.to_string_lossy().into()]),
+            _ => {
                 let directory = Self::below(path).unwrap_or_else(|| path.into());
-                let files = entries(&directory)?;
+                let files = visible_names(&directory)?;
                 (directory, files)
             }
         };
-        let mut store = Self { path: path.into(), directory, prefix: prefix.into(), files: Vec::new() };
-        let mut files = files;
+        let store = Self { path: path.into(), directory, prefix: prefix.into(), files: Vec::new() };
         files.retain(|file| file.starts_with(prefix));
         // An upgrade of Ansible leaves a host's old file beside its new one.
-        files.par_sort_by(|one, other| {
-            let age = |file| modified(&store.directory.join(file));
-            store
-                .host_name(one)
-                .cmp(store.host_name(other))
-                .then_with(|| (age(other), other).cmp(&(age(one), one)))
-        });
+        files.par_sort_by(|one, other| store.by_host_then_newest(one, other));
         files.dedup_by(|later, first| store.host_name(later) == store.host_name(first));
         if files.is_empty() {
             bail!("{} holds no host's facts", path.display());
         }
-        store.files = files;
-        Ok(store)
+        Ok(Self { files, ..store })
+    }
+
+    fn by_host_then_newest(&self, one: &str, other: &str) -> Ordering {
+        let written = |file| (clock::modified(&self.directory.join(file)), file);
+        self.host_name(one).cmp(self.host_name(other)).then_with(|| written(other).cmp(&written(one)))
     }
 
     fn host_name<'a>(&self, file: &'a str) -> &'a str {
@@ -92,7 +92,7 @@ impl Store {
         name.strip_prefix(SCHEMA_PREFIX).unwrap_or(name)
     }
 
-    pub fn hosts<T: Send>(&self, judge: Judge<T>, take: &mut dyn FnMut(T) -> Result<()>) -> Result<()> {
+    pub fn hosts<T: Send>(&self, judge: Map<Host, T>, take: Take<T>) -> Result<()> {
         // Each batch is taken while the next is judged.
         let mut judged = Vec::new();
         for batch in self.files.chunks(BATCH) {
@@ -107,34 +107,30 @@ impl Store {
     }
 
     fn host(&self, file: &str) -> Host {
-        let (path, mut name) = (self.directory.join(file), self.host_name(file));
-        let unreadable = |name: &str, why: String| {
-            Host::new(name, Err(format!("{} cannot be read: {why}", path.display())))
-        };
-        let (mut root, mut observed) = match load(&path, Some(WANTED)) {
+        let path = self.directory.join(file);
+        let unreadable =
+            |name: &str, why| Host::new(name, Err(NotSeen::UnreadableRecord { path: path.clone(), why }));
+        let mut name = self.host_name(file);
+        let (mut root, modified) = match load(&path, Some(WANTED)) {
             Ok(loaded) => loaded,
             Err(why) => return unreadable(name, why),
         };
         if let Some(payload) = root.get(PAYLOAD).and_then(Node::as_str) {
-            name = file
-                .split_once(SCHEMA_PREFIX)
-                .filter(|_| self.prefix.is_empty())
-                .map_or(name, |(_, name)| name);
+            // In this format the host's name follows the schema's prefix, whatever comes before that.
+            if self.prefix.is_empty()
+                && let Some((_, after_prefixes)) = file.split_once(SCHEMA_PREFIX)
+            {
+                name = after_prefixes;
+            }
             root = match json::parse_only(payload, WANTED) {
                 Ok(root) => root,
                 Err(error) => return unreadable(name, SyntaxError::from(error).message),
             };
         }
-        let mut host = if is_puppet(&root) {
-            let written = root.get("timestamp").and_then(|text| date::parse(text.as_str()?, None).ok());
-            observed = written.map_or(observed, date::Moment::start);
-            let name = root.get("name").map(ToString::to_string).unwrap_or_default();
-            Host::new(name, stored::puppet(root.take("values").unwrap_or_default(), file))
-        } else {
-            Host::new(name, from_result(root))
-        };
-        host.observe(observed);
-        host
+        if is_puppet(&root) {
+            return puppet_host(root, file, modified);
+        }
+        Host::new(name, task_result::snapshot(root)).observed_at(modified)
     }
 }
 
@@ -144,47 +140,30 @@ fn is_puppet(root: &Node) -> bool {
         && root.get("timestamp").is_some()
 }
 
-fn load(path: &Path, only: Option<&[&str]>) -> Result<(Node, jiff::Timestamp), String> {
+fn puppet_host(mut root: Node, file: &str, modified: Timestamp) -> Host {
+    let name = root.get("name").map(ToString::to_string).unwrap_or_default();
+    let written = root.get("timestamp").and_then(|text| date::parse(text.as_str()?, None).ok());
+    let values = root.take("values").unwrap_or_default().into_entries();
+    let snapshot =
+        if values.is_empty() { Err(NotSeen::NoPuppetFacts) } else { Ok(stored::puppet(values, file)) };
+    Host::new(name, snapshot).observed_at(written.map_or(modified, Moment::start))
+}
+
+/// A file's value and its mtime. Of JSON, `only` names the keys that are built.
+fn load(path: &Path, only: Option<&[&str]>) -> Result<(Node, Timestamp), String> {
     let limits = Limits { size: 256 << 20, depth: Limits::MAX_DEPTH / 4, ..Limits::default() };
-    let (bytes, seen) = read::steady(path, limits.size).map_err(|error| error.to_string())?;
-    let text = encoding::decode(bytes);
-    let root = match only {
-        _ if !text.trim_start().starts_with('{') => {
-            yaml::parse(&text, scalar::ansible, limits).map(|read| read.root)
-        }
-        Some(keys) => json::parse_only(&text, keys).map_err(Into::into),
-        None => json::parse(&text, limits.depth).map(|read| read.root).map_err(Into::into),
-    };
-    Ok((root.map_err(|error: SyntaxError| error.message)?, time::from_second(seen.mtime())))
+    let (bytes, metadata) = read::steady(path, limits.size).map_err(|error| error.to_string())?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let root = parse(&text, only, limits).map_err(|error| error.message)?;
+    Ok((root, clock::mtime(&metadata)))
 }
 
-/// From a host's cached facts, or from a task's result.
-pub(super) fn from_result(mut result: Node) -> Result<Snapshot, String> {
-    if let Some(local) =
-        result.take("ansible_local").or_else(|| result.take("ansible_facts")?.take("ansible_local"))
-    {
-        return stored::ansible(if local.get("__ansible_type").is_some() { untagged(local) } else { local });
+fn parse(text: &str, only: Option<&[&str]>, limits: Limits) -> Result<Node, SyntaxError> {
+    if !text.trim_start().starts_with('{') {
+        return Ok(yaml::parse(text, scalar::ansible, limits)?.root);
     }
-    let said = result.dig("failed_modules.ansible.legacy.setup.msg").or_else(|| result.get("msg"));
-    let said = said.map(|message| crate::text::brief(message.to_string().trim()).into_owned());
-    Err(match said {
-        _ if result.get("unreachable").is_some() => format!("unreachable: {}", said.unwrap_or_default()),
-        _ if result.get("censored").is_some() => "its result is hidden by `no_log`".into(),
-        Some(message) => format!("its facts were not gathered: {message}"),
-        None => "its local facts were not gathered".into(),
-    })
-}
-
-/// What `set_fact` caches is wrapped with its tags, at every depth.
-fn untagged(mut node: Node) -> Node {
-    if node.get("__ansible_type").is_some() {
-        node = node.take("value").or_else(|| node.take("iso8601")).unwrap_or_default();
+    match only {
+        Some(keys) => Ok(json::parse_only(text, keys)?),
+        None => Ok(json::parse(text, limits.depth)?.root),
     }
-    let unwrap = |inner: &mut Node| *inner = untagged(std::mem::take(inner));
-    match &mut node.value {
-        Value::List(items) => items.iter_mut().for_each(unwrap),
-        Value::Map(entries) => entries.iter_mut().map(|entry| &mut entry.node).for_each(unwrap),
-        _ => {}
-    }
-    node
 }

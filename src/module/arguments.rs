@@ -1,34 +1,46 @@
 //! A module's arguments. Ansible converts none for a binary module, so each may be typed or text.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow, bail};
-use clap::ValueEnum;
+use strum::VariantNames;
 
-use crate::collect::{self, Options, Scripts};
-use crate::evidence::Dialect;
-use crate::exemption::flag;
-use crate::parse::{Limits, json, quantity};
-use crate::policy::Policy;
-use crate::policy::schema::References;
-use crate::rules;
-use crate::sys::expand;
-use crate::text::suggestion;
-use crate::value::Node;
+use crate::facts::evidence::Dialect;
+use crate::facts::options::{Options, Scripts};
+use crate::freeze::flag;
+use crate::parse::document::{Limits, SyntaxError};
+use crate::parse::text::suggestion;
+use crate::parse::value::Node;
+use crate::parse::{json, quantity};
+use crate::policy::settings::Policy;
+use crate::sys::{accounts, path};
 
 /// What every module that collects facts takes.
 pub const COLLECTING: &[&str] =
     &["fact_path", "dialect", "custom_dir", "timeout", "jobs", "max_size", "max_depth", "max_files"];
 pub const JUDGING: &[&str] = &["policy", "max_age"];
 
-pub struct Arguments<'a>(&'a Node);
+pub struct Arguments(Node);
 
-impl<'a> Arguments<'a> {
-    pub fn new(module: &str, root: &'a Node, known: &[&[&str]]) -> Result<Self> {
+impl Arguments {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let text = str::from_utf8(bytes).context("the module's arguments are not UTF-8")?;
+        let document = json::parse(text, Limits::default().depth)
+            .map_err(|error| SyntaxError::from(error).in_file("the module's arguments", text))?;
+        let mut root = document.root;
+        let root = root.take("ANSIBLE_MODULE_ARGS").unwrap_or(root);
+        if !root.is_map() {
+            bail!("the module's arguments are {}, not a JSON object", root.kind());
+        }
+        Ok(Self(root))
+    }
+
+    pub fn refuse_unknown(&self, module: &str, known: &[&[&str]]) -> Result<()> {
         let known = known.concat();
         let is_unknown = |key: &&str| !key.starts_with("_ansible_") && !known.contains(key);
         let unknown: Vec<&str> =
-            root.entries().iter().map(|entry| entry.key.as_str()).filter(is_unknown).collect();
+            self.0.entries().iter().map(|entry| entry.key.as_str()).filter(is_unknown).collect();
         if let Some(first) = unknown.first() {
             bail!(
                 "Unsupported parameters for ({module}) module: {}; {}",
@@ -36,10 +48,10 @@ impl<'a> Arguments<'a> {
                 suggestion(first, &known)
             );
         }
-        Ok(Self(root))
+        Ok(())
     }
 
-    fn node(&self, name: &str) -> Option<&Node> {
+    pub fn node(&self, name: &str) -> Option<&Node> {
         self.0.get(name).filter(|node| !node.is_null())
     }
 
@@ -52,33 +64,30 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn flag(&self, name: &str) -> Result<bool> {
-        let truth = self.node(name).map(|node| {
-            flag::truth(node).with_context(|| format!("`{name}` must be true or false, not {node}"))
-        });
-        Ok(truth.transpose()?.unwrap_or(false))
+        match self.node(name) {
+            Some(node) => {
+                flag::truth(node).with_context(|| format!("`{name}` must be true or false, not {node}"))
+            }
+            None => Ok(false),
+        }
     }
 
-    pub fn choice<T: ValueEnum>(&self, name: &str) -> Result<Option<T>> {
+    pub fn choice<T: FromStr + VariantNames>(&self, name: &str) -> Result<Option<T>> {
         self.parsed(name, |text| {
-            let choices: Vec<_> = T::value_variants().iter().filter_map(T::to_possible_value).collect();
-            let names: Vec<&str> = choices.iter().map(|choice| choice.get_name()).collect();
-            T::from_str(text, false).map_err(|_| format!("`{text}` is none of {}", names.join(", ")))
+            text.parse().map_err(|_| format!("`{text}` is none of {}", T::VARIANTS.join(", ")))
         })
     }
 
     /// A list, also in the JSON text that `key=value` makes of one. `split` divides any other text.
     fn items(&self, name: &str, split: fn(&str) -> Vec<String>) -> Result<Option<Vec<String>>> {
         let Some(node) = self.node(name) else { return Ok(None) };
-        let quoted = node
-            .as_str()
-            .and_then(|text| json::parse(text, 1).ok())
-            .map(|read| read.root)
-            .filter(Node::is_list);
-        match quoted.as_ref().unwrap_or(node) {
-            list if list.is_list() => list.items().iter().map(|item| scalar(name, item)).collect(),
-            other => scalar(name, other).map(|text| split(&text)),
+        let as_json = node.as_str().and_then(|text| json::parse(text, 1).ok());
+        let list = as_json.as_ref().map_or(node, |document| &document.root);
+        if !list.is_list() {
+            return Ok(Some(split(&scalar(name, node)?)));
         }
-        .map(Some)
+        let items: Result<Vec<String>> = list.items().iter().map(|item| scalar(name, item)).collect();
+        Ok(Some(items?))
     }
 
     pub fn list(&self, name: &str) -> Result<Option<Vec<String>>> {
@@ -86,47 +95,50 @@ impl<'a> Arguments<'a> {
     }
 
     /// A path may hold a comma, so it is never split. An empty one names nothing, as in `setup`.
+    fn paths(&self, name: &str) -> Result<Option<Vec<PathBuf>>> {
+        let Some(given) = self.items(name, |text| vec![text.into()])? else { return Ok(None) };
+        Ok(Some(given.iter().filter(|text| !text.is_empty()).map(|text| path::expand(text).into()).collect()))
+    }
+
     pub fn fact_paths(&self, dialect: Dialect) -> Result<Vec<PathBuf>> {
-        Ok(match self.items("fact_path", |text| vec![text.into()])? {
-            Some(paths) => {
-                paths.iter().filter(|path| !path.is_empty()).map(|path| expand(path).into()).collect()
-            }
-            None => collect::default_directories(dialect),
-        })
+        Ok(self.paths("fact_path")?.unwrap_or_else(dialect.descriptor().default_directories))
     }
 
     /// The inventory's name for the host, which the action plugins pass.
     pub fn host_name(&self) -> Result<String> {
-        Ok(self.text("_ansible_factsd_host")?.unwrap_or_else(crate::host::local_name))
+        Ok(self.text("_ansible_factsd_host")?.unwrap_or_else(accounts::host_name))
+    }
+
+    /// Whether an action plugin is calling, and will run the rules on what the module hands back.
+    pub fn controller_audits(&self) -> Result<bool> {
+        self.flag("_ansible_factsd_controller_audits")
     }
 
     pub fn collecting(&self, scripts: Scripts) -> Result<Options> {
-        let (defaults, limits) = (Options::default(), Limits::default());
+        let defaults = Options::default();
         Ok(Options {
             dialect: self.choice("dialect")?.unwrap_or_default(),
             scripts,
             only: Vec::new(),
-            custom_directories: self
-                .items("custom_dir", |text| vec![text.into()])?
-                .iter()
-                .flatten()
-                .map(|path| expand(path).into())
-                .collect(),
+            custom_directories: self.paths("custom_dir")?.unwrap_or_default(),
             timeout: self.parsed("timeout", quantity::timeout)?.unwrap_or(defaults.timeout),
             jobs: self.parsed("jobs", quantity::positive)?.unwrap_or(defaults.jobs),
             limits: Limits {
-                size: self.parsed("max_size", quantity::size)?.unwrap_or(limits.size),
-                depth: self.parsed("max_depth", quantity::depth)?.unwrap_or(limits.depth),
-                files: self.parsed("max_files", quantity::positive)?.unwrap_or(limits.files),
+                size: self.parsed("max_size", quantity::size)?.unwrap_or(defaults.limits.size),
+                depth: self.parsed("max_depth", quantity::depth)?.unwrap_or(defaults.limits.depth),
+                files: self.parsed("max_files", quantity::positive)?.unwrap_or(defaults.limits.files),
             },
         })
     }
 
     /// From the controller only: a file on the host would let it choose its own rules.
     pub fn policy(&self) -> Result<Policy> {
+        self.policy_read_by(Policy::read_for_verdicts)
+    }
+
+    pub fn policy_read_by(&self, read: impl Fn(&Node) -> Result<Policy, SyntaxError>) -> Result<Policy> {
         let mut policy = match self.node("policy") {
-            Some(settings) => Policy::read(settings, &rules::names(), References::None)
-                .map_err(|error| anyhow!("bad `policy`: {}", error.message))?,
+            Some(settings) => read(settings).map_err(|error| anyhow!("bad `policy`: {}", error.message))?,
             None => Policy::default(),
         };
         policy.max_age = self.parsed("max_age", quantity::duration)?.unwrap_or(policy.max_age);

@@ -4,65 +4,77 @@ use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::arguments::{Arguments, COLLECTING, JUDGING};
-use crate::collect::Scripts;
-use crate::evidence::Dialect;
-use crate::exemption::Verdict;
-use crate::report::guard::Guard;
-use crate::time;
-use crate::value::{Node, Value};
+use super::reply::Reply;
+use crate::facts::evidence::Dialect;
+use crate::facts::options::Scripts;
+use crate::freeze::guard::Guard;
+use crate::freeze::judgement::Verdict;
+use crate::sys::clock;
 
-pub const ARGUMENTS: &[&[&str]] = &[COLLECTING, JUDGING, &["facts", "on_unknown", "on_stale"]];
-
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 enum Reaction {
     Fail,
     Warn,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Node> {
+/// A guard that could not even look still gives a verdict, for plays that ignore errors.
+pub(super) fn run(arguments: &Arguments) -> Reply {
+    judge(arguments).unwrap_or_else(|error| {
+        let guard = Guard::undecided(format!("{error:#}"), clock::now());
+        let mut reply = reply_of(&guard);
+        reply.fail(guard.msg);
+        reply
+    })
+}
+
+/// The result of a guard that never reached its host, for the action plugin to fill in `{cause}`.
+pub fn undecided_template() -> String {
+    reply_of(&Guard::undecided("{cause}".into(), clock::now())).to_json()
+}
+
+fn judge(arguments: &Arguments) -> Result<Reply> {
+    arguments.refuse_unknown("freeze_guard", &[COLLECTING, JUDGING, &["facts", "on_unknown", "on_stale"]])?;
     let on_unknown = arguments.choice("on_unknown")?.unwrap_or(Reaction::Fail);
     let on_stale = arguments.choice("on_stale")?.unwrap_or(Reaction::Warn);
+    let host = arguments.host_name()?;
+    let guard = look(arguments, &host)?;
+
+    let mut reply = reply_of(&guard);
+    let reaction = match guard.verdict {
+        Verdict::Clear => return Ok(reply),
+        Verdict::Frozen => Reaction::Warn,
+        Verdict::Stale => on_stale,
+        Verdict::Unknown => on_unknown,
+    };
+    match reaction {
+        Reaction::Fail => reply.fail(guard.msg),
+        // Ansible shows equal warnings once, so each names its host.
+        Reaction::Warn => reply.warn(vec![format!("{host} is {}", guard.msg)]),
+    }
+    Ok(reply)
+}
+
+fn look(arguments: &Arguments, host: &str) -> Result<Guard> {
     let mut policy = arguments.policy()?;
     policy.narrow(&arguments.list("facts")?.unwrap_or_default())?;
     let options = arguments.collecting(Scripts::Skip)?;
     let paths = arguments.fact_paths(options.dialect)?;
-    if paths.is_empty() {
-        bail!("`fact_path` is empty, so there is nothing to read");
-    }
+    let Some(first) = paths.first() else { bail!("`fact_path` is empty, so there is nothing to read") };
 
-    let name = arguments.host_name()?;
-    let is_misdirected = arguments.flag("_ansible_factsd_has_facts_but_no_path")?
+    let facts_are_elsewhere = arguments.flag("_ansible_factsd_has_facts_but_no_path")?
         && options.dialect == Dialect::Ansible
-        && !paths[0].exists();
-    let guard = match is_misdirected {
-        true => Guard::undecided(
-            format!("`ansible_local` has facts, but {} does not exist; set `fact_path`", paths[0].display()),
-            time::now(),
-        ),
-        false => Guard::look(&name, &paths, options, &policy, time::now()),
-    };
-    let reaction = match guard.verdict {
-        Verdict::Clear => None,
-        Verdict::Frozen => Some(Reaction::Warn),
-        Verdict::Stale => Some(on_stale),
-        Verdict::Unknown => Some(on_unknown),
-    };
-    Ok(result(&guard, &name, reaction))
-}
-
-/// A guard that could not even look still gives a verdict, for plays that ignore errors.
-pub fn undecided(error: &anyhow::Error) -> Node {
-    result(&Guard::undecided(format!("{error:#}"), time::now()), "", Some(Reaction::Fail))
-}
-
-fn result(guard: &Guard, host: &str, reaction: Option<Reaction>) -> Node {
-    let mut result = Node::from(json!(guard));
-    result.set("changed", Value::Bool(false).into());
-    match reaction {
-        Some(Reaction::Fail) => super::fail(&mut result, guard.msg.clone()),
-        // Ansible shows equal warnings once, so each names its host.
-        Some(Reaction::Warn) => super::warn(&mut result, vec![format!("{host} is {}", guard.msg)]),
-        None => {}
+        && !first.exists();
+    if facts_are_elsewhere {
+        let cause =
+            format!("`ansible_local` has facts, but {} does not exist; set `fact_path`", first.display());
+        return Ok(Guard::undecided(cause, clock::now()));
     }
-    result
+    Ok(Guard::look(host, &paths, options, &policy, clock::now()))
+}
+
+fn reply_of(guard: &Guard) -> Reply {
+    let mut reply = Reply::new(json!(guard));
+    reply.set("changed", json!(false));
+    reply
 }

@@ -1,66 +1,74 @@
 //! The `local_facts` module: `setup`'s local collector.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::arguments::{Arguments, COLLECTING, JUDGING};
+use super::auditor::Auditor;
+use super::reply::Reply;
 use super::subset;
-use crate::audit::HostReport;
-use crate::collect::result::Gathered;
-use crate::collect::{self, Detail, Scripts};
-use crate::exemption::Occasion;
-use crate::report::json::FindingRecord;
-use crate::snapshot::Origin;
-use crate::time;
-use crate::value::{Entry, Node};
+use crate::facts::evidence::Evidence;
+use crate::facts::gather::gather;
+use crate::facts::gathered::Gathered;
+use crate::facts::interpret::interpret;
+use crate::facts::options::{Detail, Scripts};
+use crate::facts::snapshot::Origin;
+use crate::parse::value::{Entry, Node};
 
-pub const ARGUMENTS: &[&[&str]] =
-    &[COLLECTING, JUDGING, &["filter", "gather_subset", "gather_timeout", "on_error", "audit"]];
+const OWN: &[&str] = &["filter", "gather_subset", "gather_timeout", "on_error", "audit"];
 
-pub fn run(arguments: &Arguments) -> Result<Node> {
+pub fn run(arguments: &Arguments, auditor: Option<&dyn Auditor>) -> Result<Reply> {
+    arguments.refuse_unknown("local_facts", &[COLLECTING, JUDGING, OWN])?;
     let options = arguments.collecting(Scripts::RunAll)?;
     let paths = arguments.fact_paths(options.dialect)?;
     let on_error = arguments.choice("on_error")?.unwrap_or_default();
     let filter = arguments.list("filter")?.unwrap_or_default();
     let asked = arguments.list("gather_subset")?.unwrap_or_else(|| vec!["all".into()]);
     let subset = subset::read(&asked)?;
-    let policy = arguments.flag("audit")?.then(|| arguments.policy()).transpose()?;
+    let audits = arguments.flag("audit")?;
+    // It is checked as in `setup`, and then has no effect on local facts, as in `setup`.
     arguments.parsed("gather_timeout", |text| {
         text.parse::<f64>().map_err(|_| format!("`{text}` is not a number"))
     })?;
 
-    let mut result = Node::from(json!({"changed": false}));
-    let mut facts = vec![Entry::new("gather_subset", json!(asked)), Entry::new("module_setup", json!(true))];
+    let mut reply = Reply::new(json!({"changed": false}));
+    let mut facts = Vec::new();
     let mut warnings = Vec::new();
     if !subset.others.is_empty() {
-        warnings.push(format!(
-            "local_facts gathers only the `local` subset; use setup for {}",
-            subset.others.join(", ")
-        ));
+        let others = subset.others.join(", ");
+        warnings.push(format!("local_facts gathers only the `local` subset; use setup for {others}"));
     }
     if subset.has_local {
-        let detail = if policy.is_some() { Detail::Full } else { Detail::Values };
-        let snapshot = collect::interpret(collect::gather(&paths, &options, detail), Origin::Survey);
-        if let Some(policy) = &policy {
-            let (name, now) = (arguments.host_name()?, time::now());
-            let mut report = HostReport::of_snapshot(&snapshot, policy, Occasion { now, tickets: None });
-            report.host = Some(name.clone());
-            report.settle(policy, now);
-            let findings: Vec<_> =
-                report.findings.iter().map(|finding| FindingRecord::new(finding, Some(&name))).collect();
-            result.set("findings", json!(findings).into());
+        let evidence = gather(&paths, &options, if audits { Detail::Full } else { Detail::Values });
+        if audits {
+            add_audit(&mut reply, &evidence, arguments, auditor)?;
         }
-        let gathered = Gathered::new(snapshot, on_error);
+        let gathered = Gathered::new(interpret(evidence, Origin::Survey), on_error);
         warnings.extend(gathered.warnings);
         if !gathered.failures.is_empty() {
-            super::fail(&mut result, format!("cannot gather local facts: {}", gathered.failures.join("; ")));
+            reply.fail(format!("cannot gather local facts: {}", gathered.failures.join("; ")));
         }
-        facts.insert(0, Entry::new(options.dialect.fact_key(), gathered.facts));
+        facts.push(Entry::new(options.dialect.descriptor().fact_key, gathered.facts));
     }
-    if result.get("failed").is_none() {
+    if !reply.has_failed() {
+        facts.extend([Entry::new("gather_subset", json!(asked)), Entry::new("module_setup", json!(true))]);
         facts.retain(|entry| subset::keeps(&filter, &entry.key));
-        result.set("ansible_facts", Node::map(facts));
+        reply.set("ansible_facts", Node::map(facts));
     }
-    super::warn(&mut result, warnings);
-    Ok(result)
+    reply.warn(warnings);
+    Ok(reply)
+}
+
+fn add_audit(
+    reply: &mut Reply,
+    evidence: &Evidence,
+    arguments: &Arguments,
+    auditor: Option<&dyn Auditor>,
+) -> Result<()> {
+    match auditor {
+        Some(auditor) => reply.set("findings", auditor.findings(evidence.clone(), arguments)?),
+        None if arguments.controller_audits()? => reply.set("evidence", json!(evidence)),
+        None => bail!("factsd-agent has no rules; for `audit`, use the collection or factsd itself"),
+    }
+    Ok(())
 }

@@ -39,18 +39,20 @@ pub fn read(subset: &[String]) -> Result<Subset<'_>> {
 
 /// Whether `filter` keeps a top-level fact.
 pub fn keeps(filter: &[String], key: &str) -> bool {
-    let matches = |pattern: &str| {
-        // `**` has a meaning of its own in a glob, and none in Python's `fnmatch`.
-        let mut characters: Vec<char> = pattern.chars().collect();
-        characters.dedup_by(|one, other| *one == '*' && *other == '*');
-        Pattern::new(&String::from_iter(characters)).is_ok_and(|pattern| pattern.matches(key))
-    };
-    let is_qualified =
-        |pattern: &str| ["ansible_", "facter", "ohai"].iter().any(|prefix| pattern.starts_with(prefix));
-    filter.is_empty()
-        || filter.iter().any(|pattern| {
-            pattern.is_empty()
-                || matches(pattern)
-                || !is_qualified(pattern) && matches(&format!("ansible_{pattern}"))
-        })
+    filter.is_empty() || filter.iter().any(|pattern| selects(pattern, key))
+}
+
+/// `local` stands for `ansible_local` too.
+fn selects(pattern: &str, key: &str) -> bool {
+    let is_qualified = ["ansible_", "facter", "ohai"].iter().any(|prefix| pattern.starts_with(prefix));
+    pattern.is_empty()
+        || fnmatch(pattern, key)
+        || !is_qualified && fnmatch(&format!("ansible_{pattern}"), key)
+}
+
+fn fnmatch(pattern: &str, key: &str) -> bool {
+    // `**` has a meaning of its own in a glob, and none in Python's `fnmatch`.
+    let mut characters: Vec<char> = pattern.chars().collect();
+    characters.dedup_by(|one, other| *one == '*' && *other == '*');
+    Pattern::new(&String::from_iter(characters)).is_ok_and(|pattern| pattern.matches(key))
 }

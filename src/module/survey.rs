@@ -4,16 +4,16 @@ use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::arguments::{Arguments, COLLECTING, JUDGING};
-use crate::collect::{self, Detail, Scripts};
-use crate::value::Node;
+use super::reply::Reply;
+use crate::facts::gather::gather;
+use crate::facts::options::{Detail, Scripts};
 
-pub const ARGUMENTS: &[&[&str]] = &[COLLECTING, JUDGING];
-
-pub fn run(arguments: &Arguments) -> Result<Node> {
+pub fn run(arguments: &Arguments) -> Result<Reply> {
+    arguments.refuse_unknown("survey", &[COLLECTING, JUDGING])?;
     let options = arguments.collecting(Scripts::RunTrusted(arguments.policy()?.owners))?;
     let paths = arguments.fact_paths(options.dialect)?;
     if paths.is_empty() {
         bail!("`fact_path` is empty, so there is nothing to read");
     }
-    Ok(json!({"changed": false, "evidence": collect::gather(&paths, &options, Detail::Full)}).into())
+    Ok(Reply::new(json!({"changed": false, "evidence": gather(&paths, &options, Detail::Full)})))
 }

@@ -6,7 +6,7 @@ use jiff::civil::{Date, Time};
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::time;
+use super::time;
 
 /// How to read `03/04/2027`.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]

@@ -1,183 +1,185 @@
-//! Why a fact is neither JSON nor INI, in the terms of the slip that its author made.
+//! Why a fact is neither JSON nor INI, in terms of the mistake that its author made.
 
 use jiter::JsonErrorType as Json;
 
-use super::fact::{Channel, Flaw, FlawKind};
-use super::{Limits, SyntaxError, ini, json, scalar, yaml};
-use crate::value::{Node, Span};
+use super::cause::{Emptiness, JsonMistake, TextCause};
+use super::document::Limits;
+use super::text::BOM;
+use super::value::{Node, Span};
+use super::{ini, json, scalar, yaml};
 
-pub const BOM: char = '\u{feff}';
-
-fn syntax(cause: impl Into<String>, help: &str, span: Span) -> Flaw {
-    Flaw::new(FlawKind::Syntax, cause, help, span)
+/// Python strips a file and mends its line ends, and takes a script's output as it comes.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Channel {
+    File,
+    Output,
 }
 
-/// Both readers refused the text.
-pub fn unreadable(text: &str, channel: Channel, as_json: json::Error, as_ini: ini::Error) -> Flaw {
-    // What `setup` does depends on how INI failed, whatever the author's slip was.
-    let kind = match &as_ini {
-        ini::Error::Repeated { .. } if !looks_like_json(text.trim_start()) => FlawKind::Repeated,
-        ini::Error::Interpolation { python, .. } => FlawKind::Interpolation(python.clone()),
-        ini::Error::TooLarge => FlawKind::Refused,
-        _ => FlawKind::Syntax,
-    };
-    Flaw { kind, ..slip(text, channel, as_json, as_ini) }
+#[derive(Debug)]
+pub struct Diagnosis {
+    pub cause: TextCause,
+    pub span: Span,
+    pub in_setup: InSetup,
 }
 
-fn slip(text: &str, channel: Channel, as_json: json::Error, as_ini: ini::Error) -> Flaw {
-    let start = text.trim_start();
-    let first_line = Span::of(start.lines().next().unwrap_or(start), text);
-    if start.starts_with(BOM) {
-        let span = Span::of(&start[..BOM.len_utf8()], text);
-        return syntax("it starts with a byte order mark (BOM)", "save it as UTF-8 without a BOM", span);
-    }
-    if let Some(nul) = text.find('\0') {
-        let cause = "it holds NUL bytes, so it is binary, damaged or in the UTF-16 encoding";
-        return syntax(cause, "save it as UTF-8 text", Span::new(nul, nul + 1));
-    }
-    if let Some(marker) = text.lines().find(|line| line.starts_with("<<<<<<< ")) {
-        return syntax("it holds a merge conflict", "resolve the conflict", Span::of(marker, text));
-    }
-    if looks_like_json(start) {
-        return broken_json(text, as_json);
-    }
-    let help = match &as_ini {
-        ini::Error::NoSection(span) => match without_section(text, channel, first_line) {
-            Some(flaw) => return flaw,
-            None if span.slice(text).contains(['=', ':']) => {
-                "add a first line such as `[general]`, or write JSON"
-            }
-            None => {
-                return syntax(
-                    "it is plain text, not JSON or INI",
-                    "write JSON: a string needs quotes",
-                    *span,
-                );
-            }
-        },
-        ini::Error::NotAnOption(_) => "give the option a value, or indent the line to continue the one above",
-        ini::Error::Repeated { .. } => "keep one of the two; in INI, option names ignore case",
-        ini::Error::Interpolation { .. } => "write a percent sign as `%%`, or write the fact as JSON",
-        ini::Error::TooLarge => "use fewer `%(option)s` references and defaults, or raise `--max-size`",
+/// What becomes of such text in Ansible's `setup`.
+#[derive(Debug)]
+pub enum InSetup {
+    Accepted,
+    Warning,
+    /// With Python's words for the stray `%`.
+    InterpolationWarning(String),
+    Failure,
+}
+
+/// For text that both readers refused.
+pub fn unreadable(text: &str, channel: Channel, as_json: json::Error, as_ini: ini::Error) -> Diagnosis {
+    // What `setup` does depends on how INI failed, whatever the author's mistake was.
+    let in_setup = match &as_ini {
+        ini::Error::Interpolation { python, .. } => InSetup::InterpolationWarning(python.clone()),
+        ini::Error::TooLarge => InSetup::Failure,
+        _ => InSetup::Warning,
     };
-    let SyntaxError { message, span } = as_ini.into();
-    syntax(message, help, span)
+    let (cause, span) = if let Some(damage) = damage(text) {
+        damage
+    } else if looks_like_json(text) {
+        let (mistake, span) = json_mistake(text, as_json);
+        (TextCause::Json(mistake), span)
+    } else {
+        ini_mistake(text, channel, as_ini)
+    };
+    Diagnosis { cause, span, in_setup }
 }
 
 /// INI accepted the text, but may have found nothing in it, or taken a broken JSON list for a section.
-pub fn hollow(root: &Node, has_defaults: bool, text: &str, as_json: json::Error) -> Option<Flaw> {
+pub fn hollow(root: &Node, has_defaults: bool, text: &str, as_json: json::Error) -> Option<Diagnosis> {
     let has_options = root.entries().iter().any(|section| !section.node.entries().is_empty());
-    let first = root.entries().first();
-    let misread = first.is_some_and(|section| {
-        section.key.trim_start().starts_with(['{', '['])
-            || !has_options && (looks_like_json(text.trim_start()) || section.key.contains(','))
-    });
-    if misread {
-        let flaw = broken_json(text, as_json);
-        let cause = format!("{}, so Ansible reads the broken JSON as an INI section name", flaw.cause);
-        return Some(Flaw { kind: FlawKind::Misread, cause, ..flaw });
-    }
-    let (cause, help) = match first {
-        _ if has_options => return None,
-        Some(_) => ("its sections have no options", "add the options, or remove the file"),
-        None if has_defaults => ("it has only `[DEFAULT]`, which Ansible drops", "rename that section"),
-        None if text.trim().is_empty() => {
-            ("it is empty", "restore its content, or write `{}` to mean nothing")
-        }
-        None => ("it has only comments", "restore its content, or write `{}` to mean nothing"),
+    let accepted = |cause, span| Some(Diagnosis { cause, span, in_setup: InSetup::Accepted });
+    let Some(first) = root.entries().first() else {
+        let emptiness = if has_defaults {
+            Emptiness::OnlyDefaults
+        } else if text.trim().is_empty() {
+            Emptiness::Blank
+        } else {
+            Emptiness::OnlyComments
+        };
+        return accepted(TextCause::Empty(emptiness), Span::default());
     };
-    Some(Flaw::new(FlawKind::Empty, cause, help, first.map(|section| section.key_span).unwrap_or_default()))
+
+    let starts_like_json = first.key.trim_start().starts_with(['{', '[']);
+    let is_bare_list = !has_options && (looks_like_json(text) || first.key.contains(','));
+    if starts_like_json || is_bare_list {
+        let (mistake, span) = json_mistake(text, as_json);
+        return accepted(TextCause::JsonReadAsIni(mistake), span);
+    }
+    if has_options {
+        return None;
+    }
+    accepted(TextCause::Empty(Emptiness::NoOptions), first.key_span)
 }
 
-fn looks_like_json(start: &str) -> bool {
-    match start.strip_prefix('[') {
-        Some(rest) => {
-            let on_its_own = rest.lines().next().is_none_or(|line| line.trim().is_empty());
-            on_its_own || rest.trim_start().starts_with(['{', '[', '"', '\''])
-        }
-        None => start.starts_with(['{', '"']),
+/// What spoils a file of any format.
+fn damage(text: &str) -> Option<(TextCause, Span)> {
+    let start = text.trim_start();
+    if start.starts_with(BOM) {
+        return Some((TextCause::ByteOrderMark, Span::of(&start[..BOM.len_utf8()], text)));
+    }
+    if let Some(nul) = text.find('\0') {
+        return Some((TextCause::NulBytes, Span::new(nul, nul + 1)));
+    }
+    let marker = text.lines().find(|line| line.starts_with("<<<<<<< "))?;
+    Some((TextCause::MergeConflict, Span::of(marker, text)))
+}
+
+fn looks_like_json(text: &str) -> bool {
+    let start = text.trim_start();
+    let Some(rest) = start.strip_prefix('[') else { return start.starts_with(['{', '"']) };
+    let bracket_is_alone = rest.lines().next().is_none_or(|line| line.trim().is_empty());
+    bracket_is_alone || rest.trim_start().starts_with(['{', '[', '"', '\''])
+}
+
+fn ini_mistake(text: &str, channel: Channel, error: ini::Error) -> (TextCause, Span) {
+    let span = error.span();
+    if !matches!(error, ini::Error::NoSection(_)) {
+        return (TextCause::Ini(error), span);
+    }
+
+    // With no section, the text was perhaps never meant to be INI.
+    let start = text.trim_start();
+    let first_line = Span::of(start.lines().next().unwrap_or(start), text);
+    if ends_in_json(text) {
+        let cause = match channel {
+            Channel::File => TextCause::CommentBeforeJson,
+            Channel::Output => TextCause::MessageBeforeJson,
+        };
+        (cause, first_line)
+    } else if is_yaml(text) {
+        (TextCause::Yaml, first_line)
+    } else if span.slice(text).contains(['=', ':']) {
+        (TextCause::Ini(error), span)
+    } else {
+        (TextCause::PlainText, span)
     }
 }
 
-fn without_section(text: &str, channel: Channel, first_line: Span) -> Option<Flaw> {
-    let data = text.lines().find(|line| line.starts_with(['{', '[']));
-    if let Some(rest) = data.map(|line| &text[Span::of(line, text).start as usize..])
-        && json::parse(rest, Limits::default().depth).is_ok()
-    {
-        return Some(match channel {
-            Channel::Output => {
-                syntax("other text comes before the JSON", "print messages to stderr", first_line)
-            }
-            Channel::File => syntax("a comment or other text comes before the JSON", "remove it", first_line),
-        });
-    }
+fn ends_in_json(text: &str) -> bool {
+    let Some(line) = text.lines().find(|line| line.starts_with(['{', '['])) else { return false };
+    json::parse(&text[Span::of(line, text).range().start..], Limits::default().depth).is_ok()
+}
+
+fn is_yaml(text: &str) -> bool {
     // Naming the cause is not worth expanding much.
     let limits = Limits { size: 1 << 16, ..Limits::default() };
-    let is_yaml = yaml::parse(text, scalar::ansible, limits).is_ok_and(|read| !read.root.is_scalar());
-    is_yaml.then(|| syntax("it is YAML, which Ansible does not read here", "write it as JSON", first_line))
+    yaml::parse(text, scalar::ansible, limits).is_ok_and(|read| !read.root.is_scalar())
 }
 
-fn broken_json(text: &str, error: json::Error) -> Flaw {
+fn json_mistake(text: &str, error: json::Error) -> (JsonMistake, Span) {
     let (kind, at) = match error {
         json::Error::Syntax { kind, at } => (kind, at),
         json::Error::TooDeep { at } => (Json::RecursionLimitExceeded, at),
     };
     let (before, rest) = text.split_at(text.floor_char_boundary(at));
-    let span = Span::of(&rest[..rest.ceil_char_boundary(1)], text);
-    let last = before.trim_end();
-    let previous = Span::of(&last[last.floor_char_boundary(last.len().saturating_sub(1))..], text);
-    let word = before.trim_end_matches(char::is_alphabetic).len();
-    let python = ["True", "False", "None"].into_iter().find(|name| text[word..].starts_with(name));
-    let unrendered = rest.starts_with("{%") || before.ends_with('{') && rest.starts_with(['{', '%']);
-    let (cause, help, span) = match kind {
-        Json::TrailingComma => ("the JSON has a trailing comma", "remove the comma", previous),
+    let here = Span::of(&rest[..rest.ceil_char_boundary(1)], text);
+    let written = before.trim_end();
+    let previous = Span::of(&written[written.floor_char_boundary(written.len().saturating_sub(1))..], text);
+
+    match kind {
+        Json::TrailingComma => return (JsonMistake::TrailingComma, previous),
         Json::EofWhileParsingList
         | Json::EofWhileParsingObject
         | Json::EofWhileParsingString
-        | Json::EofWhileParsingValue => (
-            "the JSON is cut short",
-            "restore the end of the file, or close the open bracket or quote",
-            previous,
-        ),
-        _ if unrendered => {
-            ("it holds Jinja that was never rendered", "deploy it with `template`, not `copy`", span)
-        }
-        _ if rest.starts_with('\'') => {
-            ("the JSON has single quotes", "use double quotes (`| to_json` in a template)", span)
-        }
-        _ if rest.starts_with(['“', '”', '‘', '’']) => {
-            ("the JSON has typographic quotes", "use plain double quotes", span)
-        }
-        _ if rest.starts_with(['#', '/']) => ("the JSON has a comment", "remove it, or make it a key", span),
-        _ if python.is_some() => (
-            "the JSON has Python's `True`, `False` or `None`",
-            "write `true`, `false` or `null` (`| to_json` in a template)",
-            Span::new(word, word + python.map_or(0, str::len)),
-        ),
-        _ if rest.starts_with(['\u{a0}', '\u{200b}', BOM]) => {
-            ("the JSON has a no-break or invisible space", "use a plain space", span)
-        }
-        Json::TrailingCharacters => {
-            ("more text follows the JSON", "keep one JSON value, and nothing after it", span)
-        }
-        Json::KeyMustBeAString => ("a JSON key has no quotes", "put the key in double quotes", span),
-        Json::ExpectedListCommaOrEnd | Json::ExpectedObjectCommaOrEnd => {
-            ("the JSON lacks a comma, a quote or a closing bracket", "add it before this place", span)
-        }
-        Json::InvalidEscape => ("a JSON string has a stray backslash", "write it as `\\\\`", span),
-        Json::ControlCharacterWhileParsingString => (
-            "a JSON string has a raw line break or control character",
-            "close the string, or write `\\n`",
-            span,
-        ),
-        Json::NumberOutOfRange => ("a number has more than 4300 digits", "write it as a string", span),
-        kind => {
-            return syntax(
-                format!("it is not valid JSON: {kind}"),
-                "correct it; text needs double quotes",
-                span,
-            );
-        }
+        | Json::EofWhileParsingValue => return (JsonMistake::CutShort, previous),
+        _ => {}
+    }
+    if let Some(mistake) = foreign_syntax(before, rest) {
+        return (mistake, here);
+    }
+    let word_start = before.trim_end_matches(char::is_alphabetic).len();
+    if let Some(name) = ["True", "False", "None"].iter().find(|name| text[word_start..].starts_with(*name)) {
+        return (JsonMistake::PythonLiteral, Span::new(word_start, word_start + name.len()));
+    }
+    let mistake = match kind {
+        _ if rest.starts_with(['\u{a0}', '\u{200b}', BOM]) => JsonMistake::InvisibleSpace,
+        Json::TrailingCharacters => JsonMistake::TextAfter,
+        Json::KeyMustBeAString => JsonMistake::UnquotedKey,
+        Json::ExpectedListCommaOrEnd | Json::ExpectedObjectCommaOrEnd => JsonMistake::MissingPunctuation,
+        Json::InvalidEscape => JsonMistake::StrayBackslash,
+        Json::ControlCharacterWhileParsingString => JsonMistake::RawControlCharacter,
+        Json::NumberOutOfRange => JsonMistake::HugeNumber,
+        other => JsonMistake::Other(other),
     };
-    syntax(cause, help, span)
+    (mistake, here)
+}
+
+/// What belongs to another language, at the place where reading stopped.
+fn foreign_syntax(before: &str, rest: &str) -> Option<JsonMistake> {
+    if rest.starts_with("{%") || before.ends_with('{') && rest.starts_with(['{', '%']) {
+        return Some(JsonMistake::UnrenderedJinja);
+    }
+    match rest.chars().next()? {
+        '\'' => Some(JsonMistake::SingleQuotes),
+        '“' | '”' | '‘' | '’' => Some(JsonMistake::TypographicQuotes),
+        '#' | '/' => Some(JsonMistake::Comment),
+        _ => None,
+    }
 }

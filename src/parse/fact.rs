@@ -1,8 +1,12 @@
 //! The text of one Ansible fact: JSON if it is that, else INI.
 
+use super::cause::{RESERVED_KEY, TextCause};
+use super::diagnose::{self, Channel, Diagnosis, InSetup};
+use super::document::{Document, Limits};
 use super::ini::{self, Newlines};
-use super::{Document, Limits, diagnose, json, python};
-use crate::value::{Node, Span};
+use super::text::stray_byte;
+use super::value::{Node, Span};
+use super::{json, python};
 
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 pub enum Syntax {
@@ -11,47 +15,12 @@ pub enum Syntax {
     Ini,
 }
 
-/// Python strips a file and mends its line ends, and takes a script's output as it comes.
-#[derive(Clone, Copy, Eq, PartialEq)]
-pub enum Channel {
-    File,
-    Output,
-}
-
 /// What `setup` would make of the text, and what is wrong with it. There may be both.
 #[derive(Debug, Default)]
 pub struct Reading {
     pub syntax: Syntax,
     pub document: Option<Document>,
-    pub flaw: Option<Flaw>,
-}
-
-#[derive(Debug)]
-pub struct Flaw {
-    pub kind: FlawKind,
-    pub cause: String,
-    pub help: String,
-    pub span: Span,
-}
-
-#[derive(Debug, Eq, PartialEq)]
-pub enum FlawKind {
-    Syntax,
-    /// An INI section or option, written twice.
-    Repeated,
-    /// With Python's words for it.
-    Interpolation(String),
-    /// Broken JSON that happens to be INI.
-    Misread,
-    Empty,
-    /// Past a limit, or a value that Ansible's controller does not accept.
-    Refused,
-}
-
-impl Flaw {
-    pub fn new(kind: FlawKind, cause: impl Into<String>, help: impl Into<String>, span: Span) -> Self {
-        Self { kind, cause: cause.into(), help: help.into(), span }
-    }
+    pub diagnosis: Option<Diagnosis>,
 }
 
 pub fn read(text: &str, channel: Channel, limits: Limits) -> Reading {
@@ -62,65 +31,71 @@ pub fn read(text: &str, channel: Channel, limits: Limits) -> Reading {
     let json_error = match json::parse_within(body, text, limits.depth) {
         Ok(document) => return accepted(Syntax::Json, document, text),
         Err(json::Error::TooDeep { at }) => {
-            let cause = format!("it is nested deeper than the limit of {}", limits.depth);
-            return refused(
-                cause,
-                "flatten it, or raise the limit with `--max-depth`",
-                Span::new(at, at + 1),
-            );
+            return refused(TextCause::TooDeep { limit: limits.depth }, Span::new(at, at + 1));
         }
         Err(error) => error,
     };
-    if json_error.is_lone_surrogate() {
-        let mended = json::without_lone_surrogates(text);
-        if mended != text {
-            let reading = read(&mended, channel, limits);
-            if reading.syntax == Syntax::Json {
-                return refusing_lost_text(reading, "it has half of a `\\u` surrogate pair", Span::default());
-            }
-        }
+    if json_error.is_lone_surrogate()
+        && let Some(reading) = read_past_lone_surrogates(text, channel, limits)
+    {
+        return reading;
     }
-    // Twice the limit, so that a file of the largest size can still have a `%` or a `[DEFAULT]`.
-    let parsed = ini::parse(body, text, newlines)
-        .and_then(|sections| Ok((sections.resolve(limits.size.saturating_mul(2))?, sections.has_defaults())));
-    match parsed {
+
+    match read_ini(body, text, newlines, limits) {
         Ok((root, has_defaults)) => {
-            let flaw = diagnose::hollow(&root, has_defaults, text, json_error);
+            let hollow = diagnose::hollow(&root, has_defaults, text, json_error);
             let reading = accepted(Syntax::Ini, Document { root, repeats: Vec::new() }, text);
-            Reading { flaw: reading.flaw.or(flaw), ..reading }
+            Reading { diagnosis: reading.diagnosis.or(hollow), ..reading }
         }
-        Err(error) => {
-            let flaw = diagnose::unreadable(text, channel, json_error, error);
-            Reading { syntax: Syntax::Ini, document: None, flaw: Some(flaw) }
+        Err(ini_error) => {
+            let diagnosis = diagnose::unreadable(text, channel, json_error, ini_error);
+            Reading { syntax: Syntax::Ini, document: None, diagnosis: Some(diagnosis) }
         }
     }
 }
 
+/// The value, and whether the text has a `[DEFAULT]` section.
+fn read_ini(body: &str, text: &str, newlines: Newlines, limits: Limits) -> Result<(Node, bool), ini::Error> {
+    let sections = ini::parse(body, text, newlines)?;
+    // Twice the limit, so that a file of the largest size can still have a `%` or a `[DEFAULT]`.
+    let root = sections.resolve(limits.size.saturating_mul(2))?;
+    Ok((root, sections.has_defaults()))
+}
+
+/// Python reads such JSON, and Ansible fails only if the broken string ends up in the value.
+fn read_past_lone_surrogates(text: &str, channel: Channel, limits: Limits) -> Option<Reading> {
+    let mended = json::without_lone_surrogates(text);
+    if mended == text {
+        return None;
+    }
+    let reading = read(&mended, channel, limits);
+    if reading.syntax != Syntax::Json {
+        return None;
+    }
+    Some(refusing_lost_text(reading, TextCause::LoneSurrogate, Span::default()))
+}
+
 /// Refuses a reading in which a replacement character, standing for what is not Unicode, reached the value.
-pub fn refusing_lost_text(reading: Reading, cause: &str, span: Span) -> Reading {
-    let lost = |text: &str| {
-        text.contains(|character| {
-            character == char::REPLACEMENT_CHARACTER || crate::text::stray_byte(character).is_some()
-        })
+pub fn refusing_lost_text(reading: Reading, cause: TextCause, span: Span) -> Reading {
+    let is_stand_in = |character| character == char::REPLACEMENT_CHARACTER || stray_byte(character).is_some();
+    let has_lost_text = |node: &Node| {
+        node.as_str().is_some_and(|text| text.contains(is_stand_in))
+            || node.entries().iter().any(|entry| entry.key.contains(is_stand_in))
     };
     match &reading.document {
-        Some(document) if document.root.any(&lost, &|node| node.as_str().is_some_and(lost)) => {
-            refused(cause, "write it as UTF-8; Ansible fails the task on anything else", span)
-        }
+        Some(document) if document.root.any(&has_lost_text) => refused(cause, span),
         _ => reading,
     }
 }
 
 fn accepted(syntax: Syntax, document: Document, text: &str) -> Reading {
-    const RESERVED: &str = "__ansible_type";
-    let reserved = |node: &Node| node.entries().iter().any(|entry| entry.key == RESERVED);
-    if document.root.any(&|_| false, &reserved) {
-        let span = text.find(RESERVED).map(|at| Span::new(at, at + RESERVED.len())).unwrap_or_default();
-        return refused(format!("Ansible reserves the key `{RESERVED}`"), "rename the key", span);
+    if document.root.any(&|node| node.get(RESERVED_KEY).is_some()) {
+        let span = text.find(RESERVED_KEY).map(|at| Span::new(at, at + RESERVED_KEY.len()));
+        return refused(TextCause::ReservedKey, span.unwrap_or_default());
     }
-    Reading { syntax, document: Some(document), flaw: None }
+    Reading { syntax, document: Some(document), diagnosis: None }
 }
 
-fn refused(cause: impl Into<String>, help: &str, span: Span) -> Reading {
-    Reading { flaw: Some(Flaw::new(FlawKind::Refused, cause, help, span)), ..Reading::default() }
+fn refused(cause: TextCause, span: Span) -> Reading {
+    Reading { diagnosis: Some(Diagnosis { cause, span, in_setup: InSetup::Failure }), ..Reading::default() }
 }

@@ -1,7 +1,8 @@
 //! The text of Facter's external facts: `key=value`, lenient JSON, and YAML as Ruby reads it.
 
-use super::{Document, Limits, Mapping, SyntaxError, json, scalar, yaml};
-use crate::value::{Entry, KeyPath, Node, Span, Value};
+use super::document::{Document, Limits, Mapping, SyntaxError};
+use super::value::{Entry, KeyPath, Node, Span, Value};
+use super::{json, scalar, yaml};
 
 /// Split at the first `=` with something on each side. Nothing is trimmed, typed or taken for a comment.
 pub fn key_values(text: &str) -> Document {
@@ -49,11 +50,7 @@ fn is_symbol(text: &str) -> bool {
 pub fn json_file(text: &str, limits: Limits) -> Result<Document, SyntaxError> {
     let (mut strict, mut rest, mut in_string) = (String::with_capacity(text.len()), text, false);
     while let Some(first) = rest.chars().next() {
-        let comment = match () {
-            () if in_string => None,
-            () if rest.starts_with("//") => Some(rest.find('\n').unwrap_or(rest.len())),
-            () => rest.strip_prefix("/*").map(|inside| inside.find("*/").map_or(rest.len(), |end| end + 4)),
-        };
+        let comment = if in_string { None } else { comment_length(rest) };
         let escaped = rest.strip_prefix('\\').filter(|_| in_string).and_then(|after| after.chars().next());
         let length = comment.unwrap_or_else(|| first.len_utf8() + escaped.map_or(0, char::len_utf8));
         match (comment, escaped) {
@@ -65,4 +62,13 @@ pub fn json_file(text: &str, limits: Limits) -> Result<Document, SyntaxError> {
         rest = &rest[length..];
     }
     Ok(json::parse(&strict, limits.depth)?)
+}
+
+/// The length of the comment that the text starts with.
+fn comment_length(text: &str) -> Option<usize> {
+    if text.starts_with("//") {
+        return Some(text.find('\n').unwrap_or(text.len()));
+    }
+    let inside = text.strip_prefix("/*")?;
+    Some(inside.find("*/").map_or(text.len(), |end| end + "/**/".len()))
 }

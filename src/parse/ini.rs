@@ -2,9 +2,9 @@
 
 use compact_str::CompactString;
 
+use super::document::Mapping;
 use super::python::{is_space, repr, strip};
-use super::{Mapping, SyntaxError};
-use crate::value::{Entry, Node, Span, Value};
+use super::value::{Entry, Node, Span, Value};
 
 pub const DEFAULT: &str = "DEFAULT";
 const MAX_REFERENCE_DEPTH: usize = 10;
@@ -33,16 +33,28 @@ pub enum Error {
     TooLarge,
 }
 
-impl From<Error> for SyntaxError {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::NoSection(span) => Self::new("there is no `[section]` line before the first option", span),
-            Error::NotAnOption(span) => Self::new("a line is neither `[section]` nor `name = value`", span),
-            Error::Repeated { path, span } => Self::new(format!("`{path}` is written twice"), span),
-            Error::Interpolation { key, span, .. } => {
-                Self::new(format!("`{key}` has a `%` that is neither `%%` nor a usable `%(option)s`"), span)
+impl Error {
+    pub fn span(&self) -> Span {
+        match self {
+            Self::NoSection(span)
+            | Self::NotAnOption(span)
+            | Self::Repeated { span, .. }
+            | Self::Interpolation { span, .. } => *span,
+            Self::TooLarge => Span::default(),
+        }
+    }
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::NoSection(_) => write!(out, "there is no `[section]` line before the first option"),
+            Self::NotAnOption(_) => write!(out, "a line is neither `[section]` nor `name = value`"),
+            Self::Repeated { path, .. } => write!(out, "`{path}` is written twice"),
+            Self::Interpolation { key, .. } => {
+                write!(out, "`{key}` has a `%` that is neither `%%` nor a usable `%(option)s`")
             }
-            Error::TooLarge => Self::new("it expands beyond the size limit", Span::default()),
+            Self::TooLarge => write!(out, "it expands beyond the size limit"),
         }
     }
 }

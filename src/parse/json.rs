@@ -3,8 +3,8 @@
 use compact_str::CompactString;
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 
-use super::{Document, Mapping, Repeat, SyntaxError};
-use crate::value::{Entry, KeyPath, Node, Span, Value};
+use super::document::{Document, Limits, Mapping, Repeat, SyntaxError};
+use super::value::{Entry, KeyPath, Node, Span, Value};
 
 #[derive(Debug)]
 pub enum Error {
@@ -52,8 +52,9 @@ pub fn parse_only(text: &str, keys: &[&str]) -> Result<Node, Error> {
     while let Some(key) = next {
         let peek = reader.jiter.peek()?;
         match key {
-            Some(key) => entries
-                .push(Entry::new(key, reader.node(peek, &KeyPath::Root, super::Limits::MAX_DEPTH / 4)?)),
+            Some(key) => {
+                entries.push(Entry::new(key, reader.node(peek, &KeyPath::Root, Limits::MAX_DEPTH / 4)?))
+            }
             None => reader.jiter.known_skip(peek)?,
         }
         next = reader.jiter.next_key()?.map(wanted);

@@ -17,7 +17,7 @@ pub fn repr(text: &str) -> String {
         let _ = match (character, u32::from(character)) {
             ('\\' | '\n' | '\r' | '\t', _) => write!(out, "{}", character.escape_default()),
             _ if character == quote => write!(out, "\\{quote}"),
-            (_, code) if crate::text::stray_byte(character).is_some() => {
+            (_, code) if crate::parse::text::stray_byte(character).is_some() => {
                 write!(out, "\\udc{:02x}", code & 0xff)
             }
             _ if is_printable(character) => write!(out, "{character}"),

@@ -67,7 +67,7 @@ pub fn positive(text: &str) -> Result<usize, String> {
 }
 
 pub fn depth(text: &str) -> Result<usize, String> {
-    let most = super::Limits::MAX_DEPTH;
+    let most = super::document::Limits::MAX_DEPTH;
     positive(text)
         .ok()
         .filter(|depth| *depth <= most)

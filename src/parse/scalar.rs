@@ -1,7 +1,7 @@
 //! What an unquoted YAML scalar means, which differs from one program to the next.
 
 use super::json;
-use crate::value::Value;
+use super::value::Value;
 
 /// YAML 1.1 as Ansible reads it, less the sexagesimal numbers and with dates left as text.
 pub fn ansible(text: &str) -> Result<Value, &'static str> {

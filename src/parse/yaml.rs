@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use granit_parser::{Event, Parser, ScalarStyle, StrInput};
 
-use super::{Document, Limits, Mapping, Repeat, SyntaxError};
-use crate::value::{Entry, KeyPath, Node, Span, Value};
+use super::document::{Document, Limits, Mapping, Repeat, SyntaxError};
+use super::value::{Entry, KeyPath, Node, Span, Value};
 
 /// Types an unquoted scalar, or says why it cannot be read.
 pub type Resolver = fn(&str) -> Result<Value, &'static str>;

@@ -1,23 +1,24 @@
 //! Each host's policy: flags, then the levels of the hierarchy, then `factsd.yml`, then the defaults.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::{Component, Path, PathBuf};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use glob::Pattern;
 
 use super::layer::Layer;
-use super::read::{list, mapping, text};
+use super::level::{self, Scope};
+use super::merge::Merge;
+use super::read::{KEYS, LAYOUT_KEYS};
 use super::schema::References;
-use super::{KEYS, Merge, Policy};
-use crate::parse::SyntaxError;
+use super::settings::Policy;
+use super::shape::{list, mapping, text};
+use crate::parse::document::SyntaxError;
+use crate::parse::text::near_match;
+use crate::parse::value::{Entry, Node};
 use crate::sys::atomic;
-use crate::text::near_match;
-use crate::value::{Entry, Node, Value};
-
-/// What `%{name}` stands for. Several values, as for `groups`, give several levels.
-pub type Scope = BTreeMap<String, Vec<String>>;
 
 /// One place that a value could come from.
 pub struct Level {
@@ -42,7 +43,6 @@ impl Level {
 }
 
 pub struct Policies {
-    rules: Vec<&'static str>,
     flags: Arc<Layer>,
     base: Arc<Layer>,
     templates: Vec<String>,
@@ -57,27 +57,17 @@ pub struct Policies {
 
 impl Policies {
     /// `flags` holds the settings given on the command line.
-    pub fn load(config: Option<&Path>, flags: Node, scope: Scope, rules: Vec<&'static str>) -> Result<Self> {
+    pub fn load(config: Option<&Path>, flags: Node, scope: Scope) -> Result<Self> {
+        match config {
+            Some(path) => log::info!("the policy is {}", path.display()),
+            None => log::info!("there is no policy file, so the defaults apply"),
+        }
         let mut base = config.map(Layer::open).transpose()?.unwrap_or_default();
-        let layout = |base: &Layer| {
-            mapping(&base.root, "a policy")?;
-            let templates = base.root.get("hierarchy").map(|levels| list(levels, template)).transpose()?;
-            let datadir = base.root.get("datadir").map(text).transpose()?.unwrap_or_else(|| "data".into());
-            let datadir = base.path.parent().unwrap_or(Path::new("")).join(datadir);
-            match base.root.entry("datadir").or(base.root.entry("hierarchy")) {
-                Some(entry) if templates.is_some() && !datadir.is_dir() => Err(SyntaxError::new(
-                    format!("`datadir` {} is not a directory", datadir.display()),
-                    entry.key_span,
-                )),
-                _ => Ok((templates.unwrap_or_default(), datadir)),
-            }
-        };
-        let (templates, datadir) = layout(&base).map_err(|error| base.mistake(&error))?;
-        if let Value::Map(entries) = &mut base.root.value {
-            entries.retain(|entry| entry.key != "hierarchy" && entry.key != "datadir");
+        let (templates, datadir) = read_layout(&base).map_err(|error| base.mistake(&error))?;
+        for key in LAYOUT_KEYS {
+            base.root.take(key);
         }
         let mut policies = Self {
-            rules,
             flags: Arc::new(Layer { path: "the command line".into(), text: String::new(), root: flags }),
             base: Arc::new(base),
             templates,
@@ -108,14 +98,11 @@ impl Policies {
 
     /// The settings for a module, which is given them whole because it may read no policy on the host.
     pub fn portable(&self, scope: &Scope) -> Result<Node> {
-        let mut settings = self.merged(&self.layers_for(scope)?)?;
-        if let Some(Node { value: Value::Map(mut schemas), .. }) = settings.get("schemas").cloned() {
-            for entry in &mut schemas {
-                if let Some(path) = entry.node.as_str() {
-                    entry.node = Layer::open(path.as_ref())?.root;
-                }
+        let mut settings = merge_all(&self.layers_for(scope)?)?;
+        for schema in settings.get_mut("schemas").into_iter().flat_map(Node::entries_mut) {
+            if let Some(path) = schema.node.as_str() {
+                schema.node = Layer::open(path.as_ref())?.root;
             }
-            settings.set("schemas", Node::map(schemas));
         }
         Ok(settings)
     }
@@ -127,12 +114,14 @@ impl Policies {
             (!layer.root.entries().is_empty())
                 .then(|| Level { template, state: LevelState::Found(layer.clone()) })
         };
+        let values_of = |variable: &str| self.scope.get(variable).or_else(|| host_scope.get(variable));
         let mut levels = Vec::from_iter(fixed(&self.flags));
         for template in &self.templates {
-            for name in
-                expand(template, &|variable| self.scope.get(variable).or_else(|| host_scope.get(variable)))
-            {
-                let state = name.map_or_else(|why| Ok(LevelState::Skipped(why)), |name| self.open(&name))?;
+            for expansion in level::expand(template, &values_of) {
+                let state = match expansion {
+                    Ok(name) => self.open(&name)?,
+                    Err(why) => LevelState::Skipped(why),
+                };
                 levels.push(Level { template: template.clone(), state });
             }
         }
@@ -142,38 +131,48 @@ impl Policies {
 
     /// The names given with `--scope` that no level asks for.
     pub fn unused_scope(&self) -> impl Iterator<Item = &String> {
-        let is_used = |name: &str| {
-            let mut variables = self.templates.iter().flat_map(|template| template.split("%{").skip(1));
-            variables.any(|rest| rest.split('}').next().map(variable_name) == Some(name))
-        };
+        let is_used = |name: &str| self.templates.iter().any(|template| level::uses(template, name));
         self.scope.keys().filter(move |name| !["host", "groups"].contains(&name.as_str()) && !is_used(name))
     }
 
     /// Checks every file that any scope could lead to.
     pub fn check_data(&self) -> Result<()> {
-        let (any, datadir) = (vec!["*".to_owned()], Pattern::escape(&self.datadir.to_string_lossy()));
-        let names = self.templates.iter().flat_map(|template| expand(template, &|_| Some(&any))).flatten();
-        // Beside `factsd.yml` there is much else that a pattern would match.
-        let is_shared =
-            self.datadir.canonicalize().ok() == atomic::directory_of(&self.base.path).canonicalize().ok();
-        for name in names.filter(|name| !is_shared || !name.starts_with('*')) {
-            let patterns = endings(&name).iter().map(|ending| format!("{datadir}/{name}{ending}"));
-            for path in patterns.flat_map(|pattern| glob::glob(&pattern)).flatten().flatten() {
-                let layer = Layer::open(&path)?;
-                // One with no setting at all is likelier a schema.
-                if layer.root.entries().iter().any(|entry| near_match(&entry.key, KEYS).is_some()) {
-                    layer.check(&self.rules)?;
-                }
+        for path in self.data_files() {
+            let layer = Layer::open(&path)?;
+            // One with no setting at all is likelier a schema.
+            if layer.root.entries().iter().any(|entry| near_match(&entry.key, KEYS).is_some()) {
+                policy_of(&layer)?;
             }
         }
         Ok(())
     }
 
-    /// `factsd.yml` and each data file that a host has used.
+    /// `factsd.yml` and each data file that a host has used, with the policy that it alone would give.
     pub fn used_layers(&self) -> Vec<(Arc<Layer>, Policy)> {
-        let layers = std::iter::once(self.base.clone())
-            .chain(lock(&self.layers).values().cloned().collect::<Vec<_>>());
-        layers.filter_map(|layer| layer.check(&self.rules).ok().map(|policy| (layer, policy))).collect()
+        let mut layers = vec![self.base.clone()];
+        layers.extend(lock(&self.layers).values().cloned());
+        layers.into_iter().filter_map(|layer| Some((layer.clone(), policy_of(&layer).ok()?))).collect()
+    }
+
+    fn data_files(&self) -> Vec<PathBuf> {
+        let datadir = Pattern::escape(&self.datadir.to_string_lossy());
+        let is_beside_base =
+            self.datadir.canonicalize().ok() == atomic::directory_of(&self.base.path).canonicalize().ok();
+        let any_value = vec!["*".to_owned()];
+        let names = self.templates.iter().flat_map(|template| level::expand(template, &|_| Some(&any_value)));
+        let mut files = Vec::new();
+        for name in names.flatten() {
+            // Beside `factsd.yml` there is much else that such a pattern would match.
+            if is_beside_base && name.starts_with('*') {
+                continue;
+            }
+            for ending in level::endings(&name) {
+                if let Ok(matches) = glob::glob(&format!("{datadir}/{name}{ending}")) {
+                    files.extend(matches.flatten());
+                }
+            }
+        }
+        files
     }
 
     fn layers_for(&self, scope: &Scope) -> Result<Vec<Arc<Layer>>> {
@@ -181,16 +180,12 @@ impl Policies {
     }
 
     fn open(&self, name: &str) -> Result<LevelState> {
-        let candidates = endings(name).iter().map(|ending| self.datadir.join(format!("{name}{ending}")));
-        // A file that is there but cannot be reached must be an error, or its stricter rules would lapse.
-        let absent = |error: std::io::Error| {
-            use std::io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
-            matches!(error.kind(), NotFound | NotADirectory | InvalidFilename)
-        };
-        let mut present = candidates.filter(|path| !path.symlink_metadata().is_err_and(absent));
+        let candidates =
+            level::endings(name).iter().map(|ending| self.datadir.join(format!("{name}{ending}")));
+        let mut present = candidates.filter(|path| may_exist(path));
         let Some(path) = present.next() else { return Ok(LevelState::NoFile(self.datadir.join(name))) };
         if let Some(twin) = present.next() {
-            return Err(anyhow!("{} and {} are the same level; keep one", path.display(), twin.display()));
+            bail!("{} and {} are the same level; keep one", path.display(), twin.display());
         }
         let mut layers = lock(&self.layers);
         if !layers.contains_key(&path) {
@@ -199,88 +194,59 @@ impl Policies {
         Ok(LevelState::Found(layers[&path].clone()))
     }
 
-    fn merged(&self, layers: &[Arc<Layer>]) -> Result<Node> {
-        layers.iter().try_for_each(|layer| layer.check(&self.rules).map(drop))?;
-        let settings: Vec<Node> = layers.iter().map(|layer| layer.settings()).collect();
-        let mut entries = Vec::new();
-        for key in KEYS {
-            let found: Vec<&Node> = settings.iter().filter_map(|root| root.get(key)).collect();
-            let merged = configured_merge(layers, key)?.apply(&found).map_err(|why| anyhow!(why));
-            entries.extend(
-                merged.with_context(|| format!("cannot merge `{key}`"))?.map(|node| Entry::new(key, node)),
-            );
-        }
-        Ok(Node::map(entries))
-    }
-
     fn build(&self, layers: &[Arc<Layer>]) -> Result<Policy> {
-        let policy = Policy::read(&self.merged(layers)?, &self.rules, References::Files);
-        policy.map_err(|error| {
+        Policy::read(&merge_all(layers)?, References::Files).map_err(|error| {
             anyhow!("{}: after merging its levels, {}", self.base.path.display(), error.message)
         })
     }
 }
 
-/// What the most specific `lookup_options` says about the key.
-pub fn configured_merge(layers: &[Arc<Layer>], key: &str) -> Result<Merge> {
-    let options = layers.iter().find_map(|layer| Some((layer, layer.root.get("lookup_options")?.get(key)?)));
-    options.map_or(Ok(Merge::First), |(layer, options)| {
-        Merge::read(options).map_err(|error| layer.mistake(&error))
-    })
+/// The hierarchy's levels, and the directory that holds their files.
+fn read_layout(base: &Layer) -> Result<(Vec<String>, PathBuf), SyntaxError> {
+    mapping(&base.root, "a policy")?;
+    let hierarchy = base.root.entry("hierarchy");
+    let templates = hierarchy.map(|entry| list(&entry.node, level::read)).transpose()?.unwrap_or_default();
+    let given = base.root.entry("datadir");
+    let name = given.map(|entry| text(&entry.node)).transpose()?.unwrap_or_else(|| "data".into());
+    let datadir = base.path.parent().unwrap_or(Path::new("")).join(name);
+    if let Some(hierarchy) = hierarchy
+        && !datadir.is_dir()
+    {
+        let message = format!("`datadir` {} is not a directory", datadir.display());
+        return Err(SyntaxError::new(message, given.unwrap_or(hierarchy).key_span));
+    }
+    Ok((templates, datadir))
+}
+
+/// A file that is there but cannot be reached must be an error, or its stricter rules would lapse.
+fn may_exist(path: &Path) -> bool {
+    let is_absent = |error: std::io::Error| {
+        matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename)
+    };
+    !path.symlink_metadata().is_err_and(is_absent)
+}
+
+/// The policy that this file alone would give.
+fn policy_of(layer: &Layer) -> Result<Policy> {
+    Policy::read(&layer.settings(), References::Files).map_err(|error| layer.mistake(&error))
+}
+
+fn merge_all(layers: &[Arc<Layer>]) -> Result<Node> {
+    // Each is checked alone first, while a mistake still has its file and line.
+    for layer in layers {
+        policy_of(layer)?;
+    }
+    let settings: Vec<Node> = layers.iter().map(|layer| layer.settings()).collect();
+    let mut entries = Vec::new();
+    for key in KEYS {
+        let found: Vec<&Node> = settings.iter().filter_map(|root| root.get(key)).collect();
+        if let Some(value) = Merge::configured(layers, key)?.apply(key, &found)? {
+            entries.push(Entry::new(key, value));
+        }
+    }
+    Ok(Node::map(entries))
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// What a level's name may need after it to be a file's.
-fn endings(name: &str) -> &'static [&'static str] {
-    const ENDINGS: [&str; 3] = [".yml", ".yaml", ".json"];
-    if ENDINGS.iter().any(|ending| name.ends_with(ending)) { &[""] } else { &ENDINGS }
-}
-
-fn variable_name(written: &str) -> &str {
-    written.trim().trim_start_matches("::")
-}
-
-fn stays_inside(name: &str) -> bool {
-    Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
-}
-
-fn template(node: &Node) -> Result<String, SyntaxError> {
-    let written = text(node)?;
-    match written.split("%{").skip(1).all(|rest| rest.contains('}')) {
-        false => Err(SyntaxError::new("`%{` has no closing `}`", node.span)),
-        true if written.contains("{{") => Err(SyntaxError::new("write a variable as `%{name}`", node.span)),
-        true if !stays_inside(&written) => {
-            Err(SyntaxError::new("a level must lie inside `datadir`", node.span))
-        }
-        true => Ok(written),
-    }
-}
-
-/// The names that a template gives, or for each that it cannot, the reason.
-fn expand<'a>(
-    template: &str,
-    values: &impl Fn(&str) -> Option<&'a Vec<String>>,
-) -> Vec<Result<String, String>> {
-    let Some((before, (variable, after))) =
-        template.split_once("%{").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
-    else {
-        return vec![Ok(template.into())];
-    };
-    let variable = variable_name(variable);
-    let Some(given) = values(variable).filter(|given| given.iter().any(|value| !value.is_empty())) else {
-        return vec![Err(format!("`{variable}` is not set"))];
-    };
-    let with = |value: &String| match !value.is_empty()
-        && !value.contains(['/', '\0'])
-        && !value.chars().all(|character| character == '.')
-    {
-        true => {
-            expand(after, values).into_iter().map(|rest| Ok(format!("{before}{value}{}", rest?))).collect()
-        }
-        false => vec![Err(format!("`{value}` is not a plain file name"))],
-    };
-    given.iter().flat_map(with).collect()
 }

@@ -3,16 +3,18 @@
 use glob::Pattern;
 use jiff::Timestamp;
 
-use super::covers;
-use super::read::{list, mapping, one_of, pattern, text};
-use crate::finding::Finding;
-use crate::parse::SyntaxError;
+use super::pattern::covers;
+use super::rule_name::RuleName;
+use super::shape::{Result, choice, list, mapping, pattern, text, unknown};
 use crate::parse::date::{self, Moment};
-use crate::value::{Node, Span};
+use crate::parse::document::SyntaxError;
+use crate::parse::value::{Node, Span};
+
+const KEYS: [&str; 6] = ["rule", "path", "key", "host", "reason", "expires"];
 
 #[derive(Clone, Default)]
 pub struct Ignore {
-    pub rules: Vec<String>,
+    pub rules: Vec<RuleName>,
     paths: Vec<Pattern>,
     keys: Vec<Pattern>,
     hosts: Vec<Pattern>,
@@ -23,39 +25,26 @@ pub struct Ignore {
 }
 
 impl Ignore {
-    pub(super) fn read(node: &Node, rules: &[&str]) -> Result<Self, SyntaxError> {
+    pub(super) fn read(node: &Node) -> Result<Self> {
         let entries = mapping(node, "an ignore, with its `rule` and `reason`,")?;
         let span = entries.first().map_or(node.span, |first| first.key_span);
+        let lacks = |key: &str, span| SyntaxError::new(format!("an ignore needs a `{key}`"), span);
         let mut ignore = Self { identity: node.to_json(), span, ..Self::default() };
-        let rule = |name: &Node| Ok(rules[one_of(&text(name)?, name.span, "rule", rules)?].to_owned());
         for entry in entries {
             let node = &entry.node;
             match entry.key.as_str() {
-                "rule" => ignore.rules = list(node, rule)?,
+                "rule" => ignore.rules = list(node, |name| choice(&text(name)?, name.span, "rule"))?,
                 "path" => ignore.paths = list(node, pattern)?,
                 "key" => ignore.keys = list(node, pattern)?,
                 "host" => ignore.hosts = list(node, pattern)?,
-                "reason" => {
-                    _ = text(node)
-                        .map_err(|_| SyntaxError::new("an ignore needs a `reason`", entry.key_span))?
-                }
-                "expires" => {
-                    let unreadable =
-                        |_| SyntaxError::new("`expires` must be a date, such as 2027-03-31", node.span);
-                    ignore.expires = Some(date::parse(&text(node)?, None).map_err(unreadable)?);
-                }
-                key => {
-                    _ = one_of(
-                        key,
-                        entry.key_span,
-                        "key",
-                        &["rule", "path", "key", "host", "reason", "expires"],
-                    )?
-                }
+                "expires" => ignore.expires = Some(expiry(node)?),
+                "reason" if text(node).is_err() => return Err(lacks("reason", entry.key_span)),
+                "reason" => {}
+                key => return Err(unknown(key, entry.key_span, "key", &KEYS)),
             }
         }
         match ["rule", "reason"].into_iter().find(|key| node.get(key).is_none()) {
-            Some(key) => Err(SyntaxError::new(format!("an ignore needs a `{key}`"), span)),
+            Some(key) => Err(lacks(key, span)),
             None => Ok(ignore),
         }
     }
@@ -64,23 +53,35 @@ impl Ignore {
         self.expires.is_some_and(|expires| now > expires.end())
     }
 
-    /// A `path` may name the file alone, or any directories before it too.
-    pub fn matches(&self, finding: &Finding, host: &str) -> bool {
-        let passes = |patterns: &[Pattern], test: &dyn Fn(&Pattern) -> bool| {
-            patterns.is_empty() || patterns.iter().any(test)
-        };
-        let path = &finding.path;
-        let tails = || std::iter::once(0).chain(path.match_indices('/').map(|(slash, _)| slash + 1));
-        self.rules.iter().any(|rule| rule == finding.rule)
-            && passes(&self.hosts, &|pattern| pattern.matches(host))
-            && passes(&self.keys, &|pattern| {
-                finding.key.as_ref().is_some_and(|key| covers(pattern, key, '.'))
-            })
-            && passes(&self.paths, &|pattern| tails().any(|start| covers(pattern, &path[start..], '/')))
+    pub fn matches(&self, rule: RuleName, host: &str, path: &str, key: Option<&str>) -> bool {
+        self.rules.contains(&rule)
+            && is_open_or_any(&self.hosts, |pattern| pattern.matches(host))
+            && is_open_or_any(&self.keys, |pattern| key.is_some_and(|key| covers(pattern, key, '.')))
+            && is_open_or_any(&self.paths, |pattern| covers_a_tail(pattern, path))
     }
 
     /// Whether it is meant for some hosts only.
     pub fn names_hosts(&self) -> bool {
         !self.hosts.is_empty()
     }
+
+    /// `hyphenated-key, empty-fact`
+    pub fn rule_list(&self) -> String {
+        self.rules.iter().map(|rule| rule.as_str()).collect::<Vec<_>>().join(", ")
+    }
+}
+
+fn expiry(node: &Node) -> Result<Moment> {
+    date::parse(&text(node)?, None)
+        .map_err(|_| SyntaxError::new("`expires` must be a date, such as 2027-03-31", node.span))
+}
+
+fn is_open_or_any(patterns: &[Pattern], test: impl Fn(&Pattern) -> bool) -> bool {
+    patterns.is_empty() || patterns.iter().any(test)
+}
+
+/// A `path` may name the file alone, or any of the directories before it too.
+fn covers_a_tail(pattern: &Pattern, path: &str) -> bool {
+    let mut tails = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
+    covers(pattern, path, '/') || tails.any(|tail| covers(pattern, tail, '/'))
 }

@@ -1,10 +1,27 @@
 //! How the values that several levels give for one key become one.
 
-use super::read::{one_of, text};
-use crate::parse::SyntaxError;
-use crate::value::{Node, Value};
+use std::sync::Arc;
 
-#[derive(Clone, Copy, Debug, Default, Eq, PartialEq, clap::ValueEnum)]
+use anyhow::{Result, bail};
+
+use super::layer::Layer;
+use super::shape::{choice, text};
+use crate::parse::document::SyntaxError;
+use crate::parse::value::{Node, Value};
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    Eq,
+    PartialEq,
+    clap::ValueEnum,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "lowercase")]
 pub enum Merge {
     /// The most specific level that has the key
     #[default]
@@ -18,53 +35,70 @@ pub enum Merge {
 }
 
 impl Merge {
-    const NAMES: [&str; 4] = ["first", "unique", "hash", "deep"];
-
     /// `{merge: deep}`, `{merge: {strategy: deep}}` or just `deep`.
     pub(super) fn read(options: &Node) -> Result<Self, SyntaxError> {
         let node = options.dig("merge.strategy").or_else(|| options.get("merge")).unwrap_or(options);
-        Ok([Self::First, Self::Unique, Self::Hash, Self::Deep]
-            [one_of(&text(node)?, node.span, "merge", &Self::NAMES)?])
+        choice(&text(node)?, node.span, "merge")
     }
 
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize]
+    /// What the most specific `lookup_options` says about the setting.
+    pub(super) fn configured(layers: &[Arc<Layer>], setting: &str) -> Result<Self> {
+        for layer in layers {
+            if let Some(options) = layer.root.get("lookup_options").and_then(|all| all.get(setting)) {
+                return Self::read(options).map_err(|error| layer.mistake(&error));
+            }
+        }
+        Ok(Self::First)
     }
 
     /// `found` is most specific first.
-    pub fn apply(self, found: &[&Node]) -> Result<Option<Node>, String> {
-        let refusal = |node: &&Node| format!("a {} merge cannot take {}", self.name(), node.kind());
-        let unfit = |node: &&&Node| match self {
-            Self::Unique => node.is_map(),
-            Self::Hash => !node.is_map(),
-            Self::First | Self::Deep => false,
-        };
-        if let Some(node) = found.iter().find(unfit) {
-            return Err(refusal(node));
+    pub(super) fn apply(self, setting: &str, found: &[&Node]) -> Result<Option<Node>> {
+        if let Some(unfit) = found.iter().find(|node| !self.takes(node)) {
+            bail!("cannot merge `{setting}`: a {self} merge cannot take {}", unfit.kind());
         }
-        let least_first = found.iter().rev().map(|node| (*node).clone());
-        Ok(match self {
-            Self::First => found.first().map(|node| (*node).clone()),
-            Self::Unique => (!found.is_empty()).then(|| {
-                let mut items = Vec::new();
-                found.iter().for_each(|node| flatten_into(&mut items, node));
-                Value::List(items).into()
-            }),
-            Self::Hash => least_first.reduce(|mut low, high| {
-                high.entries().iter().for_each(|entry| low.set(&entry.key, entry.node.clone()));
-                low
-            }),
-            Self::Deep => least_first.reduce(|low, high| deep(low, &high)),
-        })
+        let Some((least_specific, others)) = found.split_last() else { return Ok(None) };
+        let fold = |merge: fn(Node, &Node) -> Node| {
+            others.iter().rev().copied().fold((*least_specific).clone(), merge)
+        };
+        Ok(Some(match self {
+            Self::First => found[0].clone(),
+            Self::Unique => unique(found),
+            Self::Hash => fold(hash),
+            Self::Deep => fold(deep),
+        }))
+    }
+
+    fn takes(self, node: &Node) -> bool {
+        match self {
+            Self::Unique => !node.is_map(),
+            Self::Hash => node.is_map(),
+            Self::First | Self::Deep => true,
+        }
     }
 }
 
+fn unique(found: &[&Node]) -> Node {
+    let mut items = Vec::new();
+    for node in found {
+        flatten_into(&mut items, node);
+    }
+    Value::List(items).into()
+}
+
 fn flatten_into(items: &mut Vec<Node>, node: &Node) {
-    if node.is_list() {
-        node.items().iter().for_each(|item| flatten_into(items, item));
-    } else if !items.contains(node) {
+    for item in node.items() {
+        flatten_into(items, item);
+    }
+    if !node.is_list() && !items.contains(node) {
         items.push(node.clone());
     }
+}
+
+fn hash(mut low: Node, high: &Node) -> Node {
+    for entry in high.entries() {
+        low.set(&entry.key, entry.node.clone());
+    }
+    low
 }
 
 fn deep(mut low: Node, high: &Node) -> Node {

@@ -1,17 +1,19 @@
 //! From a policy as written to a checked one. Each mistake has its place.
 
 use compact_str::CompactString;
-use glob::Pattern;
-use jiff::SignedDuration;
-use regex::Regex;
 
+use super::field::Field;
 use super::ignore::Ignore;
+use super::merge::Merge;
+use super::pattern::TicketPattern;
+use super::rule_name::{RuleName, Severity};
 use super::schema::{References, Schemas};
-use super::{Field, Merge, Policy, squeeze};
-use crate::finding::Severity;
-use crate::parse::{SyntaxError, date, quantity};
-use crate::text::suggestion;
-use crate::value::{Entry, Node, Span, Value};
+use super::settings::Policy;
+use super::shape::{Result, choice, duration, list, mapping, pattern, text, unknown};
+use crate::parse::date;
+use crate::parse::document::SyntaxError;
+use crate::parse::text::squeeze;
+use crate::parse::value::{Entry, Node, Span, Value};
 
 pub const KEYS: [&str; 14] = [
     "max_age",
@@ -30,156 +32,125 @@ pub const KEYS: [&str; 14] = [
     "allow_unmanaged",
 ];
 
-type Result<T> = std::result::Result<T, SyntaxError>;
-
-#[derive(Clone)]
-pub struct TicketPattern {
-    pub written: String,
-    pub regex: Regex,
-}
+/// The settings that say where the others are.
+pub const LAYOUT_KEYS: [&str; 2] = ["hierarchy", "datadir"];
 
 impl Policy {
-    /// `rules` are the names that `severity` and `ignore` may use.
-    pub fn read(root: &Node, rules: &[&str], references: References) -> Result<Self> {
+    /// Reads every setting.
+    pub fn read(root: &Node, references: References) -> Result<Self> {
+        let mut policy = Self::read_for_verdicts(root)?;
+        let setting = |key| root.get(key).filter(|node| !node.is_null());
+        if let Some(node) = setting("ticket_pattern") {
+            policy.ticket_pattern = Some(TicketPattern::compile(node)?);
+        }
+        if let Some(node) = setting("schemas") {
+            policy.schemas = Schemas::compile(mapping(node, "`schemas`")?, references)?.into();
+        }
+        Ok(policy)
+    }
+
+    /// Leaves out `ticket_pattern` and `schemas`. Only rules use them, and the agent has no room for
+    /// their engines.
+    pub fn read_for_verdicts(root: &Node) -> Result<Self> {
         let mut policy = Self::default();
         for entry in mapping(root, "a policy")? {
-            let (key, node) = (entry.key.as_str(), &entry.node);
-            match key {
-                _ if node.is_null() && KEYS.contains(&key) => {}
-                "max_age" => policy.max_age = duration(node)?,
-                "expiring_within" => policy.expiring_within = duration(node)?,
-                "owners" => policy.owners = list(node, text)?,
-                "flags" => policy.flags = list(node, squeezed_name)?,
-                "not_flags" => policy.not_flags = list(node, pattern)?,
-                "facts" => policy
-                    .narrow(&list(node, text)?)
-                    .map_err(|why| SyntaxError::new(why.to_string(), node.span))?,
-                "fields" => {
-                    for entry in mapping(node, "`fields`")? {
-                        let field = field(&entry.key, entry.key_span)?;
-                        policy
-                            .fields
-                            .splice(..0, list(&entry.node, |name| Ok((squeezed_name(name)?, field)))?);
-                    }
-                }
-                "required_fields" => {
-                    policy.required_fields = list(node, |name| field(&text(name)?, name.span))?
-                }
-                "ticket_pattern" => policy.ticket_pattern = Some(ticket_pattern(node)?),
-                "date_order" => policy.date_order = Some(date_order(node)?),
-                "severity" => {
-                    let levels = mapping(node, "`severity`")?.iter().map(|entry| severity(entry, rules));
-                    policy.severity = levels.collect::<Result<_>>()?;
-                }
-                "ignore" => policy.ignore = list(node, |item| Ignore::read(item, rules))?,
-                "schemas" => {
-                    policy.schemas = Schemas::compile(mapping(node, "`schemas`")?, references)?.into()
-                }
-                "allow_unmanaged" => policy.allow_unmanaged = list(node, pattern)?,
-                "lookup_options" => {
-                    for entry in mapping(node, "`lookup_options`")? {
-                        one_of(&entry.key, entry.key_span, "setting", &KEYS)?;
-                        Merge::read(&entry.node)?;
-                    }
-                }
-                _ => {
-                    one_of(key, entry.key_span, "setting", &[&KEYS[..], &["hierarchy", "datadir"]].concat())?;
-                    return Err(SyntaxError::new(
-                        format!("`{key}` belongs in factsd.yml itself"),
-                        entry.key_span,
-                    ));
-                }
+            let is_left_empty = entry.node.is_null() && KEYS.contains(&entry.key.as_str());
+            if !is_left_empty {
+                policy.set(entry)?;
             }
         }
         Ok(policy)
     }
-}
 
-pub(super) fn mapping<'a>(node: &'a Node, what: &str) -> Result<&'a [Entry]> {
-    match node.is_map() || node.is_null() {
-        true => Ok(node.entries()),
-        false => Err(SyntaxError::new(format!("{what} must be a mapping, not {}", node.kind()), node.span)),
+    fn set(&mut self, entry: &Entry) -> Result<()> {
+        let node = &entry.node;
+        match entry.key.as_str() {
+            "max_age" => self.max_age = duration(node)?,
+            "expiring_within" => self.expiring_within = duration(node)?,
+            "owners" => self.owners = list(node, text)?,
+            "flags" => self.flags = list(node, squeezed_name)?,
+            "not_flags" => self.not_flags = list(node, pattern)?,
+            "facts" => {
+                self.narrow(&list(node, text)?).map_err(|why| SyntaxError::new(why.to_string(), node.span))?
+            }
+            "fields" => self.add_field_names(node)?,
+            "required_fields" => self.required_fields = list(node, |name| field(&text(name)?, name.span))?,
+            "date_order" => self.date_order = Some(date_order(node)?),
+            "severity" => {
+                self.severity = mapping(node, "`severity`")?.iter().map(severity).collect::<Result<_>>()?
+            }
+            "ignore" => self.ignore = list(node, Ignore::read)?,
+            "allow_unmanaged" => self.allow_unmanaged = list(node, pattern)?,
+            "lookup_options" => check_lookup_options(node)?,
+            "ticket_pattern" | "schemas" => {}
+            key if LAYOUT_KEYS.contains(&key) => {
+                return Err(SyntaxError::new(
+                    format!("`{key}` belongs in factsd.yml itself"),
+                    entry.key_span,
+                ));
+            }
+            key => return Err(unknown(key, entry.key_span, "setting", &[&KEYS[..], &LAYOUT_KEYS].concat())),
+        }
+        Ok(())
+    }
+
+    /// A site's names come first, so that they beat the built-in ones.
+    fn add_field_names(&mut self, node: &Node) -> Result<()> {
+        for entry in mapping(node, "`fields`")? {
+            let field = field(&entry.key, entry.key_span)?;
+            let names = list(&entry.node, squeezed_name)?;
+            self.fields.splice(..0, names.into_iter().map(|name| (name, field)));
+        }
+        Ok(())
     }
 }
 
-pub(super) fn list<T>(node: &Node, item: impl Fn(&Node) -> Result<T>) -> Result<Vec<T>> {
-    node.one_or_many().iter().map(item).collect()
-}
-
-pub(super) fn text(node: &Node) -> Result<String> {
-    match &node.value {
-        Value::Text(text) if text.trim().is_empty() => Err(SyntaxError::new("this is empty", node.span)),
-        Value::Text(_) | Value::Int(_) => Ok(node.to_string()),
-        _ => Err(SyntaxError::new(format!("expected text, not {}", node.kind()), node.span)),
+fn check_lookup_options(node: &Node) -> Result<()> {
+    for entry in mapping(node, "`lookup_options`")? {
+        if !KEYS.contains(&entry.key.as_str()) {
+            return Err(unknown(&entry.key, entry.key_span, "setting", &KEYS));
+        }
+        Merge::read(&entry.node)?;
     }
-}
-
-pub(super) fn pattern(node: &Node) -> Result<Pattern> {
-    let written = text(node)?;
-    Pattern::new(written.trim_start_matches("./").trim_end_matches('/'))
-        .map_err(|error| SyntaxError::new(format!("bad pattern: {}", error.msg), node.span))
-}
-
-/// The index of `name` among the choices.
-pub(super) fn one_of(name: &str, span: Span, what: &str, choices: &[&str]) -> Result<usize> {
-    let unknown =
-        || SyntaxError::new(format!("unknown {what} `{name}`; {}", suggestion(name, choices)), span);
-    choices.iter().position(|choice| *choice == name).ok_or_else(unknown)
+    Ok(())
 }
 
 /// A path or a glob would silently match nothing.
 fn squeezed_name(node: &Node) -> Result<CompactString> {
     let name = text(node)?;
-    match name.contains(['.', '*', '?', '[']) {
-        true => {
-            Err(SyntaxError::new(format!("`{name}` is a path or a glob; give the name alone"), node.span))
-        }
-        false => Ok(squeeze(&name)),
+    if name.contains(['.', '*', '?', '[']) {
+        return Err(SyntaxError::new(
+            format!("`{name}` is a path or a glob; give the name alone"),
+            node.span,
+        ));
     }
-}
-
-fn duration(node: &Node) -> Result<SignedDuration> {
-    quantity::duration(&text(node)?).map_err(|why| SyntaxError::new(why, node.span))
+    Ok(squeeze(&name))
 }
 
 fn field(name: &str, span: Span) -> Result<Field> {
-    let by_any_name = Field::ALL.into_iter().find(|field| field.names().contains(&name));
-    by_any_name.map_or_else(|| Ok(Field::ALL[one_of(name, span, "field", &Field::ALL.map(Field::name))?]), Ok)
-}
-
-fn ticket_pattern(node: &Node) -> Result<TicketPattern> {
-    let written = text(node)?;
-    let anchored = written.starts_with('^') || written.ends_with('$');
-    let regex = Regex::new(&written)
-        .and_then(|regex| if anchored { Ok(regex) } else { Regex::new(&format!("^(?:{written})$")) });
-    let regex = regex.map_err(|error| {
-        let why = error.to_string();
-        let why = why.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        SyntaxError::new(format!("bad regular expression: {why}"), node.span)
-    })?;
-    Ok(TicketPattern { written, regex })
+    let found = Field::ALL.into_iter().find(|field| field.names().contains(&name));
+    found.ok_or_else(|| unknown(name, span, "field", &Field::ALL.map(Field::name)))
 }
 
 fn date_order(node: &Node) -> Result<date::Order> {
-    let name = text(node)?.to_lowercase().replace('_', "-");
-    let index = one_of(&name, node.span, "date order", &["dmy", "mdy", "day-first", "month-first"])?;
-    Ok([date::Order::DayFirst, date::Order::MonthFirst][index % 2])
+    match text(node)?.to_lowercase().replace('_', "-").as_str() {
+        "dmy" | "day-first" => Ok(date::Order::DayFirst),
+        "mdy" | "month-first" => Ok(date::Order::MonthFirst),
+        other => Err(unknown(other, node.span, "date order", &["dmy", "mdy", "day-first", "month-first"])),
+    }
 }
 
-fn severity(entry: &Entry, rules: &[&str]) -> Result<(String, Option<Severity>)> {
-    one_of(&entry.key, entry.key_span, "rule", rules)?;
-    let level = match entry.node.value {
-        // YAML reads a bare `off` as false.
-        Value::Bool(false) => None,
-        _ => {
-            let index = one_of(
-                &text(&entry.node)?,
-                entry.node.span,
-                "severity",
-                &["error", "warning", "note", "off"],
-            )?;
-            Severity::WORST_FIRST.get(index).copied()
-        }
-    };
-    Ok((entry.key.to_string(), level))
+fn severity(entry: &Entry) -> Result<(RuleName, Option<Severity>)> {
+    let rule = choice(&entry.key, entry.key_span, "rule")?;
+    // YAML reads a bare `off` as false.
+    if matches!(entry.node.value, Value::Bool(false)) {
+        return Ok((rule, None));
+    }
+    match text(&entry.node)?.as_str() {
+        "error" => Ok((rule, Some(Severity::Error))),
+        "warning" => Ok((rule, Some(Severity::Warning))),
+        "note" => Ok((rule, Some(Severity::Note))),
+        "off" => Ok((rule, None)),
+        other => Err(unknown(other, entry.node.span, "severity", &["error", "warning", "note", "off"])),
+    }
 }

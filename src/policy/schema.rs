@@ -3,8 +3,8 @@
 use boon::{Compiler, ErrorKind, FileLoader, SchemaIndex, UrlLoader, ValidationError};
 
 use super::layer::Layer;
-use crate::parse::SyntaxError;
-use crate::value::{Entry, Node};
+use crate::parse::document::SyntaxError;
+use crate::parse::value::{Entry, Node};
 
 /// Whether a schema may name files. One that reaches a host from the controller may not.
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -58,13 +58,10 @@ impl Schemas {
                 return Err(mistake("give the name of one fact, not a glob".into()));
             }
             let (location, schema) = match entry.node.as_str() {
-                Some(path) if references == References::Files => (
-                    format!("{path}.{index}"),
-                    Layer::open(path.as_ref())
-                        .map_err(|error| mistake(format!("{error:#}")))?
-                        .root
-                        .to_serde(),
-                ),
+                Some(path) if references == References::Files => {
+                    let file = Layer::open(path.as_ref()).map_err(|error| mistake(format!("{error:#}")))?;
+                    (format!("{path}.{index}"), file.root.to_serde())
+                }
                 _ => (format!("/policy/schema-{index}"), entry.node.to_serde()),
             };
             let refusal = |error: boon::CompileError| {
@@ -101,14 +98,17 @@ fn flatten(error: &ValidationError, violations: &mut Vec<Violation>) {
     let message = match &error.kind {
         ErrorKind::AnyOf | ErrorKind::OneOf(None) => "it fits none of the schema's alternatives".into(),
         _ if !error.causes.is_empty() => {
-            return error.causes.iter().for_each(|cause| flatten(cause, violations));
+            for cause in &error.causes {
+                flatten(cause, violations);
+            }
+            return;
         }
         ErrorKind::AdditionalProperties { got } => {
-            let extra = |key: &_| Violation {
-                steps: [&steps[..], &[format!("{key}")]].concat(),
-                message: "the key is not allowed".into(),
-            };
-            return violations.extend(got.iter().map(extra));
+            for key in got {
+                let steps = steps.iter().cloned().chain([key.to_string()]).collect();
+                violations.push(Violation { steps, message: "the key is not allowed".into() });
+            }
+            return;
         }
         ErrorKind::Pattern { want, .. } => format!("it must match `{want}`"),
         ErrorKind::Format { want, .. } => format!("it must have the format `{want}`"),

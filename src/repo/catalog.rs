@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::exemption::flag;
+use crate::facts::snapshot::Snapshot;
+use crate::freeze::flag;
 use crate::parse::fact::Syntax;
-use crate::snapshot::Snapshot;
-use crate::value::Node;
+use crate::parse::value::Node;
 
 /// What is at one key path, across all the sources or hosts.
 #[derive(Default)]
@@ -23,7 +23,9 @@ impl Catalog {
         for fact in &snapshot.facts {
             let Some(name) = &fact.name else { continue };
             let shape = self.child(name);
-            fact.known().into_iter().for_each(|value| shape.merge(value, fact.syntax));
+            if let Some(value) = fact.known() {
+                shape.merge(value, fact.syntax);
+            }
             if !is_whole || fact.known().is_none() {
                 shape.is_complete = false;
             }
@@ -38,7 +40,9 @@ impl Catalog {
         self.is_complete &= value.is_map();
         self.is_string_boolean |= value.as_str().and_then(flag::boolean_word).is_some();
         self.is_ini_value |= syntax == Syntax::Ini && value.is_scalar();
-        value.entries().iter().for_each(|entry| self.child(&entry.key).merge(&entry.node, syntax));
+        for entry in value.entries() {
+            self.child(&entry.key).merge(&entry.node, syntax);
+        }
     }
 
     pub fn find<'a>(&self, path: impl IntoIterator<Item = &'a str>) -> Option<&Self> {

@@ -2,24 +2,26 @@
 
 pub mod catalog;
 mod deploy;
+pub mod examine;
 pub mod mode;
 pub mod reference;
 pub mod reviewed;
 mod search;
 pub mod source;
+mod task;
 pub mod template;
 pub mod tree;
 pub mod uses;
-mod variables;
+pub mod variables;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use source::{Manner, Source};
+use source::{Source, Writes};
 use tree::Tree;
-pub use variables::Variables;
+use variables::Variables;
 
 pub struct Repository {
     pub tree: Tree,
@@ -34,7 +36,7 @@ impl Repository {
         let variables = Variables::of(&tree);
         let mut sources = deploy::sources(&tree, &variables);
         let deployed: HashSet<&Path> = sources.iter().filter_map(Source::file).collect();
-        let any_deployed = sources.iter().any(|source| source.manner() != Manner::EditsIfThere);
+        let any_deployed = sources.iter().any(|source| source.writes() != Writes::PartIfThere);
         let loose = tree.files.iter().filter(|path| !deployed.contains(path.as_path()));
         let loose: Vec<Source> = loose.filter_map(|path| Source::loose(path, &tree, any_deployed)).collect();
         sources.extend(loose);

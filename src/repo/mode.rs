@@ -1,7 +1,7 @@
 //! A task's `mode`, as Ansible reads it.
 
-use crate::evidence::Mode;
-use crate::value::{Node, Value};
+use crate::facts::stat::Mode;
+use crate::parse::value::{Node, Value};
 
 /// What a new file gets under the usual umask.
 pub const DEFAULT: Mode = Mode(0o644);
@@ -21,7 +21,13 @@ pub fn read(mode: &Node) -> Option<Mode> {
 /// One clause, such as `u=rwx` or `go-w+r`.
 fn apply(mut mode: u32, clause: &str) -> Option<u32> {
     let (who, mut actions) = clause.split_at(clause.find(['=', '+', '-'])?);
-    let class = |letter| "ugoa".find(letter).map(|index| [0o700, 0o070, 0o007, 0o777][index]);
+    let class = |letter| match letter {
+        'u' => Some(0o700),
+        'g' => Some(0o070),
+        'o' => Some(0o007),
+        'a' => Some(0o777),
+        _ => None,
+    };
     let whom = if who.is_empty() {
         0o755
     } else {

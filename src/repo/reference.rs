@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Variables;
+use super::variables::Variables;
 use crate::parse::jinja::{self, Expr, Kind};
 
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glob::Pattern;
 
 use super::Repository;
-use super::source::{Body, Manner};
+use super::source::{Body, Source, Writes};
 use super::variables::UNKNOWN;
 use crate::sys::read;
 
@@ -29,32 +29,28 @@ impl Reviewed {
     pub fn of(repository: &Repository) -> Self {
         let mut reviewed = Self::default();
         let (edits, deployed): (Vec<_>, Vec<_>) =
-            repository.sources.iter().partition(|source| source.manner() == Manner::EditsIfThere);
+            repository.sources.iter().partition(|source| source.writes() == Writes::PartIfThere);
         for source in deployed {
-            let hash = match &source.body {
-                _ if source.is_vaulted() || source.manner() == Manner::WritesStripped => None,
-                Body::File(path) | Body::Stray(path) => read::sha256_of(path).ok(),
-                Body::Inline(content) => content
-                    .as_str()
-                    .filter(|text| !text.starts_with(['{', '[']) || text.ends_with('\n'))
-                    .filter(|text| !["{{", "{%", "{#"].iter().any(|tag| text.contains(tag)))
-                    .map(|text| read::sha256(text.as_bytes())),
-                Body::Template(..) | Body::Unknown => None,
-            };
             if source.name.contains(UNKNOWN) {
-                if source.name.trim_start_matches(UNKNOWN).trim_end_matches(".fact").is_empty() {
-                    reviewed.any_name = source.task.as_ref().map(|task| task.document.cite(task.span));
-                }
-                let parts: Vec<String> = source.name.split(UNKNOWN).map(Pattern::escape).collect();
-                reviewed.patterns.extend(Pattern::new(&parts.join("*").replace("**", "*")).ok());
+                reviewed.add_pattern(source);
             } else {
-                reviewed.by_name.entry(source.name.clone()).or_default().push(hash);
+                reviewed.by_name.entry(source.name.clone()).or_default().push(deployed_hash(source));
             }
         }
         for (name, hashes) in &mut reviewed.by_name {
-            hashes.extend(edits.iter().any(|edit| edit.may_be_named(name)).then_some(None));
+            if edits.iter().any(|edit| edit.may_be_named(name)) {
+                hashes.push(None);
+            }
         }
         reviewed
+    }
+
+    fn add_pattern(&mut self, source: &Source) {
+        if source.name.trim_start_matches(UNKNOWN).trim_end_matches(".fact").is_empty() {
+            self.any_name = source.task.as_ref().map(|task| task.document.cite(task.span));
+        }
+        let parts: Vec<String> = source.name.split(UNKNOWN).map(Pattern::escape).collect();
+        self.patterns.extend(Pattern::new(&parts.join("*").replace("**", "*")).ok());
     }
 
     pub fn standing(&self, name: &str, sha256: Option<&str>) -> Standing {
@@ -67,5 +63,22 @@ impl Reviewed {
             Some(_) => Standing::Drifted,
             None => Standing::Unmanaged,
         }
+    }
+}
+
+/// None where the bytes on the host cannot be told from the source.
+fn deployed_hash(source: &Source) -> Option<String> {
+    if source.is_vaulted() || source.writes() == Writes::WholeStripped {
+        return None;
+    }
+    match &source.body {
+        Body::File(path) | Body::Stray(path) => read::sha256_of(path).ok(),
+        Body::Inline(content) => {
+            let text = content.as_str()?;
+            let may_be_reformatted = text.starts_with(['{', '[']) && !text.ends_with('\n');
+            let is_templated = ["{{", "{%", "{#"].iter().any(|tag| text.contains(tag));
+            (!may_be_reformatted && !is_templated).then(|| read::sha256(text.as_bytes()))
+        }
+        Body::Template(..) | Body::Unknown => None,
     }
 }

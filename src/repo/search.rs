@@ -6,7 +6,7 @@ use glob::{MatchOptions, Pattern};
 
 use super::tree::{self, Tree};
 use super::variables::UNKNOWN;
-use crate::exemption::misnamed::is_furniture;
+use crate::facts::file_name::is_housekeeping;
 
 pub struct Search<'a> {
     pub tree: &'a Tree,
@@ -55,7 +55,7 @@ impl Search<'_> {
         let is_likely = |path: &Path| {
             !name.contains(UNKNOWN)
                 || tree::name(path).contains(".fact")
-                || has_its_own_folder && !is_furniture(tree::name(path))
+                || has_its_own_folder && !is_housekeeping(tree::name(path))
         };
         let below = self.tree.files.range(base.to_path_buf()..).take_while(|path| path.starts_with(base));
         below

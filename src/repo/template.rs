@@ -2,8 +2,12 @@
 
 use std::collections::HashSet;
 
+use crate::facts::cause::Cause;
+use crate::facts::fault::Fault;
+use crate::parse::cause::{JsonMistake, TextCause};
+use crate::parse::ini;
 use crate::parse::jinja::{Expr, Kind, Piece, Role};
-use crate::value::Span;
+use crate::parse::value::Span;
 
 #[derive(Default)]
 pub struct Outline {
@@ -41,74 +45,106 @@ fn overlapping(tags: &[Span], span: Span) -> Option<Span> {
     tags.get(next).copied().filter(|tag| tag.start < span.end)
 }
 
+fn ends_in_filter(expr: &Expr, filter: &str) -> bool {
+    matches!(&expr.kind, Kind::Filter(name) if name == filter)
+}
+
+/// How the output starts, if that is plain text.
+fn head(template: &str, pieces: &[Piece]) -> Option<String> {
+    let writes =
+        |piece: &&Piece| !piece.is_aside && piece.role != Role::Silent && piece.span.start < piece.span.end;
+    let start = pieces.iter().find(writes).filter(|first| first.role == Role::Text)?.span.slice(template);
+    if start.trim_end_matches(' ') == "#!" {
+        return Some("#!/".into());
+    }
+    // The template module writes LF, whatever the template has.
+    Some(start.replace('\r', ""))
+}
+
+/// An outline being drawn. Whatever is not drawn over stays a line break.
+struct Drawing<'a> {
+    template: &'a str,
+    bytes: Vec<u8>,
+    outline: Outline,
+}
+
+impl Drawing<'_> {
+    fn add(&mut self, piece: &Piece) {
+        let range = piece.span.range();
+        let before = self.template[..range.start].trim_end_matches([' ', '\t']);
+        let starts_line = before.is_empty() || before.ends_with('\n');
+        match (piece.role, piece.expressions.first()) {
+            (Role::Text, _) => self.bytes[range.clone()].copy_from_slice(&self.template.as_bytes()[range]),
+            (Role::Output, Some(expr)) => self.add_output(piece.span, expr, starts_line),
+            (Role::Silent, _) if starts_line => {}
+            (Role::LoopEnd, _) => {
+                self.outline.loop_ends.push(piece.span);
+                self.add_gap(piece.span);
+            }
+            _ => self.add_gap(piece.span),
+        }
+    }
+
+    fn add_output(&mut self, tag: Span, expr: &Expr, starts_line: bool) {
+        let range = tag.range();
+        if starts_line && ends_in_filter(expr, "comment") && expr.parts.len() == 1 {
+            self.bytes[range].fill(b'#');
+        } else if ends_in_filter(expr, "to_nice_yaml") && self.has_only_comments_before(range.start) {
+            self.bytes[range.start..][..4].copy_from_slice(b"a: 1");
+            self.outline.is_partial = true;
+        } else if let Some(word) = boolean_word(expr).filter(|_| !starts_line) {
+            self.add_boolean(tag, word);
+        } else if !starts_line || self.template[range.end..].starts_with(',') {
+            self.bytes[range].fill(b'1');
+            self.outline.uncertain.push(tag);
+            self.outline.is_partial |= starts_line;
+        } else {
+            self.add_gap(tag);
+        }
+    }
+
+    fn add_boolean(&mut self, tag: Span, word: &str) {
+        let range = tag.range();
+        let is_quoted =
+            self.template[..range.start].ends_with('"') && self.template[range.end..].starts_with('"');
+        if is_quoted {
+            // The opening quote moves up to the word, so that no padding is inside the quotes.
+            let quoted = format!("\"{word}");
+            self.bytes[range.start - 1..range.end].fill(b' ');
+            self.bytes[range.end - quoted.len()..range.end].copy_from_slice(quoted.as_bytes());
+        } else {
+            self.bytes[range.clone()].fill(b' ');
+            self.bytes[range.start..][..word.len()].copy_from_slice(word.as_bytes());
+        }
+        self.outline.uncertain.push(tag);
+        self.outline.booleans.push(tag);
+    }
+
+    /// A tag that may write or hide whole lines.
+    fn add_gap(&mut self, tag: Span) {
+        self.outline.uncertain.push(tag);
+        self.outline.is_partial = true;
+    }
+
+    fn has_only_comments_before(&self, end: usize) -> bool {
+        let mut lines = self.bytes[..end].split(|byte| *byte == b'\n');
+        self.outline.uncertain.is_empty()
+            && lines.all(|line| matches!(line.trim_ascii(), [] | [b'#', ..] | b"---"))
+    }
+}
+
 impl Outline {
     pub fn new(template: &str, pieces: &[Piece]) -> Self {
-        let mut bytes = vec![b'\n'; template.len()];
-        let (mut uncertain, mut is_partial) = (Vec::new(), false);
-        let (mut booleans, mut loop_ends) = (Vec::new(), Vec::new());
+        let mut drawing = Drawing { template, bytes: vec![b'\n'; template.len()], outline: Self::default() };
         for piece in pieces.iter().filter(|piece| !piece.is_aside) {
-            let range = piece.span.range();
-            let (before, after) = (&template[..range.start], &template[range.end..]);
-            let starts_line =
-                before.trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|last| last == '\n');
-            let output = piece.expressions.first().filter(|_| piece.role == Role::Output);
-            let ends_in = |filter: &str| {
-                output.is_some_and(|expr| matches!(&expr.kind, Kind::Filter(name) if name == filter))
-            };
-            let is_comment = ends_in("comment") && output.is_some_and(|expr| expr.parts.len() == 1);
-            let has_only_comments = |written: &[u8]| {
-                written
-                    .split(|byte| *byte == b'\n')
-                    .all(|line| matches!(line.trim_ascii(), [] | [b'#', ..] | b"---"))
-            };
-            match (piece.role, output.and_then(boolean_word)) {
-                (Role::Output, _) if starts_line && is_comment => bytes[range].fill(b'#'),
-                (Role::Output, _)
-                    if ends_in("to_nice_yaml")
-                        && uncertain.is_empty()
-                        && has_only_comments(&bytes[..range.start]) =>
-                {
-                    bytes[range.start..][..4].copy_from_slice(b"a: 1");
-                    is_partial = true;
-                }
-                (Role::Output, Some(word)) if !starts_line => {
-                    // Quotes around the tag close up around the word, so that no padding is inside them.
-                    let is_quoted = before.ends_with('"') && after.starts_with('"');
-                    let room = &mut bytes[range.start - usize::from(is_quoted)..range.end];
-                    let word = if is_quoted { format!("\"{word}") } else { word.into() };
-                    let at = if is_quoted { room.len() - word.len() } else { 0 };
-                    room.fill(b' ');
-                    room[at..][..word.len()].copy_from_slice(word.as_bytes());
-                    uncertain.push(piece.span);
-                    booleans.push(piece.span);
-                }
-                (Role::Text, _) => bytes[range.clone()].copy_from_slice(&template.as_bytes()[range]),
-                (Role::Silent, _) if starts_line => {}
-                (Role::Output, _) if !starts_line || after.starts_with(',') => {
-                    bytes[range].fill(b'1');
-                    uncertain.push(piece.span);
-                    is_partial |= starts_line;
-                }
-                (role, _) => {
-                    uncertain.push(piece.span);
-                    loop_ends.extend((role == Role::LoopEnd).then_some(piece.span));
-                    is_partial = true;
-                }
-            }
+            drawing.add(piece);
         }
-        let mut written = pieces.iter().filter(|piece| {
-            !piece.is_aside && piece.role != Role::Silent && piece.span.start < piece.span.end
-        });
-        let head = written.next().filter(|first| first.role == Role::Text).map(|first| {
-            match first.span.slice(template) {
-                start if start.trim_end_matches(' ') == "#!" => "#!/".into(),
-                // The template module writes LF, whatever the template has.
-                start => start.replace('\r', ""),
-            }
-        });
-        let text = String::from_utf8_lossy(&bytes).into();
-        let widths = uncertain.iter().map(|tag| tag.range().len()).collect();
-        Self { text, uncertain, is_partial, head, booleans, loop_ends, widths }
+        Self {
+            text: String::from_utf8_lossy(&drawing.bytes).into(),
+            head: head(template, pieces),
+            widths: drawing.outline.uncertain.iter().map(|tag| tag.range().len()).collect(),
+            ..drawing.outline
+        }
     }
 
     /// For a template that cannot be followed.
@@ -143,23 +179,41 @@ impl Outline {
         overlapping(&self.uncertain, span).is_some()
     }
 
-    /// Whether text that fails to parse here fails however the template is rendered.
-    pub fn is_surely_broken(&self, at: Span, cause: &str) -> bool {
+    /// Whether the fault is there however the template is rendered.
+    pub fn is_surely_broken(&self, fault: &Fault) -> bool {
+        let Some(first_tag) = self.uncertain.first() else { return true };
+        let Cause::Text(cause) = &fault.cause else { return false };
+        let at = fault.span;
+        // `| bool` writes `True` or `False`, and JSON has neither.
+        let is_at_a_tag = self.uncertain.iter().any(|tag| tag.start == at.start);
+        if is_at_a_tag && cause.json_mistake() == Some(&JsonMistake::PythonLiteral) {
+            return true;
+        }
+        let has_a_place = at != Span::default();
+        has_a_place
+            && self.is_apart_from_tags(at, cause)
+            && (at.start < first_tag.start || self.is_local(at, cause))
+    }
+
+    /// Whether nothing that comes earlier could make this right.
+    fn is_local(&self, at: Span, cause: &TextCause) -> bool {
+        match cause {
+            // A reference may be to an option that a tag writes.
+            TextCause::Ini(ini::Error::Interpolation { .. }) => {
+                !self.is_partial && !at.slice(&self.text).contains("%(")
+            }
+            _ => cause.json_mistake() == Some(&JsonMistake::TrailingComma),
+        }
+    }
+
+    fn is_apart_from_tags(&self, at: Span, cause: &TextCause) -> bool {
         let start = self.text.floor_char_boundary(at.start as usize);
         let after = &self.text[self.text.ceil_char_boundary(start + 1)..];
         let through_next = Span::new(start, self.text.len() - after.trim_start().len() + 1);
-        let comes_first = self.uncertain.first().is_none_or(|first| at.start < first.start);
-        let is_local = cause.contains("trailing comma")
-            || cause.contains("`%`") && !self.is_partial && !at.slice(&self.text).contains("%(");
-        let is_apart = match self.is_partial {
+        if self.is_partial {
             // A tag may have cut the line short.
-            true => !self.touches(Span { end: through_next.end.max(at.end + 1), ..at }),
-            false => !self.touches(through_next) || cause.contains("before the JSON"),
-        };
-        // `| bool` writes `True` or `False`, and JSON has neither.
-        let is_python = cause.contains("Python's") && self.uncertain.iter().any(|tag| tag.start == at.start);
-        self.uncertain.is_empty()
-            || is_python
-            || at != Span::default() && is_apart && (comes_first || is_local)
+            return !self.touches(Span { end: through_next.end.max(at.end + 1), ..at });
+        }
+        !self.touches(through_next) || matches!(cause, TextCause::CommentBeforeJson)
     }
 }

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
-use crate::finding::Finding;
-use crate::parse::{Limits, encoding, scalar, yaml};
+use crate::parse::document::Limits;
+use crate::parse::text::Lines;
+use crate::parse::value::{Node, Span};
+use crate::parse::{encoding, scalar, yaml};
 use crate::sys::read;
-use crate::text::Lines;
-use crate::value::{Node, Span};
 
 /// A playbook, a file of tasks or variables, or a template.
 pub struct Document {
@@ -44,42 +44,14 @@ pub fn tidy(path: &Path) -> PathBuf {
 
 impl Tree {
     pub fn walk(roots: &[PathBuf]) -> Result<Self> {
-        let (mut files, mut unseen, mut followed) = (BTreeSet::new(), Vec::new(), HashSet::new());
-        let mut pending = roots.to_vec();
-        while let Some(root) = &pending.pop() {
-            if root.symlink_metadata().is_err() {
-                bail!("{} does not exist", root.display());
-            }
-            // The user's global ignores are not the repository's, and finding them needs `getpwuid`.
-            let mut walk = ignore::WalkBuilder::new(root);
-            walk.hidden(false)
-                .git_global(false)
-                .git_exclude(false)
-                .require_git(false)
-                .parents(is_in_git(root));
-            walk.filter_entry(|entry| {
-                entry.depth() == 0 || !(name(entry.path()).starts_with('.') && entry.path().is_dir())
-            });
-            for entry in walk.build() {
-                match entry {
-                    Ok(entry)
-                        if entry.depth() > 0
-                            && entry.path_is_symlink()
-                            && is_outside_role(entry.path(), roots, &mut followed) =>
-                    {
-                        pending.push(entry.into_path())
-                    }
-                    Ok(entry)
-                        if entry.path().is_dir()
-                            && (entry.depth() == 0 || !name(entry.path()).ends_with(".fact")) => {}
-                    Ok(entry) => _ = files.insert(tidy(entry.path())),
-                    Err(error) => unseen.push(error.to_string()),
-                }
-            }
-        }
+        let mut unseen = Vec::new();
+        let files = list_files(roots, &mut unseen)?;
         let mut documents = Vec::new();
-        for opened in files.par_iter().filter_map(|path| open(path)).collect::<Vec<_>>() {
-            opened.map_or_else(|cause| unseen.push(cause), |document| documents.push(Arc::new(document)));
+        for opened in files.par_iter().map(|path| open(path)).collect::<Vec<_>>() {
+            match opened {
+                Ok(document) => documents.extend(document.map(Arc::new)),
+                Err(cause) => unseen.push(cause),
+            }
         }
         let has_tasks = documents
             .iter()
@@ -95,6 +67,49 @@ impl Tree {
     }
 }
 
+fn list_files(roots: &[PathBuf], unseen: &mut Vec<String>) -> Result<BTreeSet<PathBuf>> {
+    let mut files = BTreeSet::new();
+    let mut followed = HashSet::new();
+    let mut pending = roots.to_vec();
+    while let Some(root) = pending.pop() {
+        if root.symlink_metadata().is_err() {
+            bail!("{} does not exist", root.display());
+        }
+        log::info!("walking {}", root.display());
+        for entry in walker(&root) {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    unseen.push(error.to_string());
+                    continue;
+                }
+            };
+            let (path, is_root) = (entry.path(), entry.depth() == 0);
+            if !is_root && entry.path_is_symlink() && is_outside_role(path, roots, &mut followed) {
+                pending.push(path.into());
+            } else if !path.is_dir() || !is_root && name(path).ends_with(".fact") {
+                // A directory that is named like a fact is listed too, since it is a fault.
+                files.insert(tidy(path));
+            }
+        }
+    }
+    Ok(files)
+}
+
+fn walker(root: &Path) -> ignore::Walk {
+    let is_hidden_directory =
+        |entry: &ignore::DirEntry| name(entry.path()).starts_with('.') && entry.path().is_dir();
+    ignore::WalkBuilder::new(root)
+        .hidden(false)
+        // The user's global ignores are not the repository's, and finding them needs `getpwuid`.
+        .git_global(false)
+        .git_exclude(false)
+        .require_git(false)
+        .parents(is_in_git(root))
+        .filter_entry(move |entry| entry.depth() == 0 || !is_hidden_directory(entry))
+        .build()
+}
+
 /// A link in `roles/` to a role that would not be walked otherwise.
 fn is_outside_role(link: &Path, roots: &[PathBuf], followed: &mut HashSet<PathBuf>) -> bool {
     let is_walked = |target: &Path| {
@@ -108,32 +123,46 @@ fn is_in_git(path: &Path) -> bool {
     path.canonicalize().is_ok_and(|path| path.ancestors().any(|directory| directory.join(".git").exists()))
 }
 
-fn open(path: &Path) -> Option<Result<Document, String>> {
-    let is_in = |names: &[&str]| {
-        path.parent().is_some_and(|parent| parent.iter().any(|part| names.iter().any(|name| part == *name)))
-    };
-    let ending = path.extension().and_then(|ending| ending.to_str());
-    let is_template = matches!(ending, Some("j2" | "jinja" | "jinja2")) || is_in(&["templates"]);
-    let is_yaml = !is_template
-        && (matches!(ending, Some("yml" | "yaml"))
-            || ending.is_none_or(|ending| ending == "json") && is_in(&["group_vars", "host_vars"]));
-    if !is_template && !is_yaml || path.is_dir() {
-        return None;
+#[derive(Eq, PartialEq)]
+enum Format {
+    Template,
+    Yaml,
+}
+
+fn format_of(path: &Path) -> Option<Format> {
+    let is_under = |name: &str| path.parent().is_some_and(|parent| parent.iter().any(|part| part == name));
+    match path.extension().and_then(|ending| ending.to_str()) {
+        _ if path.is_dir() => None,
+        Some("j2" | "jinja" | "jinja2") => Some(Format::Template),
+        _ if is_under("templates") => Some(Format::Template),
+        Some("yml" | "yaml") => Some(Format::Yaml),
+        Some("json") | None if is_under("group_vars") || is_under("host_vars") => Some(Format::Yaml),
+        _ => None,
     }
+}
+
+/// None for a file that has nothing to do with facts, and an error for one that may but cannot be read.
+fn open(path: &Path) -> Result<Option<Document>, String> {
+    let Some(format) = format_of(path) else { return Ok(None) };
+    log::info!("reading {}", path.display());
     let text = match read::steady(path, Limits::default().size) {
-        Ok((bytes, _)) => encoding::decode(bytes),
-        Err(error) => return (is_yaml && path.exists()).then(|| Err(format!("{}: {error}", path.display()))),
-    };
-    let reads_facts = text.contains("ansible_local") || text.contains("ansible_facts");
-    let root = match is_yaml.then(|| yaml::parse(&text, scalar::ansible, Limits::default())) {
-        None if reads_facts => None,
-        Some(Ok(document)) => Some(document.root),
-        Some(Err(error)) if text.contains("ansible_local") || text.contains(".fact") => {
-            return Some(Err(error.in_file(path.display(), &text).to_string()));
+        Ok((bytes, _)) => encoding::decode(&bytes),
+        Err(error) if format == Format::Yaml && path.exists() => {
+            return Err(format!("{}: {error}", path.display()));
         }
-        _ => return None,
+        Err(_) => return Ok(None),
     };
-    Some(Ok(Document { path: path.into(), text, root }))
+    if format == Format::Template {
+        let reads_facts = text.contains("ansible_local") || text.contains("ansible_facts");
+        return Ok(reads_facts.then(|| Document { path: path.into(), text, root: None }));
+    }
+    match yaml::parse(&text, scalar::ansible, Limits::default()) {
+        Ok(document) => Ok(Some(Document { path: path.into(), text, root: Some(document.root) })),
+        Err(error) if text.contains("ansible_local") || text.contains(".fact") => {
+            Err(error.in_file(path.display(), &text).to_string())
+        }
+        Err(_) => Ok(None),
+    }
 }
 
 impl Document {
@@ -142,15 +171,17 @@ impl Document {
     pub fn locate(&self, scalar: &Node, part: Span) -> Span {
         let Some(value) = scalar.as_str() else { return scalar.span };
         let mut written = scalar.span.slice(&self.text).char_indices();
-        let (mut start, mut end) = (None, scalar.span.start as usize);
+        let base = scalar.span.range().start;
+        let (mut start, mut end) = (None, base);
         for (offset, wanted) in value.char_indices().filter(|(_, character)| !character.is_whitespace()) {
-            let Some((at, _)) =
-                written.find(|(_, character)| *character == wanted).filter(|_| offset < part.end as usize)
-            else {
+            if offset >= part.range().end {
                 break;
-            };
-            end = scalar.span.start as usize + at + wanted.len_utf8();
-            start = start.or((offset >= part.start as usize).then_some(end - wanted.len_utf8()));
+            }
+            let Some((at, _)) = written.find(|(_, character)| *character == wanted) else { break };
+            if start.is_none() && offset >= part.range().start {
+                start = Some(base + at);
+            }
+            end = base + at + wanted.len_utf8();
         }
         start.map_or(scalar.span, |start| Span::new(start, end))
     }
@@ -158,9 +189,5 @@ impl Document {
     /// `site.yml:12`
     pub fn cite(&self, span: Span) -> String {
         format!("{}:{}", self.path.display(), Lines::new(&self.text).locate(span.start as usize).0)
-    }
-
-    pub fn place(&self, finding: Finding, span: Span) -> Finding {
-        Finding { path: self.path.display().to_string(), ..finding }.at(&Lines::new(&self.text), span)
     }
 }

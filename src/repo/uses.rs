@@ -2,9 +2,9 @@
 
 use super::reference::{Aliases, Root, Step};
 use super::tree::Document;
-use crate::exemption::flag;
+use crate::freeze::flag;
 use crate::parse::jinja::{self, Expr, Kind, Role};
-use crate::value::{Node, Span, Value};
+use crate::parse::value::{Node, Span, Value, is_within};
 
 const CONDITIONS: [&str; 5] = ["when", "failed_when", "changed_when", "until", "that"];
 /// Their text is for people, or for a file.
@@ -62,33 +62,43 @@ pub fn find(document: &Document, aliases: &Aliases) -> Vec<Use> {
 
 /// `stops` says that the task ends the play for the host, so that a missing fact can make it safe.
 fn in_yaml(document: &Document, node: &Node, key: &str, stops: bool, aliases: &Aliases, uses: &mut Vec<Use>) {
-    let start = uses.len();
-    node.items().iter().for_each(|item| in_yaml(document, item, key, stops, aliases, uses));
+    let first = uses.len();
+    for item in node.items() {
+        in_yaml(document, item, key, stops, aliases, uses);
+    }
+    // A list of conditions is one condition, joined by `and`.
     if CONDITIONS.contains(&key) {
-        share_fallbacks(&mut uses[start..]);
+        share_fallbacks(&mut uses[first..]);
     }
     let is_stop =
         node.entries().iter().any(|entry| matches!(entry.key.rsplit('.').next(), Some("fail" | "meta")));
-    node.entries()
-        .iter()
-        .for_each(|entry| in_yaml(document, &entry.node, &entry.key, is_stop, aliases, uses));
-    let Some(text) = node.as_str().filter(|text| aliases.may_name_a_fact(text)) else {
-        return;
-    };
+    for entry in node.entries() {
+        in_yaml(document, &entry.node, &entry.key, is_stop, aliases, uses);
+    }
+    if let Some(text) = node.as_str().filter(|text| aliases.may_name_a_fact(text)) {
+        for found in in_scalar(text, key, stops, aliases) {
+            uses.push(Use { span: document.locate(node, found.span), ..found });
+        }
+    }
+}
+
+/// The places of these uses are within `text`.
+fn in_scalar(text: &str, key: &str, stops: bool, aliases: &Aliases) -> Vec<Use> {
     let context = Context {
         is_tested: CONDITIONS.contains(&key),
         decides: !SHOWN.contains(&key),
         is_asserted: key == "that" || stops,
         ..Context::default()
     };
-    let first = uses.len();
+    let is_bare_expression = context.is_tested || key == "var";
+    let mut uses = Vec::new();
     if text.contains("{{") || text.contains("{%") {
-        in_template(text, context, aliases, uses);
-    } else if let Some(Ok(expr)) = (context.is_tested || key == "var").then(|| jinja::expression(text)) {
-        in_expression(text, &expr, context, aliases, uses);
+        in_template(text, context, aliases, &mut uses);
+    } else if is_bare_expression && let Ok(expr) = jinja::expression(text) {
+        in_expression(text, &expr, context, aliases, &mut uses);
     }
-    share_fallbacks(&mut uses[first..]);
-    uses[first..].iter_mut().for_each(|found| found.span = document.locate(node, found.span));
+    share_fallbacks(&mut uses);
+    uses
 }
 
 /// A test for a missing fact is judged by the use beside it. `a is not defined or not a.frozen` takes a
@@ -99,11 +109,11 @@ fn share_fallbacks(uses: &mut [Use]) {
         if !test.context.asks_if_defined || !test.context.decides || test.context.is_asserted {
             continue;
         }
-        let (prefix, is_negated, mut is_alone) = (test.path() + ".", test.context.is_negated, true);
-        for used in uses
-            .iter_mut()
-            .filter(|used| !used.context.asks_if_defined && (used.path() + ".").starts_with(&prefix))
-        {
+        let (tested, is_negated) = (test.path(), test.context.is_negated);
+        let reads_what_is_tested =
+            |used: &&mut Use| !used.context.asks_if_defined && is_within(&used.path(), &tested);
+        let mut is_alone = true;
+        for used in uses.iter_mut().filter(reads_what_is_tested) {
             used.falls_back_to_false |= !used.context.has_default && used.context.is_negated == is_negated;
             is_alone = false;
         }
@@ -116,7 +126,9 @@ fn in_template(text: &str, context: Context, aliases: &Aliases, uses: &mut Vec<U
         let is_whole = piece.span.slice(text) == text.trim();
         let context =
             Context { is_tested: piece.role == Role::Condition || context.is_tested && is_whole, ..context };
-        piece.expressions.iter().for_each(|expr| in_expression(text, expr, context, aliases, uses));
+        for expr in &piece.expressions {
+            in_expression(text, expr, context, aliases, uses);
+        }
     }
 }
 
@@ -131,75 +143,95 @@ fn is_falsy(default: Option<&Expr>) -> bool {
 }
 
 fn in_expression(text: &str, expr: &Expr, context: Context, aliases: &Aliases, uses: &mut Vec<Use>) {
-    if let Some((root, steps)) =
-        aliases.follow(expr).filter(|(root, steps)| *root == Root::Mistaken || !steps.is_empty())
-    {
-        let mut found = Use { root, steps, ..Use::default() };
-        let after = text
-            .get(expr.span.end as usize..)
-            .and_then(|rest| rest.strip_prefix('-'))
-            .filter(|_| matches!(expr.kind, Kind::Attribute(_)));
-        let word = after.and_then(|rest| {
-            rest.split(|character: char| !character.is_alphanumeric() && !"-_".contains(character)).next()
-        });
-        found.after_hyphen = word.filter(|word| word.starts_with(char::is_alphanumeric)).map(String::from);
-        found.span = Span::new(
-            expr.span.start as usize,
-            expr.span.end as usize + found.after_hyphen.as_ref().map_or(0, |word| word.len() + 1),
-        );
-        (found.is_tested_bare, found.context) = (context.is_tested, context);
-        let gets_false = matches!(expr.kind, Kind::Call) && is_falsy(expr.parts.get(2));
-        found.falls_back_to_false = context.decides && (context.has_false_default || gets_false);
-        return uses.push(found);
+    if let Some(found) = as_use(text, expr, context, aliases) {
+        uses.push(found);
+        return;
     }
-    let is_boolean = |part: &Expr| matches!(part.kind, Kind::Literal(Value::Bool(_)));
-    let plain = Context {
-        is_tested: false,
-        asks_if_defined: false,
-        has_default: false,
-        has_false_default: false,
-        ..context
-    };
     let first = uses.len();
     for (index, part) in expr.parts.iter().enumerate() {
-        let inner = match &expr.kind {
-            // A method's name is no key.
-            Kind::Call if index == 0 && matches!(part.kind, Kind::Attribute(_)) => {
-                in_expression(text, &part.parts[0], plain, aliases, uses);
-                continue;
-            }
-            Kind::Operator("not") => Context { is_tested: true, is_negated: !context.is_negated, ..plain },
-            Kind::Operator("and" | "or") => Context { is_tested: context.is_tested, ..plain },
-            Kind::Operator(operator @ ("==" | "!=")) => {
-                let negates = (*operator == "!=") != is_falsy(expr.parts.get(1));
-                Context {
-                    is_tested: expr.parts.iter().any(is_boolean),
-                    is_negated: context.is_negated != negates,
-                    ..plain
-                }
-            }
-            _ if index > 0 => plain,
-            Kind::Conditional => Context { is_tested: true, ..plain },
-            Kind::Filter(name) if name == "default" || name == "d" => {
-                Context { has_default: true, has_false_default: is_falsy(expr.parts.get(1)), ..context }
-            }
-            Kind::Filter(name) if name == "bool" => Context { is_tested: false, ..context },
-            Kind::Filter(name) => Context { is_tested: name == "ternary", ..plain },
-            Kind::Test(name) if name == "defined" || name == "undefined" => Context {
-                asks_if_defined: true,
-                is_negated: context.is_negated != (name == "undefined"),
-                ..plain
-            },
-            Kind::Test(name) => Context {
-                is_tested: name == "true" || name == "false" || name == "truthy" && expr.parts.len() == 1,
-                ..plain
-            },
-            _ => plain,
-        };
-        in_expression(text, part, inner, aliases, uses);
+        // A method's name is no key, so only what the method is called on counts.
+        let is_method = index == 0 && matches!((&expr.kind, &part.kind), (Kind::Call, Kind::Attribute(_)));
+        let part = if is_method { &part.parts[0] } else { part };
+        in_expression(text, part, context.within(expr, index), aliases, uses);
     }
     if matches!(expr.kind, Kind::Operator("and")) {
         excuse_presence_tests(&mut uses[first..]);
+    }
+}
+
+/// None unless the whole expression names a fact.
+fn as_use(text: &str, expr: &Expr, context: Context, aliases: &Aliases) -> Option<Use> {
+    let (root, steps) = aliases.follow(expr)?;
+    if steps.is_empty() && root != Root::Mistaken {
+        return None;
+    }
+    let after_hyphen = word_after_hyphen(text, expr);
+    let range = expr.span.range();
+    let gets_false = matches!(expr.kind, Kind::Call) && is_falsy(expr.parts.get(2));
+    Some(Use {
+        steps,
+        span: Span::new(range.start, range.end + after_hyphen.map_or(0, |word| word.len() + 1)),
+        root,
+        after_hyphen: after_hyphen.map(String::from),
+        is_tested_bare: context.is_tested,
+        falls_back_to_false: context.decides && (context.has_false_default || gets_false),
+        context,
+    })
+}
+
+/// `app`, where `ansible_local.my` is followed by `-app`.
+fn word_after_hyphen<'a>(text: &'a str, expr: &Expr) -> Option<&'a str> {
+    if !matches!(expr.kind, Kind::Attribute(_)) {
+        return None;
+    }
+    let rest = text.get(expr.span.range().end..)?.strip_prefix('-')?;
+    let word =
+        rest.split(|character: char| !character.is_alphanumeric() && !"-_".contains(character)).next()?;
+    word.starts_with(char::is_alphanumeric).then_some(word)
+}
+
+impl Context {
+    /// The context of one part of an expression that has this one.
+    fn within(self, expr: &Expr, index: usize) -> Self {
+        let plain = Self {
+            is_tested: false,
+            asks_if_defined: false,
+            has_default: false,
+            has_false_default: false,
+            ..self
+        };
+        let tested_if = |is_tested| Self { is_tested, ..plain };
+        let negated_if = |negates: bool| self.is_negated != negates;
+        match &expr.kind {
+            Kind::Operator("not") => Self { is_negated: negated_if(true), ..tested_if(true) },
+            Kind::Operator("and" | "or") => tested_if(self.is_tested),
+            Kind::Operator(operator @ ("==" | "!=")) => {
+                let has_boolean =
+                    expr.parts.iter().any(|part| matches!(part.kind, Kind::Literal(Value::Bool(_))));
+                // `a != true` and `a == false` both negate `a`.
+                let negates = (*operator == "!=") != is_falsy(expr.parts.get(1));
+                Self { is_negated: negated_if(negates), ..tested_if(has_boolean) }
+            }
+            // The later parts of the other kinds are arguments and branches.
+            _ if index > 0 => plain,
+            Kind::Conditional => tested_if(true),
+            Kind::Filter(name) => match name.as_str() {
+                "default" | "d" => {
+                    Self { has_default: true, has_false_default: is_falsy(expr.parts.get(1)), ..self }
+                }
+                "bool" => Self { is_tested: false, ..self },
+                "ternary" => tested_if(true),
+                _ => plain,
+            },
+            Kind::Test(name) => match name.as_str() {
+                "defined" => Self { asks_if_defined: true, ..plain },
+                "undefined" => Self { asks_if_defined: true, is_negated: negated_if(true), ..plain },
+                "true" | "false" => tested_if(true),
+                "truthy" => tested_if(expr.parts.len() == 1),
+                _ => plain,
+            },
+            _ => plain,
+        }
     }
 }
 
@@ -207,5 +239,7 @@ fn in_expression(text: &str, expr: &Expr, context: Context, aliases: &Aliases, u
 fn excuse_presence_tests(uses: &mut [Use]) {
     let is_read = |used: &&Use| !used.is_tested_bare && !used.context.asks_if_defined;
     let read: Vec<String> = uses.iter().filter(is_read).map(Use::path).collect();
-    uses.iter_mut().for_each(|used| used.is_tested_bare &= !read.contains(&used.path()));
+    for used in uses.iter_mut().filter(|used| read.contains(&used.path())) {
+        used.is_tested_bare = false;
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::tree::Tree;
 use crate::parse::jinja::{self, Expr, Kind, Role};
-use crate::value::{Entry, Node, Value};
+use crate::parse::value::{Entry, Node, Value};
 
 /// Stands for text that cannot be known.
 pub const UNKNOWN: char = '\u{1}';
@@ -17,30 +17,33 @@ impl Variables {
         let mut variables = Self(HashMap::new());
         for root in tree.documents.iter().flat_map(|document| &document.root) {
             variables.define_all(root);
-            root.items().iter().for_each(|task| variables.find_in(task));
+            variables.find_in_tasks(root);
         }
         variables
     }
 
     fn define_all(&mut self, mapping: &Node) {
         for entry in mapping.entries() {
-            let differs = |known: &mut Node| *known != entry.node;
-            self.0
-                .entry(entry.key.to_string())
-                .and_modify(|known| _ = known.take_if(differs))
-                .or_insert_with(|| Some(entry.node.clone()));
+            let known = self.0.entry(entry.key.to_string()).or_insert_with(|| Some(entry.node.clone()));
+            if known.as_ref() != Some(&entry.node) {
+                *known = None;
+            }
         }
     }
 
-    fn find_in(&mut self, task: &Node) {
-        for entry in task.entries() {
+    fn define_as_unknown(&mut self, name: Option<&Node>) {
+        if let Some(name) = name {
+            self.0.insert(name.to_string(), None);
+        }
+    }
+
+    fn find_in_tasks(&mut self, tasks: &Node) {
+        for entry in tasks.items().iter().flat_map(Node::entries) {
             match entry.key.rsplit('.').next() {
                 Some("vars" | "set_fact") => self.define_all(&entry.node),
-                Some("register") => _ = self.0.insert(entry.node.to_string(), None),
-                Some("loop_control") => {
-                    self.0.extend(entry.node.get("loop_var").map(|name| (name.to_string(), None)))
-                }
-                _ => entry.node.items().iter().for_each(|inner| self.find_in(inner)),
+                Some("register") => self.define_as_unknown(Some(&entry.node)),
+                Some("loop_control") => self.define_as_unknown(entry.node.get("loop_var")),
+                _ => self.find_in_tasks(&entry.node),
             }
         }
     }
@@ -64,11 +67,12 @@ pub struct Known<'a> {
 
 impl Known<'_> {
     const DEPTH: usize = 6;
+    const STEPS: usize = 1000;
     const LONGEST: usize = 4096;
 
     /// None if it is wholly unknown. A part of some text that is unknown is `UNKNOWN`.
     pub fn resolve(&self, node: &Node) -> Option<Node> {
-        self.render(node, Self::DEPTH, &mut 1000)
+        self.render(node, Self::DEPTH, &mut { Self::STEPS })
     }
 
     pub fn text(&self, node: &Node) -> String {
@@ -76,7 +80,7 @@ impl Known<'_> {
     }
 
     pub fn text_of(&self, expr: &Expr) -> String {
-        self.part(expr, Self::DEPTH, &mut 1000)
+        self.part(expr, Self::DEPTH, &mut { Self::STEPS })
     }
 
     /// `steps` bounds the work that variables made of variables can cause.

@@ -2,10 +2,30 @@
 
 use std::io::{self, Write};
 
-use serde_json::json;
+use serde::Serialize;
 
+use super::json_writer::{self, VERSION};
 use super::table::Table;
-use crate::rules::{FAMILIES, Rule};
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::registry::FAMILIES;
+use crate::rules::rule::Rule;
+
+#[derive(Serialize)]
+struct Document {
+    version: u32,
+    rules: Vec<RuleRecord>,
+}
+
+#[derive(Serialize)]
+struct RuleRecord {
+    rule: RuleName,
+    family: &'static str,
+    severity: Severity,
+    what: &'static str,
+    why: &'static str,
+    example: &'static str,
+    remedy: &'static str,
+}
 
 fn with_families() -> impl Iterator<Item = (&'static str, &'static Rule)> {
     FAMILIES.iter().flat_map(|(family, rules)| rules.iter().map(move |rule| (*family, *rule)))
@@ -16,7 +36,7 @@ pub fn list(out: &mut dyn Write) -> io::Result<()> {
     for (family, rule) in with_families() {
         table.push([
             family,
-            rule.name,
+            rule.name.as_str(),
             rule.severity.name(),
             rule.what.split(". ").next().unwrap_or_default().trim_end_matches('.'),
         ]);
@@ -40,16 +60,20 @@ pub fn reference(out: &mut dyn Write) -> io::Result<()> {
     )?;
     for (family, rules) in FAMILIES {
         writeln!(out, "\n## {family}")?;
-        rules.iter().try_for_each(|each| writeln!(out).and_then(|()| rule(out, each)))?;
+        for each in *rules {
+            writeln!(out)?;
+            rule(out, each)?;
+        }
     }
     Ok(())
 }
 
 pub fn json(out: &mut dyn Write, only: Option<&Rule>) -> io::Result<()> {
-    let chosen = with_families().filter(|(_, rule)| only.is_none_or(|only| only.name == rule.name));
-    let record = |(family, Rule { name, severity, what, why, example, remedy, .. }): (&str, &Rule)| json!({"rule": name, "family": family, "severity": severity, "what": what, "why": why, "example": example, "remedy": remedy});
-    super::json::document(
-        out,
-        &json!({"version": super::json::VERSION, "rules": chosen.map(record).collect::<Vec<_>>()}),
-    )
+    let mut rules = Vec::new();
+    for (family, &Rule { name, severity, what, why, example, remedy, .. }) in with_families() {
+        if only.is_none_or(|only| only.name == name) {
+            rules.push(RuleRecord { rule: name, family, severity, what, why, example, remedy });
+        }
+    }
+    json_writer::document(out, &Document { version: VERSION, rules })
 }

@@ -4,10 +4,12 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 
-use crate::finding::{Finding, Severity};
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::finding::Finding;
+use crate::rules::registry;
 
 /// The rule, the file's name and the key. It sorts worst first.
-type Identity = (Reverse<Severity>, &'static str, String, Option<String>);
+type Identity = (Reverse<Severity>, RuleName, String, Option<String>);
 
 pub struct Group {
     pub first: Finding,
@@ -40,8 +42,8 @@ impl Groups {
             last_host: String::new(),
         });
         // One host's remedy may be wrong for another.
-        if let Some(rule) =
-            (finding.help != group.first.help).then(|| crate::rules::find(finding.rule)).flatten()
+        if finding.help != group.first.help
+            && let Some(rule) = registry::find(finding.rule)
         {
             rule.remedy.clone_into(&mut group.first.help);
         }

@@ -1,20 +1,23 @@
 //! The JSON of `lint` and `audit`. These structs are the public interface: fields are added, never renamed.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use indexmap::IndexMap;
+use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::{Map, Value, json};
 
-use super::Report;
-use crate::audit::{HostReport, Summary};
-use crate::exemption::Verdict;
-use crate::finding::{Finding, Severity};
-
-pub const VERSION: u32 = 1;
+use super::findings::Report;
+use super::json_writer::{self, VERSION};
+use crate::audit::summary::{Summary, Unseen};
+use crate::freeze::judgement::Verdict;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::finding::Finding;
+use crate::rules::settled::Findings;
 
 #[derive(Serialize)]
 pub struct FindingRecord<'a> {
-    rule: &'a str,
+    rule: RuleName,
     severity: Severity,
     host: Option<&'a str>,
     path: &'a str,
@@ -25,96 +28,121 @@ pub struct FindingRecord<'a> {
     help: &'a str,
 }
 
+/// When and what was looked at.
+#[derive(Serialize)]
+pub struct CoverageRecord<'a> {
+    as_of: Timestamp,
+    oldest_data: Option<Timestamp>,
+    newest_data: Option<Timestamp>,
+    hosts: usize,
+    verdicts: BTreeMap<Verdict, usize>,
+    unknown: &'a [Unseen],
+}
+
+#[derive(Serialize)]
+struct SummaryRecord<'a> {
+    #[serde(flatten)]
+    coverage: CoverageRecord<'a>,
+    facts: usize,
+    errors: usize,
+    warnings: usize,
+    notes: usize,
+    ignored: usize,
+    rules: IndexMap<RuleName, usize>,
+    not_checked: Vec<&'static str>,
+    not_evaluated: usize,
+}
+
 impl<'a> FindingRecord<'a> {
     pub fn new(finding: &'a Finding, host: Option<&'a str>) -> Self {
         let Finding { rule, severity, path, position, key, message, help, .. } = finding;
         let (line, column) = position.unzip();
-        Self { rule, severity: *severity, host, path, line, column, key: key.as_deref(), message, help }
+        Self {
+            rule: *rule,
+            severity: *severity,
+            host,
+            path,
+            line,
+            column,
+            key: key.as_deref(),
+            message,
+            help,
+        }
     }
 }
 
-/// JSON with no character that a terminal would act on, should it be printed to one.
-pub fn write(out: &mut dyn Write, value: &impl Serialize, pretty: bool) -> io::Result<()> {
-    let text = if pretty { serde_json::to_string_pretty(value) } else { serde_json::to_string(value) }?;
-    let mut rest = text.as_str();
-    while !rest.is_ascii()
-        && let Some((at, control)) = rest
-            .char_indices()
-            .find(|(_, character)| *character > '\x7f' && crate::text::is_unsafe_to_show(*character))
-    {
-        write!(out, "{}\\u{:04x}", &rest[..at], u32::from(control))?;
-        rest = &rest[at + control.len_utf8()..];
+impl<'a> CoverageRecord<'a> {
+    pub fn new(summary: &'a Summary) -> Self {
+        let (oldest_data, newest_data) = summary.observed.unzip();
+        Self {
+            as_of: summary.as_of,
+            oldest_data,
+            newest_data,
+            hosts: summary.hosts,
+            verdicts: Verdict::ALL.map(|verdict| (verdict, summary.hosts_with(verdict))).into(),
+            unknown: &summary.unseen,
+        }
     }
-    out.write_all(rest.as_bytes())
 }
 
-/// A whole document, for people to read too.
-pub fn document(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
-    write(out, value, true)?;
-    writeln!(out)
+impl<'a> SummaryRecord<'a> {
+    fn new(summary: &'a Summary) -> Self {
+        let mut rules = IndexMap::new();
+        for ((_, rule), tally) in &summary.by_rule {
+            *rules.entry(*rule).or_default() += tally.findings;
+        }
+        Self {
+            coverage: CoverageRecord::new(summary),
+            facts: summary.facts,
+            errors: summary.count(Severity::Error),
+            warnings: summary.count(Severity::Warning),
+            notes: summary.count(Severity::Note),
+            ignored: summary.ignored,
+            rules,
+            not_checked: summary.not_checked(),
+            not_evaluated: summary.unevaluated,
+        }
+    }
 }
 
-/// Writes a list an item at a time, one a line.
+/// Writes each finding as it comes, one a line.
 #[derive(Default)]
-pub struct List {
-    length: usize,
+pub struct Json {
+    has_findings: bool,
 }
 
-impl List {
-    /// `opening` is the text up to and with the `[`.
-    pub fn push(&mut self, out: &mut dyn Write, opening: &str, item: &impl Serialize) -> io::Result<()> {
-        writeln!(out, "{}", if self.length == 0 { opening } else { "," })?;
-        self.length += 1;
-        write(out, item, false)
-    }
-
-    pub fn close(&self, out: &mut dyn Write, opening: &str) -> io::Result<()> {
-        write!(out, "{}]", if self.length == 0 { opening } else { "\n" })
-    }
+fn write_opening(out: &mut dyn Write) -> io::Result<()> {
+    write!(out, r#"{{"version": {VERSION}, "findings": ["#)
 }
-
-#[derive(Default)]
-pub struct Json(List);
-
-const OPENING: &str = r#"{"version": 1, "findings": ["#;
 
 impl Report for Json {
-    fn add(&mut self, report: &HostReport, out: &mut dyn Write) -> io::Result<()> {
-        let host = report.host.as_deref();
-        report
-            .findings
-            .iter()
-            .try_for_each(|finding| self.0.push(out, OPENING, &FindingRecord::new(finding, host)))
+    fn add_findings(
+        &mut self,
+        host: Option<&str>,
+        findings: &Findings,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        for finding in findings.iter() {
+            if self.has_findings {
+                write!(out, ",")?;
+            } else {
+                write_opening(out)?;
+            }
+            self.has_findings = true;
+            writeln!(out)?;
+            json_writer::compact(out, &FindingRecord::new(finding, host))?;
+        }
+        Ok(())
     }
 
     fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
-        let mut rules = Map::new();
-        for ((_, rule), tally) in &summary.by_rule {
-            let before = rules.get(*rule).and_then(Value::as_u64).unwrap_or(0);
-            rules.insert((*rule).into(), (before + tally.findings as u64).into());
+        if self.has_findings {
+            writeln!(out)?;
+        } else {
+            write_opening(out)?;
         }
-        let mut record = coverage(summary);
-        record["facts"] = summary.facts.into();
-        for severity in Severity::WORST_FIRST {
-            record[format!("{}s", severity.name())] = summary.count(severity).into();
-        }
-        record["ignored"] = summary.ignored.into();
-        record["rules"] = rules.into();
-        record["not_checked"] = summary.not_checked().into();
-        record["not_evaluated"] = summary.unevaluated.into();
-        self.0.close(out, OPENING)?;
-        write!(out, ", \"summary\": ")?;
-        write(out, &record, true)?;
+        write!(out, r#"], "summary": "#)?;
+        json_writer::pretty(out, &SummaryRecord::new(summary))?;
         writeln!(out, "}}")
     }
-}
-
-/// When and what was looked at.
-pub fn coverage(summary: &Summary) -> Value {
-    let verdicts: Map<String, Value> = Verdict::ALL
-        .iter()
-        .map(|verdict| (verdict.name().into(), summary.hosts_with(*verdict).into()))
-        .collect();
-    let (oldest, newest) = summary.observed.unzip();
-    json!({"as_of": summary.as_of, "oldest_data": oldest, "newest_data": newest, "hosts": summary.hosts, "verdicts": verdicts, "unknown": summary.unseen})
 }

@@ -1,21 +1,22 @@
-//! Every output format. Each is given hosts one at a time, so none needs the fleet in memory.
+//! Every output format, one a file. Findings arrive a host at a time, so no format needs the fleet in memory.
 
-pub mod ci;
+mod annotation;
+pub mod diff;
 pub mod explain;
+pub mod findings;
+pub mod github;
+pub mod gitlab;
 mod grouped;
 pub mod guard;
 pub mod html;
 pub mod json;
+pub mod json_writer;
+pub mod junit;
+pub mod lookup;
+pub mod patch;
 pub mod prometheus;
+pub mod query;
 pub mod register;
+pub mod sarif;
 pub mod table;
 pub mod text;
-
-use std::io::{self, Write};
-
-use crate::audit::{HostReport, Summary};
-
-pub trait Report {
-    fn add(&mut self, report: &HostReport, out: &mut dyn Write) -> io::Result<()>;
-    fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()>;
-}

@@ -3,18 +3,22 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::Report;
-use crate::audit::{HostReport, Summary};
-use crate::exemption::{State, Verdict};
-use crate::policy::Field;
-use crate::text::printable;
+use super::findings::Report;
+use crate::audit::host::HostReport;
+use crate::audit::summary::Summary;
+use crate::freeze::judgement::{State, Verdict};
+use crate::parse::text::printable;
+use crate::policy::field::Field;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::registry;
+use crate::rules::settled::Findings;
 
 /// By their labels, since a series may appear only once.
 type Series = BTreeMap<String, i64>;
 
 #[derive(Default)]
 pub struct Prometheus {
-    states: [i64; 3],
+    states: BTreeMap<State, i64>,
     since: Series,
     expiry: Series,
     unknown: Series,
@@ -27,16 +31,46 @@ fn labels(pairs: &[(&str, &str)]) -> String {
     format!("{{{}}}", pairs.iter().map(pair).collect::<Vec<_>>().join(","))
 }
 
+fn gauge(out: &mut dyn Write, name: &str, help: &str, series: &Series) -> io::Result<()> {
+    writeln!(out, "# HELP factsd_{name} {help}\n# TYPE factsd_{name} gauge")?;
+    for (labels, value) in series {
+        writeln!(out, "factsd_{name}{labels} {value}")?;
+    }
+    Ok(())
+}
+
+fn single(value: i64) -> Series {
+    Series::from([(String::new(), value)])
+}
+
+fn findings_by_rule(summary: &Summary) -> Series {
+    let labels_of = |rule: RuleName, severity: Severity| {
+        labels(&[("rule", rule.as_str()), ("severity", severity.name())])
+    };
+    // A zero for each rule lets an alert resolve.
+    let mut series: Series = registry::all().map(|rule| (labels_of(rule.name, rule.severity), 0)).collect();
+    for ((severity, rule), tally) in &summary.by_rule {
+        series.insert(labels_of(*rule, severity.0), tally.findings as i64);
+    }
+    series
+}
+
 impl Report for Prometheus {
-    fn add(&mut self, report: &HostReport, _: &mut dyn Write) -> io::Result<()> {
-        let Some((host, judgement)) = report.host.as_ref().zip(report.judgement.as_ref()) else {
-            return Ok(());
-        };
+    /// They are only counted, and the summary has the counts.
+    fn add_findings(&mut self, _: Option<&str>, _: &Findings, _: &mut dyn Write) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn add_host(
+        &mut self,
+        HostReport { host, judgement, .. }: &HostReport,
+        _: &mut dyn Write,
+    ) -> io::Result<()> {
         if judgement.verdict == Verdict::Unknown {
             self.unknown.insert(labels(&[("host", host)]), 1);
         }
         for exemption in &judgement.exemptions {
-            self.states[exemption.state as usize] += 1;
+            *self.states.entry(exemption.state).or_default() += 1;
             let ticket = exemption.text(Field::Ticket).unwrap_or_default();
             let labels = labels(&[
                 ("host", host),
@@ -53,40 +87,18 @@ impl Report for Prometheus {
     fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
         let hosts = Verdict::ALL
             .map(|verdict| (labels(&[("verdict", verdict.name())]), summary.hosts_with(verdict) as i64));
-        let states =
-            State::ALL.map(|state| (labels(&[("state", state.name())]), self.states[state as usize]));
-        let finding = |rule, severity| labels(&[("rule", rule), ("severity", severity)]);
-        // A zero for each rule lets an alert resolve.
-        let mut findings: Series =
-            crate::rules::all().map(|rule| (finding(rule.name, rule.severity.name()), 0)).collect();
-        findings.extend(
-            summary
-                .by_rule
-                .iter()
-                .map(|((severity, rule), tally)| (finding(rule, severity.0.name()), tally.findings as i64)),
-        );
-        let observed = summary.observed.map_or(summary.as_of, |(oldest, _)| oldest);
-        for (name, help, series) in [
-            ("hosts", "Hosts by verdict.", &Series::from(hosts)),
-            ("exemptions", "Exemptions by state.", &Series::from(states)),
-            ("findings", "Findings by rule and severity.", &findings),
-            (
-                "unseen",
-                "Hosts, directories and scripts that could not be looked at.",
-                &Series::from([(String::new(), summary.unseen.len() as i64)]),
-            ),
-            ("host_unknown", "A host whose verdict is unknown.", &self.unknown),
-            ("exemption_since_timestamp_seconds", "When an exemption began.", &self.since),
-            ("exemption_expiry_timestamp_seconds", "When an exemption expires.", &self.expiry),
-            (
-                "data_timestamp_seconds",
-                "When the oldest of the data was collected.",
-                &Series::from([(String::new(), observed.as_second())]),
-            ),
-        ] {
-            writeln!(out, "# HELP factsd_{name} {help}\n# TYPE factsd_{name} gauge")?;
-            series.iter().try_for_each(|(labels, value)| writeln!(out, "factsd_{name}{labels} {value}"))?;
-        }
-        Ok(())
+        let in_state = |state| self.states.get(&state).copied().unwrap_or(0);
+        let states = State::ALL.map(|state| (labels(&[("state", state.name())]), in_state(state)));
+        let unseen = single(summary.unseen.len() as i64);
+        let oldest = single(summary.observed.map_or(summary.as_of, |(oldest, _)| oldest).as_second());
+
+        gauge(out, "hosts", "Hosts by verdict.", &hosts.into())?;
+        gauge(out, "exemptions", "Exemptions by state.", &states.into())?;
+        gauge(out, "findings", "Findings by rule and severity.", &findings_by_rule(summary))?;
+        gauge(out, "unseen", "Hosts, directories and scripts that could not be looked at.", &unseen)?;
+        gauge(out, "host_unknown", "A host whose verdict is unknown.", &self.unknown)?;
+        gauge(out, "exemption_since_timestamp_seconds", "When an exemption began.", &self.since)?;
+        gauge(out, "exemption_expiry_timestamp_seconds", "When an exemption expires.", &self.expiry)?;
+        gauge(out, "data_timestamp_seconds", "When the oldest of the data was collected.", &oldest)
     }
 }

@@ -4,7 +4,19 @@ use std::io::{self, Write};
 
 use comfy_table::{ContentArrangement, presets};
 
-use crate::text::printable;
+use crate::parse::text::printable;
+
+/// The forms of a command's output that is one table.
+#[derive(Clone, Copy, Default, Eq, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    #[value(alias = "table")]
+    Text,
+    Json,
+    Csv,
+    #[value(alias = "md")]
+    Markdown,
+}
 
 pub struct Table {
     header: Vec<String>,
@@ -31,6 +43,9 @@ impl Table {
     pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut table = comfy_table::Table::new();
         table.load_style(presets::UTF8_FULL_CONDENSED).set_content_arrangement(ContentArrangement::Dynamic);
+        if let Some((terminal_size::Width(columns), _)) = terminal_size::terminal_size_of(io::stdout()) {
+            table.set_width(columns);
+        }
         table.set_header(self.header.iter().map(|title| printable(title)));
         table.add_rows(self.rows.iter().map(|row| row.iter().map(|cell| printable(cell))));
         writeln!(out, "{table}")
@@ -44,6 +59,7 @@ impl Table {
         writer.flush()
     }
 
+    /// With the blank line that ends a table.
     pub fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
         for (index, line) in self.lines().enumerate() {
             writeln!(out, "| {} |", line.iter().map(|cell| markdown(cell)).collect::<Vec<_>>().join(" | "))?;
@@ -51,7 +67,7 @@ impl Table {
                 writeln!(out, "|{}", "---|".repeat(line.len()))?;
             }
         }
-        Ok(())
+        writeln!(out)
     }
 }
 

@@ -4,15 +4,17 @@ use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 
-use super::Report;
+use super::findings::Report;
 use super::grouped::{Group, Groups};
 use super::table::Table;
-use crate::audit::{HostReport, Summary};
-use crate::exemption::Verdict;
-use crate::finding::{Finding, Severity};
-use crate::snapshot;
-use crate::text::{count, printable};
-use crate::time;
+use crate::audit::summary::Summary;
+use crate::facts::snapshot;
+use crate::freeze::judgement::Verdict;
+use crate::parse::text::{count, printable};
+use crate::parse::time;
+use crate::policy::rule_name::Severity;
+use crate::rules::finding::Finding;
+use crate::rules::settled::Findings;
 
 const MOST_HOSTS: usize = 20;
 
@@ -28,11 +30,16 @@ impl Text {
 }
 
 impl Report for Text {
-    fn add(&mut self, report: &HostReport, out: &mut dyn Write) -> io::Result<()> {
-        for finding in &report.findings {
-            match self.groups.as_mut().zip(report.host.as_ref()) {
-                Some((groups, host)) => groups.add(finding, host),
-                None => render(out, finding, &finding.message, excerpt(finding), None)?,
+    fn add_findings(
+        &mut self,
+        host: Option<&str>,
+        findings: &Findings,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        for finding in findings.iter() {
+            match (&mut self.groups, host) {
+                (Some(groups), Some(host)) => groups.add(finding, host),
+                _ => render(out, finding, &finding.message, excerpt(finding), None)?,
             }
         }
         Ok(())
@@ -40,37 +47,46 @@ impl Report for Text {
 
     fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
         let is_fleet = self.groups.is_some();
-        self.groups.iter_mut().flat_map(Groups::sorted).try_for_each(|group| render_group(out, group))?;
-        let mut rules =
-            Table::new(["Severity", "Rule", "Findings", "Hosts"].into_iter().take(3 + usize::from(is_fleet)));
-        for ((severity, rule), tally) in &summary.by_rule {
-            let cells = [
-                severity.0.name().into(),
-                (*rule).into(),
-                tally.findings.to_string(),
-                tally.hosts.to_string(),
-            ];
-            rules.push(cells.into_iter().take(3 + usize::from(is_fleet)));
+        for group in self.groups.iter_mut().flat_map(Groups::sorted) {
+            render_group(out, group)?;
         }
-        if !rules.is_empty() {
-            rules.write_text(out)?;
+        if !summary.by_rule.is_empty() {
+            rule_table(summary, is_fleet).write_text(out)?;
         }
-        for unseen in summary.unseen.iter().take(MOST_HOSTS) {
-            writeln!(
-                out,
-                "unknown: {}",
-                printable(&if is_fleet { unseen.to_string() } else { unseen.cause.clone() })
-            )?;
+        for line in unseen_lines(summary, is_fleet).iter().chain(&closing_lines(summary)) {
+            writeln!(out, "{}", printable(line))?;
         }
-        if summary.unseen.len() > MOST_HOSTS {
-            writeln!(
-                out,
-                "unknown: and {} more; `--format json` lists them",
-                summary.unseen.len() - MOST_HOSTS
-            )?;
-        }
-        closing_lines(summary).iter().try_for_each(|line| writeln!(out, "{line}"))
+        Ok(())
     }
+}
+
+fn rule_table(summary: &Summary, is_fleet: bool) -> Table {
+    let columns = if is_fleet { 4 } else { 3 };
+    let mut table = Table::new(["Severity", "Rule", "Findings", "Hosts"].into_iter().take(columns));
+    for ((severity, rule), tally) in &summary.by_rule {
+        let cells =
+            [severity.0.to_string(), rule.to_string(), tally.findings.to_string(), tally.hosts.to_string()];
+        table.push(&cells[..columns]);
+    }
+    table
+}
+
+fn unseen_lines(summary: &Summary, is_fleet: bool) -> Vec<String> {
+    let mut lines = Vec::new();
+    for unseen in summary.unseen.iter().take(MOST_HOSTS) {
+        lines.push(if is_fleet {
+            format!("unknown: {unseen}")
+        } else {
+            format!("unknown: {}", unseen.cause)
+        });
+    }
+    if summary.unseen.len() > MOST_HOSTS {
+        lines.push(format!(
+            "unknown: and {} more; `--format json` lists them",
+            summary.unseen.len() - MOST_HOSTS
+        ));
+    }
+    lines
 }
 
 fn closing_lines(summary: &Summary) -> Vec<String> {
@@ -184,7 +200,7 @@ fn render(
     };
     let group = level
         .primary_title(printable(title))
-        .id(finding.rule)
+        .id(finding.rule.as_str())
         .elements(place)
         .elements(hosts.map(|hosts| Level::NOTE.with_name("hosts").message(hosts)))
         .element(Level::NOTE.with_name("why").message(finding.why))

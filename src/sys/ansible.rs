@@ -18,11 +18,10 @@ pub fn not_started(program: &str) -> String {
 }
 
 fn ask(program: &str, arguments: &[impl AsRef<OsStr>]) -> Result<Value> {
-    let output = command(program)
-        .args(arguments)
-        .stdin(Stdio::null())
-        .output()
-        .with_context(|| not_started(program))?;
+    let mut command = command(program);
+    command.args(arguments).stdin(Stdio::null());
+    log::info!("running {command:?}");
+    let output = command.output().with_context(|| not_started(program))?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);
         bail!("{program} failed: {}", said.split_whitespace().collect::<Vec<_>>().join(" "));

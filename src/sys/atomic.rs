@@ -52,8 +52,9 @@ impl Pending {
 impl Write for Pending {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let written = self.file.as_file_mut().write(bytes);
-        written
-            .map_err(|error| io::Error::other(format!("{}: {}", failed(&self.path), super::describe(&error))))
+        written.map_err(|error| {
+            io::Error::other(format!("{}: {}", failed(&self.path), super::error::describe(&error)))
+        })
     }
 
     fn flush(&mut self) -> io::Result<()> {

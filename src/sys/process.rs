@@ -35,6 +35,7 @@ pub struct Run {
 
 /// Runs with no input, in a process group of its own, for at most `timeout` and `limit` bytes a stream.
 pub fn run(command: &mut Command, timeout: Duration, limit: usize) -> io::Result<Run> {
+    log::info!("running {command:?}");
     let sentry = Sentry::post("kill -s KILL 0", &[]);
     let group = sentry.as_ref().map_or(0, |sentry| sentry.0.id().cast_signed());
     let started = Instant::now();

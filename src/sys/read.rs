@@ -5,9 +5,11 @@ use std::io::{self, Read};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use nix::fcntl::OFlag;
 use sha2::{Digest, Sha256};
+
+use super::error::describe;
 
 pub enum Error {
     Io(io::Error),
@@ -20,7 +22,7 @@ pub enum Error {
 impl std::fmt::Display for Error {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
-            Self::Io(error) => out.write_str(&super::describe(error)),
+            Self::Io(error) => out.write_str(&describe(error)),
             Self::TooLarge => out.write_str("it is larger than the size limit"),
             Self::NotAFile => out.write_str("it is not a regular file"),
             Self::Unsteady => out.write_str("it is still being written"),
@@ -64,16 +66,19 @@ pub fn steady(path: &Path, limit: usize) -> Result<(Vec<u8>, Metadata), Error> {
 /// A file that the user named, which may be a pipe. `-` is standard input.
 pub fn named(path: &Path) -> anyhow::Result<Vec<u8>> {
     const LIMIT: u64 = 1 << 28;
+    log::info!("reading {}", path.display());
     let mut bytes = Vec::new();
-    match path.to_str() {
-        Some("-") => io::stdin().take(LIMIT).read_to_end(&mut bytes),
-        _ => File::open(path).and_then(|file| file.take(LIMIT).read_to_end(&mut bytes)),
-    }
-    .map_err(|error| anyhow!(super::describe(&error)))
-    .and_then(
-        |size| if (size as u64) < LIMIT { Ok(bytes) } else { Err(anyhow!("it is larger than 256 MiB")) },
-    )
-    .with_context(|| format!("cannot read {}", path.display()))
+    let size = if path.as_os_str() == "-" {
+        io::stdin().take(LIMIT).read_to_end(&mut bytes)
+    } else {
+        File::open(path).and_then(|file| file.take(LIMIT).read_to_end(&mut bytes))
+    };
+    let cause = match size {
+        Ok(size) if (size as u64) < LIMIT => return Ok(bytes),
+        Ok(_) => "it is larger than 256 MiB".into(),
+        Err(error) => describe(&error),
+    };
+    Err(anyhow!("cannot read {}: {cause}", path.display()))
 }
 
 pub fn sha256(bytes: &[u8]) -> String {

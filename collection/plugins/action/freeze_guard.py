@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+import json
+from pathlib import Path
+
 from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 from ansible_collections.factsd.core.plugins.plugin_utils.action import COLLECTING, Call, Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.transport import NoBinary, Result
+
+
+# `factsd install` writes this from the guard's own result.
+_UNDECIDED = Path(__file__).parents[1] / "plugin_utils/undecided.json"
 
 
 class ActionModule(ActionBase):
@@ -29,12 +36,6 @@ class ActionModule(ActionBase):
 
 
 def _unknown(cause: str) -> Result:
-    return {
-        "changed": False,
-        "verdict": "unknown",
-        "may_change": False,
-        "msg": f"unknown: {cause}",
-        "exemptions": [],
-        "problems": [{"path": "", "message": cause}],
-        "read": [],
-    }
+    escaped = json.dumps(cause)[1:-1]
+    result: Result = json.loads(_UNDECIDED.read_text(encoding="utf-8").replace("{cause}", escaped))
+    return result

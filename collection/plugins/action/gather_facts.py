@@ -8,6 +8,7 @@ from typing import Any
 
 import ansible.plugins.action
 from ansible.errors import AnsibleActionFail
+from ansible.module_utils.facts.collector import get_collector_names
 from ansible.plugins.loader import module_loader
 from ansible_collections.factsd.core.plugins.plugin_utils.action import SETUP, Call
 from ansible_collections.factsd.core.plugins.plugin_utils.gathering import LOCAL_ONLY, gather
@@ -29,6 +30,14 @@ _Stock = _stock_action()
 module_loader.find_plugin_with_context("ansible.legacy.setup")
 
 
+def _collectors(given: Any) -> set[str]:
+    """What `setup` would run for this `gather_subset`, by its own rule. `rest` stands for the unnamed."""
+    subset = given.split(",") if isinstance(given, str) else list(given or ["all"])
+    named = {name.removeprefix("!") for name in subset} - {"all", "min"}
+    minimal = frozenset({"local", "rest of min"})
+    return set(get_collector_names(minimal | named | {"rest of all"}, minimal, subset))
+
+
 class ActionModule(_Stock):  # type: ignore[misc, valid-type]
     def _execute_module(self, module_name: str, module_args: dict[str, Any], **options: Any) -> Result:
         execute = super()._execute_module
@@ -37,16 +46,11 @@ class ActionModule(_Stock):  # type: ignore[misc, valid-type]
             result: Result = execute(module_name=module_name, module_args=arguments, **options)
             return result
 
-        given = module_args.get("gather_subset") or ["all"]
-        subset = set(given.split(",") if isinstance(given, str) else given)
-        has_local = "local" in subset or not subset & {"!min", "!local"}
-        if module_name not in SETUP or options.get("wrap_async") or not has_local:
+        collectors = _collectors(module_args.get("gather_subset"))
+        if module_name not in SETUP or options.get("wrap_async") or "local" not in collectors:
             return stock(module_args)
 
-        named = {name for name in subset if not name.startswith("!")} - (
-            {"all"} if "!all" in subset else set()
-        )
-        alone = "!min" in subset and named == {"local"}
+        alone = collectors == {"local"}
         call = Call(
             self, options["task_vars"], module_args if alone else {**module_args, "gather_subset": LOCAL_ONLY}
         )

@@ -12,7 +12,7 @@ from typing import Any
 from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 from ansible_collections.factsd.core.plugins.plugin_utils.binaries import run_on_controller
-from ansible_collections.factsd.core.plugins.plugin_utils.transport import Result, Transport
+from ansible_collections.factsd.core.plugins.plugin_utils.transport import Result, Transport, untemplatable
 
 Variables = dict[str, Any]
 
@@ -89,7 +89,8 @@ class Call:
         given = self.arguments.get("policy", {})
         self.arguments["policy"] = {**resolved, **given} if isinstance(given, Mapping) else given
 
-    def run(self, module: str) -> Result:
+    def run(self, module: str, *, controller_audits: bool = False) -> Result:
+        """With `controller_audits`, an agent hands back what it has no rules to judge."""
         if "policy" not in self.arguments:
             self.arguments.pop("config", None)
         internal = {
@@ -97,6 +98,7 @@ class Call:
             "_ansible_check_mode": bool(self._task.check_mode),
             "_ansible_diff": bool(self._task.diff),
             "_ansible_factsd_host": self.host,
+            "_ansible_factsd_controller_audits": controller_audits,
             "_ansible_factsd_has_facts_but_no_path": "fact_path" not in self.arguments
             and bool(self._variables.get("ansible_facts", {}).get("ansible_local")),
         }
@@ -106,6 +108,11 @@ class Call:
         if self._task.no_log and module != "local_facts" and result.get("warnings"):
             result["warnings"] = [f"{self.host} is {result.get('verdict', 'frozen')}; no_log hides the rest"]
         return result
+
+    def audit_on_controller(self, step: str, **handed_back: Any) -> Any:
+        """Runs the rules on what an agent handed back."""
+        given = json.dumps({**self.arguments, "_ansible_factsd_host": self.host, **handed_back}, default=str)
+        return untemplatable(json.loads(run_on_controller("internal", step, given=given)))
 
     def _refuse_unloaded_variables(self) -> None:
         """Ansible looks for group_vars beside a playbook, and a shipped one is not where the user's are."""

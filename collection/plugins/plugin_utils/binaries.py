@@ -1,4 +1,4 @@
-"""The builds of factsd that `factsd install` put in the collection."""
+"""The builds of factsd and its agent that `factsd install` put in the collection."""
 
 from __future__ import annotations
 
@@ -27,27 +27,34 @@ class Binary:
         return _MACHINES.get(self.arch, self.arch)
 
 
-def _find() -> dict[str, Binary]:
+def _find(program: str) -> dict[str, Binary]:
+    paths = Path(__file__).parents[2].glob(f"bin/{program}-*-*")
+    found = {}
     # An interrupted upgrade can leave two for one architecture, and the newer wins.
-    paths = sorted(Path(__file__).parents[2].glob("bin/factsd-*-*"), key=lambda path: path.lstat().st_mtime)
-    return {binary.arch: binary for binary in (Binary(path, *path.name.split("-")[1:3]) for path in paths)}
+    for path in sorted(paths, key=lambda path: path.lstat().st_mtime):
+        _, arch, sha256 = path.name.split("-")
+        found[arch] = Binary(path, arch, sha256)
+    return found
 
 
-BINARIES = _find()
+_WHOLE = _find("factsd")
+# A host gets the agent or, where there is none for its architecture, factsd itself.
+FOR_HOSTS = {**_WHOLE, **_find("agent")}
 
 
-def run_on_controller(*arguments: str) -> str:
-    """Returns what factsd prints, and passes its warnings on."""
-    own = (str(binary.path) for binary in BINARIES.values() if fnmatch(platform.machine(), binary.machines))
+def run_on_controller(*arguments: str, given: str = "") -> str:
+    """Returns what factsd prints for the input that it is given, and passes its warnings on."""
+    own = (str(binary.path) for binary in _WHOLE.values() if fnmatch(platform.machine(), binary.machines))
     program = next(own, None) or shutil.which("factsd")
     if program is None:
         raise AnsibleActionFail(
             f"factsd.core has no binary for this controller ({platform.machine()}); "
             "add one with `factsd install --binary FILE`"
         )
-    done = subprocess.run([program, *arguments], capture_output=True, encoding="utf-8", check=False)
+    done = subprocess.run([program, *arguments], input=given, capture_output=True, encoding="utf-8", check=False)
     if done.returncode != 0:
-        raise AnsibleActionFail(done.stderr.strip() or f"factsd ended with status {done.returncode}")
+        said = done.stderr.strip().removeprefix("factsd: ")
+        raise AnsibleActionFail(said or f"factsd ended with status {done.returncode}")
     for line in done.stderr.splitlines():
         Display().warning(line.removeprefix("warning: "))
     return done.stdout

@@ -20,12 +20,18 @@ def gather(call: Call, setup: Callable[[dict[str, Any]], Result]) -> Result:
     if boolean(call.arguments.get("audit", False), strict=False):
         call.add_policy()
     try:
-        return call.run("local_facts")
+        result = call.run("local_facts", controller_audits=True)
     except NoBinary as missing:
         if call.arguments.get("dialect", "ansible") != "ansible":
             raise AnsibleActionFail(str(missing)) from None
         Display().warning(f"{missing}, so setup gathers local facts there, without factsd's options")
+        return _gather_with_setup(call, setup)
+    if "evidence" in result:
+        result["findings"] = call.audit_on_controller("audit", evidence=result.pop("evidence"))
+    return result
 
+
+def _gather_with_setup(call: Call, setup: Callable[[dict[str, Any]], Result]) -> Result:
     paths = call.arguments.get("fact_path")
     local: Result = {}
     result: Result = {}

@@ -13,7 +13,7 @@ from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 from ansible.plugins.connection import NetworkConnectionBase
 from ansible.release import __version__ as ansible_version
-from ansible_collections.factsd.core.plugins.plugin_utils.binaries import BINARIES
+from ansible_collections.factsd.core.plugins.plugin_utils.binaries import FOR_HOSTS
 
 Result = dict[str, Any]
 
@@ -57,18 +57,19 @@ class Transport:
         if result is None:
             # There is no copy, or one that did not answer.
             try:
-                result, _, output = self._launch(encoded, self._upload(BINARIES[arch].path))
+                result, _, output = self._launch(encoded, self._upload(FOR_HOSTS[arch].path))
             finally:
                 self._action._remove_tmp_path(connection._shell.tmpdir)
         if result is None:
             raise AnsibleActionFail(f"factsd gave no result: {output}")
-        return _untemplatable(result)
+        marked: Result = untemplatable(result)
+        return marked
 
     def _launch(self, encoded: str, upload: str) -> tuple[Result | None, str, str]:
         """Returns the result if there is one, the host's architecture, and what else was printed."""
         cases = " ".join(
             f"Linux?{binary.machines}) arch={arch} hash={binary.sha256} size={binary.path.stat().st_size} ;;"
-            for arch, binary in BINARIES.items()
+            for arch, binary in FOR_HOSTS.items()
         )
         done = self._action._low_level_execute_command(
             f"place={shlex.quote(self._remote_dir)}; upload={shlex.quote(upload)}; "
@@ -84,7 +85,7 @@ class Transport:
             raise NoBinary(detail)
         if word in _REFUSALS:
             raise AnsibleActionFail(_REFUSALS[word].format(detail))
-        if detail not in BINARIES:
+        if detail not in FOR_HOSTS:
             raise AnsibleActionFail(f"cannot start factsd: {output}")
         return _first_object(done["stdout"][status.end() :]), detail, output
 
@@ -115,11 +116,10 @@ def _first_object(output: str) -> Result | None:
     return result
 
 
-def _untemplatable(result: Result) -> Result:
+def untemplatable(value: Any) -> Any:
     """Before 2.19, text from a host is templated unless it is marked."""
     if tuple(int(part) for part in ansible_version.split(".")[:2]) >= (2, 19):
-        return result
+        return value
     from ansible.utils.unsafe_proxy import wrap_var
 
-    marked: Result = wrap_var(result)
-    return marked
+    return wrap_var(value)

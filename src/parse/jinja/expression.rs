@@ -2,7 +2,7 @@
 
 use super::lexer::{Class, Token};
 use super::{Error, mistake};
-use crate::value::{Span, Value};
+use crate::parse::value::{Span, Value};
 
 const MAX_DEPTH: usize = 60;
 const MAX_TOKENS: usize = 2000;

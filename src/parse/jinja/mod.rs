@@ -8,7 +8,7 @@ pub use expression::{Expr, Kind};
 pub use lexer::Delimiters;
 pub use statement::{Piece, Role};
 
-use super::SyntaxError;
+use super::document::SyntaxError;
 
 pub enum Error {
     Syntax(SyntaxError),
@@ -37,5 +37,5 @@ pub fn sole_expression(text: &str) -> Option<Expr> {
 }
 
 fn mistake<T>(message: impl Into<String>, start: usize, end: usize) -> Result<T, Error> {
-    Err(Error::Syntax(SyntaxError::new(message, crate::value::Span::new(start, end))))
+    Err(Error::Syntax(SyntaxError::new(message, crate::parse::value::Span::new(start, end))))
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::expression::{Expr, Kind, Parser};
 use super::lexer::Segment;
 use super::{Error, mistake};
-use crate::value::Span;
+use crate::parse::value::Span;
 
 pub struct Piece {
     pub role: Role,

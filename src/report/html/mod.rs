@@ -1,33 +1,41 @@
 //! One self-contained page to hand over. It reads in full without its script, which only sorts and filters.
 
+mod escaped;
 mod timeline;
 
-use std::fmt::{self, Display};
 use std::io::{self, Write};
 
 use base64::Engine;
+use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
+use super::findings::Report;
 use super::grouped::Groups;
-use super::register::{Format, Register, Row};
-use super::{Report, text};
-use crate::audit::{HostReport, Summary};
-use crate::exemption::{State, Verdict};
-use crate::finding::Severity;
-use crate::text::{count, printable};
-use crate::time;
+use super::register::{self, Register};
+use super::text;
+use crate::audit::host::HostReport;
+use crate::audit::summary::Summary;
+use crate::fleet::source::{Source, SourceKind};
+use crate::freeze::judgement::{State, Verdict};
+use crate::parse::text::count;
+use crate::parse::time;
+use crate::policy::rule_name::Severity;
+use crate::rules::settled::Findings;
+use crate::sys::read;
+use escaped::Escaped;
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 
 /// What the report was made from.
-pub struct Provenance {
-    pub kind: &'static str,
-    pub path: String,
-    pub sha256: Option<String>,
+struct Provenance {
+    kind: SourceKind,
+    path: String,
+    sha256: Option<String>,
 }
 
 pub struct Html {
+    now: Timestamp,
     sources: Vec<Provenance>,
     register: Register,
     groups: Groups,
@@ -35,28 +43,30 @@ pub struct Html {
     hosts: Vec<[String; 3]>,
 }
 
-/// Users' text, in an element or an attribute.
-struct Escaped<'a>(&'a str);
-
-impl Display for Escaped<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        printable(self.0).chars().try_for_each(|character| match character {
-            '<' => out.write_str("&lt;"),
-            '>' => out.write_str("&gt;"),
-            '&' => out.write_str("&amp;"),
-            '"' => out.write_str("&quot;"),
-            _ => fmt::Write::write_char(out, character),
-        })
-    }
-}
-
 impl Html {
-    pub fn new(sources: Vec<Provenance>, now: jiff::Timestamp) -> Self {
+    pub fn new(sources: &[Source], now: Timestamp) -> Self {
+        let provenance = |source: &Source| Provenance {
+            kind: source.kind(),
+            path: source.path().display().to_string(),
+            sha256: read::sha256_of(source.path()).ok(),
+        };
         Self {
-            sources,
-            register: Register::new(Format::Text, now),
+            now,
+            sources: sources.iter().map(provenance).collect(),
+            register: Register::default(),
             groups: Groups::new(20),
             hosts: Vec::new(),
+        }
+    }
+
+    fn add(&mut self, host: &str, verdict: &str, findings: &Findings) {
+        let mut rules = indexmap::IndexSet::new();
+        for finding in findings.iter() {
+            self.groups.add(finding, host);
+            rules.insert(finding.rule.as_str());
+        }
+        if !rules.is_empty() {
+            self.hosts.push([host.into(), verdict.into(), Vec::from_iter(rules).join(", ")]);
         }
     }
 
@@ -95,7 +105,7 @@ impl Html {
                 let what = variants.chain(more).collect::<Vec<_>>().join(LINE);
                 let place = first.key.clone().unwrap_or_else(|| first.path.clone());
                 [
-                    first.rule.into(),
+                    first.rule.to_string(),
                     first.severity.name().into(),
                     group.hosts.to_string(),
                     place,
@@ -184,15 +194,15 @@ fn table<const N: usize>(
 }
 
 impl Report for Html {
-    fn add(&mut self, report: &HostReport, out: &mut dyn Write) -> io::Result<()> {
-        let host = report.host.as_deref().unwrap_or_default();
-        report.findings.iter().for_each(|finding| self.groups.add(finding, host));
-        let rules: indexmap::IndexSet<&str> = report.findings.iter().map(|finding| finding.rule).collect();
-        if !rules.is_empty() {
-            let verdict = report.judgement.as_ref().map_or("", |judgement| judgement.verdict.name());
-            self.hosts.push([host.into(), verdict.into(), Vec::from_iter(rules).join(", ")]);
-        }
-        self.register.add(report, out)
+    fn add_findings(&mut self, host: Option<&str>, findings: &Findings, _: &mut dyn Write) -> io::Result<()> {
+        self.add(host.unwrap_or_default(), "", findings);
+        Ok(())
+    }
+
+    fn add_host(&mut self, report: &HostReport, _: &mut dyn Write) -> io::Result<()> {
+        self.add(&report.host, report.judgement.verdict.name(), &report.findings);
+        self.register.add(report, self.now);
+        Ok(())
     }
 
     fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
@@ -215,8 +225,8 @@ impl Report for Html {
             out,
             "register",
             "Register",
-            &Row::TITLES,
-            self.register.rows.iter().map(Row::cells).collect(),
+            &register::TITLES,
+            self.register.rows.iter().map(register::cells).collect(),
         )?;
         let unknown =
             self.register.unknown.iter().map(|unknown| [unknown.host.clone(), unknown.cause.clone()]);

@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use jiff::Timestamp;
 
-use super::Escaped;
+use super::escaped::Escaped;
+use crate::freeze::row::Row;
 use crate::parse::date;
-use crate::report::register::Row;
-use crate::time::{self, DAY};
+use crate::parse::time::{self, DAY};
 
 const MOST: usize = 25;
 

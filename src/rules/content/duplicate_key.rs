@@ -1,10 +1,11 @@
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::{Fact, FaultKind};
-use crate::value::KeyPath;
+use crate::facts::cause::FaultKind;
+use crate::facts::snapshot::Fact;
+use crate::parse::value::KeyPath;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "duplicate-key",
+    name: RuleName::DuplicateKey,
     severity: Severity::Error,
     needs: Needs::Files,
     what: "A key, INI section or INI option is written twice.",

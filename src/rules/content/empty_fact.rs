@@ -1,9 +1,9 @@
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule};
-use crate::snapshot::FaultKind;
+use crate::facts::cause::FaultKind;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule};
 
 pub static RULE: Rule = Rule {
-    name: "empty-fact",
+    name: RuleName::EmptyFact,
     severity: Severity::Warning,
     needs: Needs::Files,
     what: "A file or a script's output holds nothing, only comments, only `[DEFAULT]`, or sections with \

@@ -1,10 +1,13 @@
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
-use crate::value::{Entry, KeyPath, Node};
+use std::collections::HashSet;
+
+use crate::facts::snapshot::Fact;
+use crate::parse::value::{Entry, KeyPath, Node};
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::fix::{Change, Edit, Fix};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "hyphenated-key",
+    name: RuleName::HyphenatedKey,
     severity: Severity::Warning,
     needs: Needs::Values,
     what: "A file name or key has a hyphen. Keys that are data, such as package names, give one note \
@@ -21,46 +24,63 @@ fn file_name<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
             "rename the file so that the fact is `{}`, and update the plays that read it",
             name.replace('-', "_")
         );
-        subject.report(fact, format!("the fact's name `{name}` has a hyphen"), help);
+        subject.report(fact, format!("the fact's name `{name}` has a hyphen"), help).fix(Fix::RenameFile);
     }
 }
 
 fn keys<'a>(subject: &mut Subject<'a>, fact: &'a Fact, path: &KeyPath, mapping: &'a Node) {
-    let mut hyphenated = mapping.entries().iter().filter(|entry| entry.key.contains('-')).peekable();
-    let Some(first) = hyphenated.peek().copied() else { return };
-    let all_data = keys_are_data(path, mapping);
-    let (data, names): (Vec<&Entry>, Vec<&Entry>) =
-        hyphenated.partition(|entry| all_data || !is_name(&entry.key));
-    for entry in names {
-        let key = KeyPath::Key(path, &entry.key);
-        if subject.first(key.shape()) {
-            let help = format!(
-                "rename it to `{}`, or always read it as `['{}']`",
-                entry.key.replace('-', "_"),
-                entry.key
-            );
-            subject
-                .report(fact, format!("the key `{}` has a hyphen", entry.key), help)
-                .key(key)
-                .at(entry.key_span);
-        }
+    let has_hyphen = |entry: &&Entry| entry.key.contains('-');
+    if !mapping.entries().iter().any(|entry| has_hyphen(&entry)) {
+        return;
     }
-    if !data.is_empty() && subject.first(format!("{}.", path.shape())) {
-        let example = if all_data { first } else { data[0] };
+    let all_are_data = keys_are_data(path, mapping);
+    let (data, names): (Vec<&Entry>, Vec<&Entry>) =
+        mapping.entries().iter().filter(has_hyphen).partition(|entry| all_are_data || !is_name(&entry.key));
+
+    let mut taken: HashSet<String> = mapping.entries().iter().map(|entry| entry.key.to_string()).collect();
+    for entry in names {
+        report_name(subject, fact, &KeyPath::Key(path, &entry.key), entry, &mut taken);
+    }
+    if let Some(example) = data.first()
+        && subject.already_reported(format!("{}.", path.shape())).is_none()
+    {
         let message = format!("`{path}` is keyed by data, and some of its keys have hyphens");
         let help = format!("read them with brackets, as in `['{}']`", example.key);
         subject.report(fact, message, help).key(path).at(example.key_span).severity(Severity::Note);
     }
 }
 
+/// The same key in every record of a list is one finding, whose fix renames them all.
+fn report_name<'a>(
+    subject: &mut Subject<'a>,
+    fact: &'a Fact,
+    key: &KeyPath,
+    entry: &Entry,
+    taken: &mut HashSet<String>,
+) {
+    let (name, new_name) = (&entry.key, entry.key.replace('-', "_"));
+    let help = format!("rename it to `{new_name}`, or always read it as `['{name}']`");
+    let change =
+        if taken.insert(new_name.clone()) { Change::Rename(new_name) } else { Change::NameIsTaken(new_name) };
+    let edit = Edit { key: key.to_string(), span: entry.key_span, change };
+    match subject.already_reported(key.shape()) {
+        Some(draft) => draft.edit(edit),
+        None => subject
+            .report(fact, format!("the key `{name}` has a hyphen"), help)
+            .key(key)
+            .at(entry.key_span)
+            .edit(edit),
+    }
+}
+
 /// Whether underscores for its hyphens would make the key usable after a dot.
-pub fn is_name(key: &str) -> bool {
+fn is_name(key: &str) -> bool {
     key.starts_with(|first: char| first.is_alphabetic() || first == '_')
         && key.chars().all(|character| character.is_alphanumeric() || "-_".contains(character))
 }
 
 /// Whether the keys name things that exist outside the fact, which its author cannot rename.
-pub fn keys_are_data(path: &KeyPath, mapping: &Node) -> bool {
+fn keys_are_data(path: &KeyPath, mapping: &Node) -> bool {
     const COLLECTIONS: [&str; 34] = [
         "packages",
         "pkgs",

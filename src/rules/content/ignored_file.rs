@@ -1,10 +1,12 @@
-use crate::exemption::misnamed;
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
+use crate::facts::dialect::descriptor::Layout;
+use crate::facts::file_name::is_housekeeping;
+use crate::facts::snapshot::Fact;
+use crate::freeze::misnamed;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "ignored-file",
+    name: RuleName::IgnoredFile,
     severity: Severity::Warning,
     needs: Needs::Files,
     what: "A file sits among the facts, but its name keeps it from being read. A backup gives a note, \
@@ -17,7 +19,7 @@ pub static RULE: Rule = Rule {
 
 fn ignored<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
     let name = &fact.file.name;
-    if !fact.file.is_ignored() || fact.fault.is_some() || misnamed::is_furniture(name) {
+    if !fact.file.is_ignored() || fact.fault.is_some() || is_housekeeping(name) {
         return;
     }
     if fact.file.is_backup() {
@@ -28,8 +30,10 @@ fn ignored<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
     }
     let looks =
         if misnamed::looks_like_a_freeze(fact, subject.policy) { " looks like a freeze, but" } else { "" };
-    let suffix = subject.snapshot.dialect.data_suffix();
-    let if_a_script = if suffix == ".fact" { "" } else { " give a script the execute bit," };
+    let dialect = subject.snapshot.dialect.descriptor();
+    let suffix = dialect.data_suffix;
+    let if_a_script =
+        if dialect.layout == Layout::OneFactPerFile { "" } else { " give a script the execute bit," };
     let help =
         format!("rename it to {}{suffix},{if_a_script} or move it out of this directory", fact.file.stem());
     subject.report(fact, format!("{name}{looks} is not read, because of its name"), help);

@@ -1,14 +1,15 @@
-use crate::evidence::Dialect;
-use crate::exemption::DoubtKind;
-use crate::finding::Severity;
+use crate::facts::evidence::Dialect;
+use crate::facts::snapshot::Fact;
+use crate::freeze::scan::DoubtKind;
 use crate::parse::conventional::{self, Kept};
 use crate::parse::fact::Syntax;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
-use crate::value::{KeyPath, Node};
+use crate::parse::value::{KeyPath, Node};
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::fix::Fix;
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "ini-surprise",
+    name: RuleName::IniSurprise,
     severity: Severity::Warning,
     needs: Needs::Files,
     what: "Ansible reads an INI option differently from most programs: it keeps quotes, keeps a comment \
@@ -29,9 +30,14 @@ fn options<'a>(subject: &mut Subject<'a>, fact: &'a Fact, path: &KeyPath, sectio
         let written = entry.key_span.slice(fact.file.text());
         if written != entry.key {
             let message = format!("the option `{written}` reaches plays as `{}`", entry.key);
-            subject.report(fact, message, format!("write it as `{}`", entry.key)).key(key).at(entry.key_span);
+            subject
+                .report(fact, message, format!("write it as `{}`", entry.key))
+                .key(key)
+                .at(entry.key_span)
+                .fix(Fix::RewriteAsJson);
         }
         let Some((kept, _)) = conventional::surprise(value) else { continue };
+        // `unclear-flag` reports it, and as an error.
         let mut unclear =
             subject.judgement.doubts.iter().filter(|doubt| matches!(doubt.kind, DoubtKind::Unclear(_)));
         if unclear.any(|doubt| doubt.key == key.to_string()) {
@@ -41,6 +47,10 @@ fn options<'a>(subject: &mut Subject<'a>, fact: &'a Fact, path: &KeyPath, sectio
             Kept::Quotes => ("its quotes", "remove the quotes"),
             Kept::Comment => ("the comment after it", "move the comment to a line of its own"),
         };
-        subject.report(fact, format!("the value of `{key}` keeps {what}"), help).key(key).at(entry.node.span);
+        subject
+            .report(fact, format!("the value of `{key}` keeps {what}"), help)
+            .key(key)
+            .at(entry.node.span)
+            .fix(Fix::RewriteAsJson);
     }
 }

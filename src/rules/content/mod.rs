@@ -11,7 +11,7 @@ pub mod string_boolean;
 pub mod unparsable;
 pub mod unsafe_name;
 
-pub static RULES: &[&super::Rule] = &[
+pub static RULES: &[&super::rule::Rule] = &[
     &hyphenated_key::RULE,
     &string_boolean::RULE,
     &unparsable::RULE,

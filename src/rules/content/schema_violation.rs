@@ -1,9 +1,9 @@
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
+use crate::facts::snapshot::Fact;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "schema-violation",
+    name: RuleName::SchemaViolation,
     severity: Severity::Error,
     needs: Needs::Values,
     what: "A fact does not fit the JSON Schema that the policy's `schemas` gives for its name.",

@@ -1,10 +1,10 @@
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
-use crate::value::{KeyPath, Node, Span};
+use crate::facts::snapshot::Fact;
+use crate::parse::value::{KeyPath, Node, Span};
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "shadowed-key",
+    name: RuleName::ShadowedKey,
     severity: Severity::Note,
     needs: Needs::Values,
     what: "A key has the name of a method of Python's dictionaries, such as `keys`, `items` or \
@@ -45,7 +45,7 @@ fn keys<'a>(subject: &mut Subject<'a>, fact: &'a Fact, path: &KeyPath, mapping: 
 }
 
 fn report<'a>(subject: &mut Subject<'a>, fact: &'a Fact, path: &KeyPath, span: Span) {
-    if subject.first(path.shape()) {
+    if subject.already_reported(path.shape()).is_none() {
         let key = path.last_key().unwrap_or_default();
         let help = format!("rename it, or always read it as `['{key}']`");
         subject

@@ -1,13 +1,15 @@
-use crate::exemption::flag::{self, Name};
-use crate::finding::{Finding, Severity};
+use crate::facts::snapshot::Fact;
+use crate::freeze::flag::{self, Name};
 use crate::parse::fact::Syntax;
-use crate::policy::Policy;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
-use crate::value::{KeyPath, Node, Span};
+use crate::parse::value::{KeyPath, Node, Span};
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::policy::settings::Policy;
+use crate::rules::finding::Finding;
+use crate::rules::fix::{Change, Edit, Fix};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "string-boolean",
+    name: RuleName::StringBoolean,
     severity: Severity::Warning,
     needs: Needs::Values,
     what: "`true`, `false`, `yes`, `no`, `on` or `off` is text, as every INI value is. On an exemption \
@@ -34,12 +36,18 @@ fn values<'a>(subject: &mut Subject<'a>, fact: &'a Fact, path: &KeyPath, mapping
 fn check<'a>(subject: &mut Subject<'a>, fact: &'a Fact, path: &KeyPath, value: &Node) {
     let Some((truth, severity)) = meaning(path, value, subject.policy) else { return };
     let what = if severity == Severity::Error { "the flag " } else { "" };
-    let help = match fact.syntax {
-        Syntax::Json => format!("write `{truth}` without quotes"),
-        Syntax::Ini => format!("this format has only text, so write the fact as JSON, with a bare `{truth}`"),
+    let (help, fix) = match fact.syntax {
+        Syntax::Json => {
+            let edit = Edit { key: path.to_string(), span: value.span, change: Change::ToBoolean(truth) };
+            (format!("write `{truth}` without quotes"), Fix::Edit(vec![edit]))
+        }
+        Syntax::Ini => (
+            format!("this format has only text, so write the fact as JSON, with a bare `{truth}`"),
+            Fix::RewriteAsJson,
+        ),
     };
     let message = format!("{what}`{path}` is the string {}, not a boolean", value.to_json());
-    subject.report(fact, message, help).key(path).at(value.span).severity(severity);
+    subject.report(fact, message, help).key(path).at(value.span).severity(severity).fix(fix);
 }
 
 /// The same finding, where a template's tag writes the word.
@@ -51,12 +59,13 @@ pub fn in_template(finding: Finding, tag: Span) -> Finding {
         ),
         help: "write JSON, with `{{ value | bool | to_json }}` and no quotes around it".into(),
         span: Some(tag),
+        fix: None,
         ..finding
     }
 }
 
 /// The boolean that a string stands for, and how much that matters here.
-pub fn meaning(path: &KeyPath, value: &Node, policy: &Policy) -> Option<(bool, Severity)> {
+fn meaning(path: &KeyPath, value: &Node, policy: &Policy) -> Option<(bool, Severity)> {
     let (text, truth, key) = (value.as_str()?, flag::truth(value)?, path.last_key()?);
     if flag::classify(key, policy) == Name::Flag && !flag::is_plain_data(path, policy) {
         return Some((truth, Severity::Error));

@@ -1,10 +1,10 @@
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
-use crate::value::{KeyPath, Node};
+use crate::facts::snapshot::Fact;
+use crate::parse::value::{KeyPath, Node};
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "unsafe-name",
+    name: RuleName::UnsafeName,
     severity: Severity::Warning,
     needs: Needs::Values,
     what: "A file's name has `.fact` in its middle, a dot, a space or punctuation, or a key starts with \

@@ -1,10 +1,10 @@
-use crate::finding::Severity;
+use crate::facts::snapshot::Fact;
 use crate::parse::fact::Syntax;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "comment-as-fact",
+    name: RuleName::CommentAsFact,
     severity: Severity::Warning,
     needs: Needs::Files,
     what: "A line of Facter's `key=value` starts with `#` and holds a `=`.",

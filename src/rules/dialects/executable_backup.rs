@@ -1,9 +1,9 @@
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
+use crate::facts::snapshot::Fact;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "executable-backup",
+    name: RuleName::ExecutableBackup,
     severity: Severity::Error,
     needs: Needs::Files,
     what: "A backup of a script has kept its execute bit, so Facter or Sysinspect runs it.",

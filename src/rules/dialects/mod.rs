@@ -4,5 +4,5 @@ pub mod comment_as_fact;
 pub mod executable_backup;
 pub mod overridden_fact;
 
-pub static RULES: &[&super::Rule] =
+pub static RULES: &[&super::rule::Rule] =
     &[&overridden_fact::RULE, &executable_backup::RULE, &comment_as_fact::RULE];

@@ -1,10 +1,9 @@
-use crate::evidence::Dialect;
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
+use crate::facts::snapshot::Fact;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "overridden-fact",
+    name: RuleName::OverriddenFact,
     severity: Severity::Warning,
     needs: Needs::Files,
     what: "Another file, a custom fact or a `FACTER_*` variable gives a fact a different value. For \
@@ -17,7 +16,7 @@ pub static RULE: Rule = Rule {
 
 fn overridden<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
     let severity =
-        if subject.snapshot.dialect == Dialect::Sysinspect { Severity::Note } else { RULE.severity };
+        if subject.snapshot.dialect.descriptor().has_layers { Severity::Note } else { RULE.severity };
     for lost in &fact.overridden {
         let message = format!("`{}` is overridden by {}", lost.key, lost.by);
         subject.report(fact, message, "keep it in one place").key(&lost.key).at(lost.span).severity(severity);

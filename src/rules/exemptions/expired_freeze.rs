@@ -1,13 +1,12 @@
-use crate::exemption::{Exemption, State};
-use crate::finding::Severity;
-use crate::policy::Field;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
-use crate::text::count;
-use crate::time;
+use crate::freeze::judgement::{Exemption, State};
+use crate::parse::text::count;
+use crate::parse::time;
+use crate::policy::field::Field;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "expired-freeze",
+    name: RuleName::ExpiredFreeze,
     severity: Severity::Error,
     needs: Needs::Values,
     what: "An exemption's expiry has passed. A date holds through the end of that day, UTC.",
@@ -17,7 +16,7 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Exemption(expired)],
 };
 
-fn expired<'a>(subject: &mut Subject<'a>, fact: &'a Fact, exemption: &'a Exemption) {
+fn expired(subject: &mut Subject, exemption: &Exemption) {
     let Some(expires) = exemption.expires().filter(|_| exemption.state == State::Expired) else { return };
     let ago = match time::days_between(expires.start(), subject.occasion.now) {
         0 => "earlier today".into(),
@@ -25,12 +24,5 @@ fn expired<'a>(subject: &mut Subject<'a>, fact: &'a Fact, exemption: &'a Exempti
     };
     let ask = exemption.text(Field::Owner).map(|owner| format!("ask {owner}; then ")).unwrap_or_default();
     let help = format!("{ask}lift it (`factsd thaw`), or extend it under an open ticket (`factsd freeze`)");
-    super::report(
-        subject,
-        fact,
-        exemption,
-        Some(Field::Expires),
-        &format!("expired on {expires}, {ago}"),
-        &help,
-    );
+    subject.report_freeze(exemption, Some(Field::Expires), &format!("expired on {expires}, {ago}"), &help);
 }

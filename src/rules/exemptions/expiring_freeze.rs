@@ -1,12 +1,11 @@
-use crate::exemption::{Exemption, State};
-use crate::finding::Severity;
-use crate::policy::Field;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
-use crate::time;
+use crate::freeze::judgement::{Exemption, State};
+use crate::parse::time;
+use crate::policy::field::Field;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "expiring-freeze",
+    name: RuleName::ExpiringFreeze,
     severity: Severity::Note,
     needs: Needs::Values,
     what: "An active exemption expires within `expiring_within` (7 days by default).",
@@ -16,14 +15,12 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Exemption(expiring)],
 };
 
-fn expiring<'a>(subject: &mut Subject<'a>, fact: &'a Fact, exemption: &'a Exemption) {
+fn expiring(subject: &mut Subject, exemption: &Exemption) {
     let horizon = time::after(subject.occasion.now, subject.policy.expiring_within);
     if let Some(expires) =
         exemption.expires().filter(|expires| exemption.state == State::Active && expires.start() <= horizon)
     {
-        super::report(
-            subject,
-            fact,
+        subject.report_freeze(
             exemption,
             Some(Field::Expires),
             &format!("expires on {expires}"),

@@ -1,12 +1,11 @@
-use crate::exemption::{Exemption, State};
-use crate::finding::Severity;
-use crate::policy::Field;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
-use crate::time;
+use crate::freeze::judgement::{Exemption, State};
+use crate::parse::time;
+use crate::policy::field::Field;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "freeze-too-long",
+    name: RuleName::FreezeTooLong,
     severity: Severity::Warning,
     needs: Needs::Values,
     what: "An exemption expires more than `max_age` after it began.",
@@ -16,7 +15,7 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Exemption(too_long)],
 };
 
-fn too_long<'a>(subject: &mut Subject<'a>, fact: &'a Fact, exemption: &'a Exemption) {
+fn too_long(subject: &mut Subject, exemption: &Exemption) {
     let Some(expires) =
         exemption.expires().filter(|_| !exemption.too_old && exemption.state != State::Expired)
     else {
@@ -28,6 +27,6 @@ fn too_long<'a>(subject: &mut Subject<'a>, fact: &'a Fact, exemption: &'a Exempt
         let predicate =
             format!("runs until {expires}, beyond the limit of {}", time::spell(subject.policy.max_age));
         let help = format!("end it by {}, or raise `max_age` for this host", time::date(latest));
-        super::report(subject, fact, exemption, Some(Field::Expires), &predicate, &help);
+        subject.report_freeze(exemption, Some(Field::Expires), &predicate, &help);
     }
 }

@@ -1,12 +1,11 @@
-use crate::exemption::Exemption;
-use crate::finding::Severity;
+use crate::freeze::judgement::Exemption;
 use crate::parse::date;
-use crate::policy::Field;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
+use crate::policy::field::Field;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "incomplete-freeze",
+    name: RuleName::IncompleteFreeze,
     severity: Severity::Warning,
     needs: Needs::Values,
     what: "An exemption lacks one of `required_fields` (by default a ticket, a reason and an expiry), \
@@ -18,21 +17,19 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Exemption(incomplete)],
 };
 
-fn incomplete<'a>(subject: &mut Subject<'a>, fact: &'a Fact, exemption: &'a Exemption) {
+fn incomplete(subject: &mut Subject, exemption: &Exemption) {
     let policy = subject.policy;
     let missing = policy.required_fields.iter().filter(|field| exemption.written(**field).is_none());
     let missing: Vec<String> = missing.map(|field| format!("`{}`", field.name())).collect();
     if !missing.is_empty() {
         let help = format!("add {} beside the flag", missing.join(" and "));
-        super::report(subject, fact, exemption, None, &format!("has no {}", missing.join(" and no ")), &help);
+        subject.report_freeze(exemption, None, &format!("has no {}", missing.join(" and no ")), &help);
     }
     if let Some((ticket, pattern)) = exemption.text(Field::Ticket).zip(policy.ticket_pattern.as_ref())
         && !pattern.regex.is_match(ticket)
     {
         let predicate = format!("has a ticket that does not match `{}`", pattern.written);
-        super::report(
-            subject,
-            fact,
+        subject.report_freeze(
             exemption,
             Some(Field::Ticket),
             &predicate,
@@ -40,9 +37,7 @@ fn incomplete<'a>(subject: &mut Subject<'a>, fact: &'a Fact, exemption: &'a Exem
         );
     }
     if exemption.text(Field::Since).is_some_and(|since| date::parse(since, policy.date_order).is_err()) {
-        super::report(
-            subject,
-            fact,
+        subject.report_freeze(
             exemption,
             Some(Field::Since),
             "has a `since` that is no clear date",

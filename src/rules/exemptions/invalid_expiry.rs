@@ -1,13 +1,12 @@
-use crate::exemption::Exemption;
-use crate::finding::Severity;
+use crate::freeze::judgement::Exemption;
 use crate::parse::date::Error;
-use crate::policy::Field;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
-use crate::text::brief;
+use crate::parse::text::brief;
+use crate::policy::field::Field;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "invalid-expiry",
+    name: RuleName::InvalidExpiry,
     severity: Severity::Error,
     needs: Needs::Values,
     what: "An exemption's expiry is not a date, or could be either of two.",
@@ -17,7 +16,7 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Exemption(invalid)],
 };
 
-fn invalid<'a>(subject: &mut Subject<'a>, fact: &'a Fact, exemption: &'a Exemption) {
+fn invalid(subject: &mut Subject, exemption: &Exemption) {
     let Some(Err(error)) = exemption.expiry else { return };
     let (which, help) = match error {
         Error::Ambiguous => {
@@ -27,5 +26,5 @@ fn invalid<'a>(subject: &mut Subject<'a>, fact: &'a Fact, exemption: &'a Exempti
     };
     let predicate =
         format!("expires \"{}\", which {which}", brief(exemption.text(Field::Expires).unwrap_or_default()));
-    super::report(subject, fact, exemption, Some(Field::Expires), &predicate, help);
+    subject.report_freeze(exemption, Some(Field::Expires), &predicate, help);
 }

@@ -10,7 +10,7 @@ pub mod ticket_closed;
 pub mod ticket_unknown;
 pub mod unclear_flag;
 
-pub static RULES: &[&super::Rule] = &[
+pub static RULES: &[&super::rule::Rule] = &[
     &expired_freeze::RULE,
     &stale_freeze::RULE,
     &freeze_too_long::RULE,
@@ -21,22 +21,3 @@ pub static RULES: &[&super::Rule] = &[
     &ticket_closed::RULE,
     &ticket_unknown::RULE,
 ];
-
-use super::Subject;
-use crate::exemption::Exemption;
-use crate::policy::Field;
-use crate::snapshot::Fact;
-
-/// Reports `predicate` of the exemption, at the field if it has it, else at its flag.
-fn report<'a>(
-    subject: &mut Subject<'a>,
-    fact: &'a Fact,
-    exemption: &Exemption,
-    field: Option<Field>,
-    predicate: &str,
-    help: &str,
-) {
-    let span =
-        field.and_then(|field| exemption.written(field)).map_or(exemption.flag_span, |written| written.span);
-    subject.report(fact, format!("{} {predicate}", exemption.title()), help).key(&exemption.key).at(span);
-}

@@ -1,12 +1,11 @@
-use crate::exemption::{AgeFrom, Exemption, State};
-use crate::finding::Severity;
-use crate::policy::Field;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
-use crate::time;
+use crate::freeze::judgement::{AgeFrom, Exemption, State};
+use crate::parse::time;
+use crate::policy::field::Field;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "stale-freeze",
+    name: RuleName::StaleFreeze,
     severity: Severity::Error,
     needs: Needs::Values,
     what: "An exemption is older than `max_age`. Its age counts from the earliest of `since`, the \
@@ -17,7 +16,7 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Exemption(stale)],
 };
 
-fn stale<'a>(subject: &mut Subject<'a>, fact: &'a Fact, exemption: &'a Exemption) {
+fn stale(subject: &mut Subject, exemption: &Exemption) {
     let Some((start, from)) =
         exemption.start.filter(|_| exemption.too_old && exemption.state != State::Expired)
     else {
@@ -31,9 +30,7 @@ fn stale<'a>(subject: &mut Subject<'a>, fact: &'a Fact, exemption: &'a Exemption
     let (age, limit) =
         (time::spell(start.duration_until(subject.occasion.now)), time::spell(subject.policy.max_age));
     let predicate = format!("is {age} old ({evidence}), and the limit is {limit}");
-    super::report(
-        subject,
-        fact,
+    subject.report_freeze(
         exemption,
         field,
         &predicate,

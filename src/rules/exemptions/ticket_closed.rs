@@ -1,12 +1,11 @@
-use crate::exemption::Exemption;
-use crate::exemption::ticket::TicketState;
-use crate::finding::Severity;
-use crate::policy::Field;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
+use crate::freeze::judgement::Exemption;
+use crate::freeze::ticket::TicketState;
+use crate::policy::field::Field;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "ticket-closed",
+    name: RuleName::TicketClosed,
     severity: Severity::Error,
     needs: Needs::Tickets,
     what: "An exemption's ticket is closed, done or cancelled in the export given with `--tickets`.",
@@ -16,12 +15,10 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Exemption(closed)],
 };
 
-fn closed<'a>(subject: &mut Subject<'a>, fact: &'a Fact, exemption: &'a Exemption) {
+fn closed(subject: &mut Subject, exemption: &Exemption) {
     if let Some(TicketState::Closed(label)) = &exemption.ticket_state {
         let help = "lift it (`factsd thaw`), or move it to an open ticket (`factsd freeze`)";
-        super::report(
-            subject,
-            fact,
+        subject.report_freeze(
             exemption,
             Some(Field::Ticket),
             &format!("has outlived its ticket, which is {label}"),

@@ -1,12 +1,11 @@
-use crate::exemption::Exemption;
-use crate::exemption::ticket::TicketState;
-use crate::finding::Severity;
-use crate::policy::Field;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
+use crate::freeze::judgement::Exemption;
+use crate::freeze::ticket::TicketState;
+use crate::policy::field::Field;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "ticket-unknown",
+    name: RuleName::TicketUnknown,
     severity: Severity::Warning,
     needs: Needs::Tickets,
     what: "An exemption's ticket is in none of the exports, or has a state that is not known to be open \
@@ -17,7 +16,7 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Exemption(unknown)],
 };
 
-fn unknown<'a>(subject: &mut Subject<'a>, fact: &'a Fact, exemption: &'a Exemption) {
+fn unknown(subject: &mut Subject, exemption: &Exemption) {
     let (predicate, help) = match &exemption.ticket_state {
         Some(TicketState::Absent) => {
             ("names a ticket that is in no export".into(), "correct the number, or export more tickets")
@@ -28,5 +27,5 @@ fn unknown<'a>(subject: &mut Subject<'a>, fact: &'a Fact, exemption: &'a Exempti
         ),
         _ => return,
     };
-    super::report(subject, fact, exemption, Some(Field::Ticket), &predicate, help);
+    subject.report_freeze(exemption, Some(Field::Ticket), &predicate, help);
 }

@@ -1,10 +1,12 @@
-use crate::exemption::DoubtKind;
-use crate::finding::Severity;
+use crate::freeze::scan::DoubtKind;
+use crate::parse::conventional;
 use crate::parse::fact::Syntax;
-use crate::rules::{Check, Needs, Rule, Subject};
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::fix::Fix;
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "unclear-flag",
+    name: RuleName::UnclearFlag,
     severity: Severity::Error,
     needs: Needs::Values,
     what: "A flag is misspelt or is neither true nor false, or something named like a freeze has a \
@@ -33,6 +35,10 @@ fn unclear(subject: &mut Subject) {
         };
         let help =
             format!("{mend}; if it is plain data, list `{}` under `not_flags` in factsd.yml", doubt.key);
-        subject.report(fact, doubt.message(), help).key(&doubt.key).at(doubt.span);
+        let keeps_quotes_or_comment = matches!(doubt.kind, DoubtKind::Unclear(_))
+            && fact.syntax == Syntax::Ini
+            && conventional::surprise(doubt.span.slice(fact.file.text())).is_some();
+        let fix = keeps_quotes_or_comment.then_some(Fix::RewriteAsJson);
+        subject.report(fact, doubt.message(), help).key(&doubt.key).at(doubt.span).fix(fix);
     }
 }

@@ -1,10 +1,10 @@
-use crate::finding::Finding;
-use crate::finding::Severity;
 use crate::policy::ignore::Ignore;
-use crate::rules::{Needs, Rule};
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::finding::Finding;
+use crate::rules::rule::{Needs, Rule};
 
 pub static RULE: Rule = Rule {
-    name: "expired-ignore",
+    name: RuleName::ExpiredIgnore,
     severity: Severity::Warning,
     needs: Needs::Values,
     what: "An entry under `ignore` is past its `expires`. It no longer hides anything.",
@@ -18,7 +18,7 @@ pub fn finding(ignore: &Ignore, path: String) -> Finding {
     let when = ignore.expires.map(|expires| format!(" on {expires}")).unwrap_or_default();
     RULE.finding(
         path,
-        format!("the ignore for {} expired{when}", ignore.rules.join(", ")),
+        format!("the ignore for {} expired{when}", ignore.rule_list()),
         "remove it, or renew it with a new `expires`",
     )
 }

@@ -3,4 +3,4 @@
 pub mod expired_ignore;
 pub mod unused_ignore;
 
-pub static RULES: &[&super::Rule] = &[&expired_ignore::RULE, &unused_ignore::RULE];
+pub static RULES: &[&super::rule::Rule] = &[&expired_ignore::RULE, &unused_ignore::RULE];

@@ -1,11 +1,11 @@
-use crate::finding::Finding;
-use crate::finding::Severity;
+use crate::parse::text::count;
 use crate::policy::ignore::Ignore;
-use crate::rules::{Needs, Rule};
-use crate::text::count;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::finding::Finding;
+use crate::rules::rule::{Needs, Rule};
 
 pub static RULE: Rule = Rule {
-    name: "unused-ignore",
+    name: RuleName::UnusedIgnore,
     severity: Severity::Warning,
     needs: Needs::Values,
     what: "An entry under `ignore` hides nothing. `lint` judges the entries with no `host`, and `audit` \
@@ -22,7 +22,7 @@ pub fn finding(ignore: &Ignore, path: String) -> Finding {
     } else {
         "remove it or, if it is meant for audits, add `host: \"*\"`"
     };
-    RULE.finding(path, format!("the ignore for {} hides nothing", ignore.rules.join(", ")), help)
+    RULE.finding(path, format!("the ignore for {} hides nothing", ignore.rule_list()), help)
 }
 
 pub fn in_baseline(path: &std::path::Path, unused: usize) -> Finding {

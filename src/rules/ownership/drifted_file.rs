@@ -1,10 +1,10 @@
-use crate::finding::Severity;
+use crate::facts::snapshot::Fact;
+use crate::policy::rule_name::{RuleName, Severity};
 use crate::repo::reviewed::Standing;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "drifted-file",
+    name: RuleName::DriftedFile,
     severity: Severity::Warning,
     needs: Needs::Sources,
     what: "With `--repo`: a fact equals none of the repository's sources of its name, and none of them \
@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn drifted<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
-    if let Some(Standing::Drifted) = super::standing(subject, fact) {
+    if let Some(Standing::Drifted) = subject.standing(fact) {
         subject.report(
             fact,
             format!("{} differs from every copy in the repository", fact.file.name),

@@ -1,9 +1,10 @@
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::FaultKind;
+use super::owned;
+use crate::facts::cause::FaultKind;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "not-world-readable",
+    name: RuleName::NotWorldReadable,
     severity: Severity::Warning,
     needs: Needs::Files,
     what: "Only some users can read a fact or its directory, or run a script.",
@@ -14,23 +15,24 @@ pub static RULE: Rule = Rule {
 };
 
 fn private(subject: &mut Subject) {
-    for owned in super::owned(subject) {
-        let fault = owned.fact.and_then(|fact| fact.fault.as_ref()).map(|fault| fault.kind);
+    for owned in owned::all(subject) {
+        let fault = owned.fact.and_then(|fact| fact.fault.as_ref()).map(|fault| fault.kind());
         if matches!(fault, Some(FaultKind::Unreadable | FaultKind::NotRunnable)) {
             continue;
         }
         let is_data = owned.fact.is_some_and(|fact| fact.file.script.is_none());
-        let (needed, mode) = if is_data { (0o004, "0644") } else { (0o005, "0755") };
-        if owned.stat.mode.0 & needed != needed {
-            let verb = if owned.stat.mode.0 & 0o004 == 0 {
-                "read"
-            } else if owned.fact.is_some() {
-                "run"
-            } else {
-                "searched"
-            };
-            let predicate = format!("cannot be {verb} by every user (mode {})", owned.stat.mode);
-            owned.report(subject, &predicate, &format!("chmod {mode}"), &format!("`mode: \"{mode}\"`"));
-        }
+        let mode = owned.stat.mode;
+        let verb = if !mode.everyone_reads() {
+            "read"
+        } else if is_data || mode.everyone_executes() {
+            continue;
+        } else if owned.fact.is_some() {
+            "run"
+        } else {
+            "searched"
+        };
+        let wanted = if is_data { "0644" } else { "0755" };
+        let predicate = format!("cannot be {verb} by every user (mode {mode})");
+        owned.report(subject, &predicate, &format!("chmod {wanted}"), &format!("`mode: \"{wanted}\"`"));
     }
 }

@@ -1,10 +1,10 @@
-use crate::finding::Severity;
+use crate::facts::snapshot::Fact;
+use crate::policy::rule_name::{RuleName, Severity};
 use crate::repo::reviewed::Standing;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "unmanaged-file",
+    name: RuleName::UnmanagedFile,
     severity: Severity::Warning,
     needs: Needs::Repository,
     what: "With `--repo`: no task there deploys a fact of this name, and no file there has it. The \
@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn unmanaged<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
-    if let Some(Standing::Unmanaged) = super::standing(subject, fact) {
+    if let Some(Standing::Unmanaged) = subject.standing(fact) {
         let help = "add it to the repository, remove it, or list it under `allow_unmanaged` in factsd.yml";
         subject.report(fact, format!("{} does not come from the repository", fact.file.name), help);
     }

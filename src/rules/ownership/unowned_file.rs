@@ -1,8 +1,9 @@
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule, Subject};
+use super::owned;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "unowned-file",
+    name: RuleName::UnownedFile,
     severity: Severity::Error,
     needs: Needs::Host,
     what: "A fact or its directory has a uid or gid with no account. Accounts in LDAP and the like \
@@ -14,7 +15,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn unowned(subject: &mut Subject) {
-    for owned in super::owned(subject) {
+    for owned in owned::all(subject) {
         let stat = owned.stat;
         let (ids, command) = match (&stat.user, &stat.group) {
             (Some(_), Some(_)) => continue,

@@ -1,10 +1,10 @@
-use crate::evidence::Directory;
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::FaultKind;
+use crate::facts::cause::FaultKind;
+use crate::facts::evidence::Directory;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "unreadable",
+    name: RuleName::Unreadable,
     severity: Severity::Error,
     needs: Needs::Values,
     what: "A fact or its directory cannot be read: a link to nothing, a directory, FIFO or device, a \

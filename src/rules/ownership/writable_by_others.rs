@@ -1,10 +1,11 @@
-use crate::evidence::Stat;
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::text::shell_word;
+use super::owned;
+use crate::facts::stat::Stat;
+use crate::parse::text::shell_word;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "writable-by-others",
+    name: RuleName::WritableByOthers,
     severity: Severity::Error,
     needs: Needs::Files,
     what: "Someone besides the owner can change a fact: through the file, a link's target, the \
@@ -17,13 +18,16 @@ pub static RULE: Rule = Rule {
 };
 
 fn writers(stat: &Stat) -> String {
-    let who =
-        if stat.mode.0 & 0o002 != 0 { "everyone".into() } else { format!("the group {}", stat.group_name()) };
+    let who = if stat.mode.everyone_writes() {
+        "everyone".into()
+    } else {
+        format!("the group {}", stat.group_name())
+    };
     format!("is writable by {who} (mode {})", stat.mode)
 }
 
 fn writable(subject: &mut Subject) {
-    for owned in super::owned(subject).filter(|owned| owned.stat.others_can_write()) {
+    for owned in owned::all(subject).filter(|owned| owned.stat.others_can_write()) {
         owned.report(
             subject,
             &writers(owned.stat),
@@ -37,12 +41,13 @@ fn parents(subject: &mut Subject) {
     let (snapshot, trust) = (subject.snapshot, subject.trust());
     let of_directories = snapshot.directories.iter().flat_map(|directory| &directory.above);
     for place in of_directories.chain(snapshot.facts.iter().flat_map(|fact| fact.file.above())) {
-        if trust.covers_parent(&place.stat) || !subject.first(place.path.clone()) {
+        if trust.covers_parent(&place.stat) || subject.already_reported(place.path.clone()).is_some() {
             continue;
         }
-        let (predicate, command) = match place.stat.others_can_replace() {
-            true => (writers(&place.stat), "chmod go-w"),
-            false => (format!("belongs to {}", place.stat.owner()), "chown -h root"),
+        let (predicate, command) = if place.stat.others_can_replace() {
+            (writers(&place.stat), "chmod go-w")
+        } else {
+            (format!("belongs to {}", place.stat.owner()), "chown -h root")
         };
         let message = format!("{} {predicate}, and facts are reached through it", place.path);
         subject.report_path(place.path.clone(), message, format!("{command} {}", shell_word(&place.path)));

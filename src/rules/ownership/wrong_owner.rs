@@ -1,8 +1,9 @@
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule, Subject};
+use super::owned;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "wrong-owner",
+    name: RuleName::WrongOwner,
     severity: Severity::Error,
     needs: Needs::Files,
     what: "A fact or its directory belongs to an account other than root and the policy's `owners`.",
@@ -13,7 +14,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn wrong(subject: &mut Subject) {
-    for owned in super::owned(subject) {
+    for owned in owned::all(subject) {
         if owned.stat.user.is_some() && !owned.stat.is_owned_by(&subject.policy.owners) {
             let predicate = format!("belongs to {}, not to root", owned.stat.owner());
             owned.report(

@@ -6,7 +6,7 @@ pub mod template_syntax;
 pub mod unknown_fact;
 pub mod unreachable_fact;
 
-pub static RULES: &[&super::Rule] = &[
+pub static RULES: &[&super::rule::Rule] = &[
     &fail_open_guard::RULE,
     &unknown_fact::RULE,
     &string_condition::RULE,

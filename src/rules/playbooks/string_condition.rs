@@ -1,11 +1,11 @@
-use crate::exemption::flag::{self, Name};
-use crate::finding::Severity;
+use crate::freeze::flag::{self, Name};
+use crate::policy::rule_name::{RuleName, Severity};
 use crate::repo::reference::Root;
 use crate::repo::uses::Use;
-use crate::rules::{Advice, Check, Needs, Plays, Rule};
+use crate::rules::rule::{Advice, Check, Needs, Plays, Rule};
 
 pub static RULE: Rule = Rule {
-    name: "string-condition",
+    name: RuleName::StringCondition,
     severity: Severity::Error,
     needs: Needs::Plays,
     what: "A condition tests a fact that is a string boolean, without `| bool`.",
@@ -21,10 +21,6 @@ fn check(plays: &Plays, used: &Use) -> Option<Advice> {
         plays.catalog.find(used.keys()).filter(|_| used.is_tested_bare && used.root == Root::Local)?;
     let is_text = shape.is_string_boolean
         || shape.is_ini_value && flag::classify(used.keys().last()?, plays.policy) == Name::Flag;
-    is_text.then(|| {
-        (
-            format!("`{}` is a string, and is tested without `| bool`", used.path()),
-            "add `| bool`, or make the fact a real boolean".into(),
-        )
-    })
+    let message = format!("`{}` is a string, and is tested without `| bool`", used.path());
+    is_text.then(|| Advice::new(message, "add `| bool`, or make the fact a real boolean"))
 }

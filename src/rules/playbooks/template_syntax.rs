@@ -1,10 +1,10 @@
-use crate::finding::Finding;
-use crate::finding::Severity;
-use crate::parse::SyntaxError;
-use crate::rules::{Needs, Rule};
+use crate::parse::document::SyntaxError;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::finding::Finding;
+use crate::rules::rule::{Needs, Rule};
 
 pub static RULE: Rule = Rule {
-    name: "template-syntax",
+    name: RuleName::TemplateSyntax,
     severity: Severity::Error,
     needs: Needs::Plays,
     what: "A fact's template, or a task's `content`, is not valid Jinja.",

@@ -1,12 +1,12 @@
 use super::unreachable_fact;
-use crate::finding::Severity;
+use crate::parse::text::near_match;
+use crate::policy::rule_name::{RuleName, Severity};
 use crate::repo::reference::Root;
 use crate::repo::uses::Use;
-use crate::rules::{Advice, Check, Needs, Plays, Rule};
-use crate::text::near_match;
+use crate::rules::rule::{Advice, Check, Needs, Plays, Rule};
 
 pub static RULE: Rule = Rule {
-    name: "unknown-fact",
+    name: RuleName::UnknownFact,
     severity: Severity::Warning,
     needs: Needs::Plays,
     what: "A play reads a fact whose name is a near match of a known one, or a key that a fully static \
@@ -30,16 +30,17 @@ fn check(plays: &Plays, used: &Use) -> Option<Advice> {
         // A script, a template or another repository may provide what is not seen here.
         is_complete = shape.is_complete && (is_complete || depth == 1);
         let Some(next) = shape.keys.get(key) else {
-            let near =
-                near_match(key, shape.keys.keys().map(String::as_str)).filter(|_| is_complete || depth == 0);
-            let message = match used.keys().take(depth).collect::<Vec<_>>().join(".") {
-                parent if parent.is_empty() => format!("no known fact is called `{key}`"),
-                parent => format!("`{parent}` has no key `{key}`"),
+            let near = near_match(key, shape.keys.keys().map(String::as_str));
+            let help = match near {
+                Some(near) if is_complete || depth == 0 => format!("did you mean `{near}`?"),
+                _ if is_complete => "add it to the facts, or stop reading it".into(),
+                _ => return None,
             };
-            let help = near.map(|near| format!("did you mean `{near}`?"));
-            return help
-                .or_else(|| is_complete.then(|| "add it to the facts, or stop reading it".into()))
-                .map(|help| (message, help));
+            let parents: Vec<&str> = used.keys().take(depth).collect();
+            if parents.is_empty() {
+                return Some(Advice::new(format!("no known fact is called `{key}`"), help));
+            }
+            return Some(Advice::new(format!("`{}` has no key `{key}`", parents.join(".")), help));
         };
         shape = next;
     }

@@ -6,7 +6,7 @@ pub mod script_failed;
 pub mod script_timeout;
 pub mod slow_script;
 
-pub static RULES: &[&super::Rule] = &[
+pub static RULES: &[&super::rule::Rule] = &[
     &missing_execute_bit::RULE,
     &not_runnable::RULE,
     &script_failed::RULE,

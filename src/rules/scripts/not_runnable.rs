@@ -1,9 +1,10 @@
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule};
-use crate::snapshot::FaultKind;
+use crate::facts::cause::{Cause, FaultKind, Unrunnable};
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::fix::Fix;
+use crate::rules::rule::{Check, Needs, Rule};
 
 pub static RULE: Rule = Rule {
-    name: "not-runnable",
+    name: RuleName::NotRunnable,
     severity: Severity::Error,
     needs: Needs::Files,
     what: "A file has the execute bit, but cannot be run: it is data, its `#!` line is missing, late or \
@@ -11,5 +12,15 @@ pub static RULE: Rule = Rule {
     why: "this fails the host's whole fact gathering",
     example: "-rwxr-xr-x  baseline.fact    (starts with [baseline])",
     remedy: "Give data mode 0644. Give a script a first line such as `#!/bin/sh`, with LF line ends.",
-    checks: &[Check::Fault(FaultKind::NotRunnable)],
+    checks: &[Check::FixableFault(FaultKind::NotRunnable, fix)],
 };
+
+fn fix(cause: &Cause) -> Option<Fix> {
+    match cause {
+        Cause::Unrunnable(Unrunnable::Data | Unrunnable::NoShebang) => Some(Fix::RemoveExecuteBit),
+        Cause::Unrunnable(Unrunnable::ByteOrderMark | Unrunnable::CarriageReturn) => {
+            Some(Fix::SaveScriptPlainly)
+        }
+        _ => None,
+    }
+}

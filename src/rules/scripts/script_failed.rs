@@ -1,9 +1,9 @@
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule};
-use crate::snapshot::FaultKind;
+use crate::facts::cause::FaultKind;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule};
 
 pub static RULE: Rule = Rule {
-    name: "script-failed",
+    name: RuleName::ScriptFailed,
     severity: Severity::Error,
     needs: Needs::Values,
     what: "A script exited with a status other than 0, was killed, or printed more than the size limit.",

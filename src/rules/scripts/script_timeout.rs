@@ -1,9 +1,9 @@
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule};
-use crate::snapshot::FaultKind;
+use crate::facts::cause::FaultKind;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule};
 
 pub static RULE: Rule = Rule {
-    name: "script-timeout",
+    name: RuleName::ScriptTimeout,
     severity: Severity::Error,
     needs: Needs::Values,
     what: "A script was still running at the time limit, and was killed with its children.",

@@ -1,10 +1,10 @@
-use crate::evidence::Outcome;
-use crate::finding::Severity;
-use crate::rules::{Check, Needs, Rule, Subject};
-use crate::snapshot::Fact;
+use crate::facts::evidence::Outcome;
+use crate::facts::snapshot::Fact;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
 
 pub static RULE: Rule = Rule {
-    name: "slow-script",
+    name: RuleName::SlowScript,
     severity: Severity::Warning,
     needs: Needs::Host,
     what: "A script took more than 1 s.",

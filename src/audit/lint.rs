@@ -1,0 +1,125 @@
+//! One run of `lint`: the repository's findings, then the policy's own, then the baseline.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::baseline::Baseline;
+use super::ignores;
+use super::repository::RepositoryReport;
+use crate::facts::evidence::Dialect;
+use crate::facts::gather::gather;
+use crate::facts::interpret::interpret;
+use crate::facts::options::{Detail, Options};
+use crate::facts::snapshot::Origin;
+use crate::fleet::source::{Source, must_exist};
+use crate::fleet::walk::Fleet;
+use crate::freeze::judgement::Occasion;
+use crate::parse::text::count;
+use crate::policy::hierarchy::Policies;
+use crate::policy::ignore::Ignore;
+use crate::policy::rule_name::RuleName;
+use crate::policy::settings::Policy;
+use crate::repo::Repository;
+use crate::repo::catalog::Catalog;
+use crate::rules::ignores::unused_ignore;
+use crate::rules::rule::Needs;
+use crate::rules::settled::Findings;
+use crate::rules::{ownership, registry};
+
+pub struct Lint<'a> {
+    pub paths: &'a [PathBuf],
+    /// Sources of real hosts' facts, to check the plays against.
+    pub against: &'a [PathBuf],
+    pub options: Options,
+    pub policies: &'a Policies,
+    pub policy: &'a Policy,
+    pub occasion: Occasion<'a>,
+}
+
+impl Lint<'_> {
+    pub fn run(&self) -> Result<RepositoryReport> {
+        let mut report =
+            if self.options.dialect == Dialect::Ansible { self.repository()? } else { self.directories() };
+        let used: HashSet<String> = report.findings.ignored().iter().cloned().collect();
+        let could_match = |ignore: &Ignore| {
+            self.is_whole() && !ignore.names_hosts() && ignore.rules.iter().copied().all(is_seen_by_lint)
+        };
+        report.findings.append(ignores::findings(self.policies, &used, could_match, self.occasion.now));
+        Ok(report)
+    }
+
+    /// Removes the findings that the baseline lists, and returns how many that was.
+    pub fn apply_baseline(&self, mut baseline: Baseline, findings: &mut Findings) -> usize {
+        let before = findings.len();
+        findings.retain(|finding| !baseline.hides(finding));
+        let hidden = before - findings.len();
+        if self.is_whole() && baseline.unused() > 0 {
+            let note = unused_ignore::in_baseline(&baseline.path, baseline.unused());
+            findings.append(Findings::settle(vec![note], None, self.policy, self.occasion.now));
+        }
+        hidden
+    }
+
+    /// Single files cannot show that an ignore or a baseline's entry is unused.
+    fn is_whole(&self) -> bool {
+        self.paths.iter().all(|path| path.is_dir())
+    }
+
+    fn repository(&self) -> Result<RepositoryReport> {
+        let (catalog, unseen_hosts) = self.catalog_of_hosts()?;
+        let repository = Repository::open(self.paths)?;
+        let mut report =
+            RepositoryReport::new(&repository, catalog, &self.options, self.policy, self.occasion);
+        if unseen_hosts > 0 {
+            report
+                .coverage
+                .unseen
+                .push(format!("--against lacks the facts of {}", count(unseen_hosts, "host")));
+        }
+        Ok(report)
+    }
+
+    fn directories(&self) -> RepositoryReport {
+        let mut evidence = gather(self.paths, &self.options, Detail::Full);
+        evidence.forget_ownership();
+        RepositoryReport::of_snapshot(&interpret(evidence, Origin::Repository), self.policy, self.occasion)
+    }
+
+    /// With the number of hosts that it lacks.
+    fn catalog_of_hosts(&self) -> Result<(Catalog, usize)> {
+        if self.against.is_empty() {
+            return Ok((Catalog::default(), 0));
+        }
+        must_exist(self.against)?;
+        let sources = self.against.iter().map(|path| Source::open(path, None)).collect::<Result<_>>()?;
+        let mut catalog = Catalog { is_complete: true, ..Catalog::default() };
+        let mut unseen = 0;
+        Fleet::new(sources, None, self.options.clone()).each(
+            self.policies,
+            |host, _| host.snapshot,
+            |snapshot| {
+                match snapshot {
+                    Ok(snapshot) => catalog.add(&snapshot, true),
+                    Err(_) => unseen += 1,
+                }
+                Ok(())
+            },
+        )?;
+        ensure!(
+            !catalog.keys.is_empty(),
+            "the source given with --against holds no facts that a play could read"
+        );
+        Ok((catalog, unseen))
+    }
+}
+
+/// Owners, modes and failing scripts are mostly seen on hosts, so an ignore for them is taken to be for audits.
+fn is_seen_by_lint(name: RuleName) -> bool {
+    let is_of_hosts = matches!(name, RuleName::ScriptFailed | RuleName::ScriptTimeout)
+        || ownership::RULES.iter().any(|rule| rule.name == name);
+    !is_of_hosts
+        && registry::find(name)
+            .is_some_and(|rule| matches!(rule.needs, Needs::Values | Needs::Files | Needs::Plays))
+}

@@ -1,0 +1,10 @@
+//! Puts sources, the verdict and the rules together, into what a report shows.
+
+pub mod baseline;
+pub mod host;
+mod ignores;
+pub mod lint;
+pub mod repair;
+pub mod repository;
+pub mod summary;
+pub mod unwritten;

@@ -1,0 +1,162 @@
+//! What was looked at, what could not be, and how many findings there were.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fmt;
+
+use jiff::Timestamp;
+
+use crate::facts::cause::{Cause, FaultKind};
+use crate::facts::evidence::Directory;
+use crate::facts::snapshot::{Origin, Snapshot};
+use crate::freeze::judgement::{Judgement, Occasion, Verdict};
+use crate::freeze::scan::DoubtKind;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::registry;
+use crate::rules::rule::Needs;
+use crate::rules::settled::Findings;
+
+/// How much of one host or repository could be checked.
+#[derive(Default)]
+pub struct Coverage {
+    /// None where there was nothing to check.
+    pub origin: Option<Origin>,
+    pub facts: usize,
+    /// Scripts not run and templates not rendered.
+    pub unevaluated: usize,
+    /// What could not be looked at, beyond what a finding says.
+    pub unseen: Vec<String>,
+}
+
+impl Coverage {
+    pub fn of(snapshot: &Snapshot, judgement: &Judgement) -> Self {
+        let with_fault = |kind| snapshot.facts.iter().filter(move |fact| fact.has_fault(kind));
+        let mut unseen = Vec::new();
+        for fact in with_fault(FaultKind::Untrusted) {
+            unseen.push(format!("{}: {}", snapshot.path(fact), Cause::Untrusted));
+        }
+        for doubt in judgement.doubts.iter().filter(|doubt| doubt.kind == DoubtKind::Hollow) {
+            unseen.push(doubt.message());
+        }
+        for problem in judgement.problems.iter().filter(|problem| problem.path.is_empty()) {
+            unseen.push(problem.to_string());
+        }
+        unseen.extend(snapshot.absence());
+        unseen.extend(snapshot.directories.iter().filter_map(Directory::problem));
+        Self {
+            origin: Some(snapshot.origin),
+            facts: snapshot.facts.iter().filter(|fact| !fact.file.is_ignored()).count(),
+            unevaluated: with_fault(FaultKind::Skipped).count(),
+            unseen,
+        }
+    }
+}
+
+/// Something that was not seen, so nothing can be said of it.
+#[derive(serde::Serialize)]
+pub struct Unseen {
+    pub host: Option<String>,
+    pub cause: String,
+}
+
+impl fmt::Display for Unseen {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match &self.host {
+            Some(host) => write!(out, "{host}: {}", self.cause),
+            None => out.write_str(&self.cause),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Tally {
+    pub findings: usize,
+    pub hosts: usize,
+}
+
+#[derive(Default)]
+pub struct Summary {
+    pub as_of: Timestamp,
+    pub hosts: usize,
+    pub facts: usize,
+    pub unevaluated: usize,
+    pub verdicts: BTreeMap<Verdict, usize>,
+    /// Worst first.
+    pub by_rule: BTreeMap<(Reverse<Severity>, RuleName), Tally>,
+    pub ignored: usize,
+    pub used_ignores: HashSet<String>,
+    pub unseen: Vec<Unseen>,
+    pub origins: BTreeSet<Origin>,
+    /// The earliest and the latest time at which a host was looked at.
+    pub observed: Option<(Timestamp, Timestamp)>,
+    pub has_tickets: bool,
+    pub has_repository: bool,
+    /// Whether the repository deploys names that cannot be told, so that no file can be called unmanaged.
+    pub deploys_any_name: bool,
+    /// Whether the one source is a survey of part of its inventory.
+    pub is_partial: bool,
+}
+
+impl Summary {
+    pub fn new(occasion: Occasion) -> Self {
+        Self { as_of: occasion.now, has_tickets: occasion.tickets.is_some(), ..Self::default() }
+    }
+
+    pub fn add_host(&mut self, name: &str, verdict: Verdict, observed: Option<Timestamp>) {
+        log::info!("{name} is {}", verdict.name());
+        self.hosts += 1;
+        *self.verdicts.entry(verdict).or_default() += 1;
+        if let Some(at) = observed {
+            let (first, last) = self.observed.unwrap_or((at, at));
+            self.observed = Some((first.min(at), last.max(at)));
+        }
+    }
+
+    pub fn add(&mut self, host: Option<&str>, findings: &Findings, coverage: &Coverage) {
+        let mut counted = Vec::new();
+        for finding in findings.iter() {
+            let key = (Reverse(finding.severity), finding.rule);
+            let tally = self.by_rule.entry(key).or_default();
+            tally.findings += 1;
+            if host.is_some() && !counted.contains(&key) {
+                tally.hosts += 1;
+                counted.push(key);
+            }
+        }
+        self.ignored += findings.ignored().len();
+        self.used_ignores.extend(findings.ignored().iter().cloned());
+        self.facts += coverage.facts;
+        self.unevaluated += coverage.unevaluated;
+        self.origins.extend(coverage.origin);
+        self.add_unseen(host, &coverage.unseen);
+    }
+
+    pub fn add_unseen(&mut self, host: Option<&str>, causes: &[String]) {
+        self.unseen
+            .extend(causes.iter().map(|cause| Unseen { host: host.map(String::from), cause: cause.clone() }));
+    }
+
+    pub fn worst(&self) -> Option<Severity> {
+        self.by_rule.keys().next().map(|(Reverse(severity), _)| *severity)
+    }
+
+    pub fn count(&self, wanted: Severity) -> usize {
+        let tallies = self.by_rule.iter().filter(|((Reverse(severity), _), _)| *severity == wanted);
+        tallies.map(|(_, tally)| tally.findings).sum()
+    }
+
+    pub fn hosts_with(&self, verdict: Verdict) -> usize {
+        self.verdicts.get(&verdict).copied().unwrap_or(0)
+    }
+
+    /// The rules that this kind of source, or this command line, gives no way to run.
+    pub fn not_checked(&self) -> Vec<&'static str> {
+        let is_unmet = |needs: Needs| match needs {
+            Needs::Tickets => !self.has_tickets,
+            Needs::Repository if self.deploys_any_name => true,
+            Needs::Repository | Needs::Sources if !self.has_repository => true,
+            _ => self.origins.iter().any(|origin| !needs.met_by(*origin)),
+        };
+        registry::all().filter(|rule| is_unmet(rule.needs)).map(|rule| rule.name.as_str()).collect()
+    }
+}

@@ -1,0 +1,75 @@
+//! Checks the text of a fact before it is written.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+
+use crate::facts::dialect::ansible;
+use crate::facts::evidence::{Evidence, File, Outcome};
+use crate::facts::interpret::interpret;
+use crate::facts::script;
+use crate::facts::snapshot::{Origin, Snapshot};
+use crate::facts::stat::Mode;
+use crate::freeze::judgement::{Judgement, Occasion, judge};
+use crate::freeze::writer;
+use crate::policy::rule_name::Severity;
+use crate::policy::settings::Policy;
+use crate::rules::check::check;
+use crate::rules::settled::Findings;
+
+pub struct Unwritten<'a> {
+    /// What the findings, and so the policy's ignores, take for its path.
+    pub path: &'a Path,
+    /// On the host.
+    pub name: &'a str,
+    pub text: &'a str,
+    pub mode: Mode,
+}
+
+pub struct Checked {
+    pub snapshot: Snapshot,
+    pub judgement: Judgement,
+    pub findings: Findings,
+}
+
+impl Unwritten<'_> {
+    pub fn check(&self, policy: &Policy, now: Timestamp) -> Checked {
+        let file = if self.mode.owner_executes() {
+            File {
+                script: Some(script::first_line(self.text.as_bytes()).into()),
+                ..File::new(self.name, Outcome::Skipped)
+            }
+        } else {
+            File::new(self.name, Outcome::Read(Vec::from(self.text).into()))
+        };
+        let snapshot = interpret(Evidence::of_file(Path::new(""), file), Origin::Repository);
+        let occasion = Occasion { now, tickets: None };
+        let judgement = judge(&snapshot, policy, occasion);
+        let mut found = check(&snapshot, policy, occasion, &judgement, None);
+        for finding in &mut found {
+            finding.path = self.path.display().to_string();
+        }
+        Checked { snapshot, judgement, findings: Findings::settle(found, None, policy, now) }
+    }
+}
+
+/// Refuses the new text of `exception.fact`, if the audit would flag its freeze or the guard would miss it.
+pub fn vet_freeze(text: &str, policy: &Policy, now: Timestamp) -> Result<()> {
+    let path = Path::new(ansible::DIRECTORY).join(writer::FILE);
+    let checked = Unwritten { path: &path, name: writer::FILE, text, mode: Mode(0o644) }.check(policy, now);
+    let mut causes = Vec::new();
+    for finding in checked.findings.iter().filter(|finding| finding.severity >= Severity::Warning) {
+        // What was wrong with the file's other keys already must not stand in the way of a freeze.
+        if finding.key.as_deref().is_some_and(writer::is_written) {
+            causes.push(format!("{} ({})", finding.message, finding.rule));
+        }
+    }
+    if !causes.is_empty() {
+        bail!("the audit would flag this freeze: {}", causes.join("; "));
+    }
+    if !checked.judgement.exemptions.iter().any(|exemption| writer::is_ours(&exemption.key)) {
+        bail!("the guard would not see this freeze, because of the policy's `facts` or `not_flags`");
+    }
+    Ok(())
+}

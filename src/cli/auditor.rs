@@ -1,0 +1,40 @@
+//! Gives the modules the rules, which only the whole of factsd has.
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::audit::host::{Depth, HostReport};
+use crate::audit::unwritten;
+use crate::facts::evidence::Evidence;
+use crate::facts::interpret::interpret;
+use crate::facts::snapshot::Origin;
+use crate::fleet::host::Host;
+use crate::freeze::judgement::Occasion;
+use crate::module::arguments::Arguments;
+use crate::module::auditor::Auditor;
+use crate::parse::value::Node;
+use crate::policy::schema::References;
+use crate::policy::settings::Policy;
+use crate::report::json::FindingRecord;
+use crate::sys::clock;
+
+pub struct Rules;
+
+fn whole_policy(arguments: &Arguments) -> Result<Policy> {
+    arguments.policy_read_by(|settings| Policy::read(settings, References::None))
+}
+
+impl Auditor for Rules {
+    fn findings(&self, evidence: Evidence, arguments: &Arguments) -> Result<Node> {
+        let host = Host::new(arguments.host_name()?, Ok(interpret(evidence, Origin::Survey)));
+        let occasion = Occasion { now: clock::now(), tickets: None };
+        let report = HostReport::new(host, &whole_policy(arguments)?, occasion, Depth::Rules(None));
+        let records: Vec<_> =
+            report.findings.iter().map(|finding| FindingRecord::new(finding, Some(&report.host))).collect();
+        Ok(json!(records).into())
+    }
+
+    fn vet_freeze(&self, text: &str, arguments: &Arguments) -> Result<()> {
+        unwritten::vet_freeze(text, &whole_policy(arguments)?, clock::now())
+    }
+}

@@ -1,0 +1,88 @@
+//! Entry points for `cargo fuzz`. Each gives its input to a family of readers, and then to what uses their result.
+
+use crate::audit::repository::RepositoryReport;
+use crate::facts::evidence::{Content, Dialect, Evidence, File, Outcome};
+use crate::facts::interpret::interpret;
+use crate::facts::snapshot::Origin;
+use crate::fleet::{export, query};
+use crate::freeze::judgement::Occasion;
+use crate::freeze::ticket::Tickets;
+use crate::parse::document::Limits;
+use crate::parse::{date, jinja, json, quantity, scalar, time, yaml};
+use crate::policy::schema::References;
+use crate::policy::settings::Policy;
+use crate::repo;
+use crate::repo::tree::Document;
+use crate::report::findings::Report;
+use crate::report::text::Text;
+
+const LIMITS: Limits = Limits { size: 1 << 16, depth: 200, files: 10 };
+
+fn audit(dialect: Dialect, names: &[&str], script: &str, bytes: &[u8]) {
+    let content = || Content::from(bytes.to_vec());
+    let ran = Outcome::Ran { stdout: content(), stderr: Content::default(), status: 0, millis: 0 };
+    let data = names.iter().map(|name| File::new(*name, Outcome::Read(content())));
+    let files = data.chain([File { script: Some("#!/bin/sh".into()), ..File::new(script, ran) }]).collect();
+    let snapshot =
+        interpret(Evidence { dialect, limits: LIMITS, files, ..Evidence::default() }, Origin::Directory);
+    let occasion = Occasion { now: time::from_second(1 << 31), tickets: None };
+    let mut findings = RepositoryReport::of_snapshot(&snapshot, &Policy::default(), occasion).findings;
+    // Rendering is slow, and a few findings show as much as all of them.
+    let mut first_few = 0..4;
+    findings.retain(|_| first_few.next().is_some());
+    assert!(Text::new(false).add_findings(None, &findings, &mut std::io::sink()).is_ok());
+    let written = snapshot.known().to_json();
+    assert!(written.is_ascii());
+    if dialect == Dialect::Ansible {
+        assert_eq!(
+            json::parse(&written, Limits::MAX_DEPTH).ok().map(|read| read.root.to_json()),
+            Some(written)
+        );
+    }
+}
+
+/// JSON and INI.
+pub fn fact(bytes: &[u8]) {
+    audit(Dialect::Ansible, &["exception.fact"], "script.fact", bytes);
+}
+
+/// YAML in its three readings, Facter's other formats, and the policy.
+pub fn flat(bytes: &[u8]) {
+    audit(Dialect::Facter, &["a.yaml", "b.json", "c.txt"], "script", bytes);
+    audit(Dialect::Sysinspect, &["a.cfg"], "script", bytes);
+    if let Ok(document) = yaml::parse(&String::from_utf8_lossy(bytes), scalar::ansible, LIMITS) {
+        let _ = Policy::read(&document.root, References::None);
+    }
+}
+
+pub fn template(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes).into_owned();
+    let _ = jinja::expression(&text);
+    if let Ok(pieces) = jinja::template(&text, Default::default()) {
+        assert_eq!(repo::template::Outline::new(&text, &pieces).text.len(), text.len());
+    }
+    repo::uses::find(&Document { path: Default::default(), text, root: None }, &Default::default());
+}
+
+/// Dates, lengths of time, sizes, modes, queries and ticket exports.
+pub fn typed(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    for order in [None, Some(date::Order::DayFirst)] {
+        let _ = date::parse(&text, order).map(|moment| (moment.to_string(), moment.end()));
+    }
+    let _ = (quantity::timeout(&text), quantity::size(&text), query::parse::parse(&text));
+    repo::mode::read(&crate::parse::value::Node::text(&*text));
+    let mut tickets = Tickets::default();
+    let _ = export::read(bytes, &mut tickets);
+    tickets.state(&text);
+}
+
+#[test]
+fn every_seed_and_past_crash_is_survived() {
+    let seeds = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/seeds")).unwrap();
+    let inputs: Vec<Vec<u8>> = seeds.map(|seed| std::fs::read(seed.unwrap().path()).unwrap()).collect();
+    assert!(inputs.len() > 8);
+    for input in &inputs {
+        [fact, flat, template, typed].iter().for_each(|target| target(input));
+    }
+}

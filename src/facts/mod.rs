@@ -1,0 +1,17 @@
+//! From directories to evidence, and from evidence to a snapshot of parsed facts.
+
+pub mod cause;
+pub mod dialect;
+pub mod evidence;
+pub mod fault;
+pub mod file_name;
+pub mod gather;
+pub mod gathered;
+pub mod inspect;
+pub mod interpret;
+mod listing;
+pub mod options;
+pub mod script;
+pub mod snapshot;
+pub mod stat;
+pub mod stored;

@@ -1,0 +1,92 @@
+//! A host as a source gives it: seen, with its snapshot, or not seen, with the cause.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+
+use crate::facts::snapshot::Snapshot;
+use crate::freeze::judgement::{self, Judgement, Occasion};
+use crate::policy::level::Scope;
+use crate::policy::settings::Policy;
+
+#[derive(Debug)]
+pub struct Host {
+    pub name: String,
+    pub groups: Vec<String>,
+    /// The inventory's `factsd_scope`.
+    pub scope: Scope,
+    /// When it was looked at, unless that is now.
+    pub observed: Option<Timestamp>,
+    pub snapshot: Result<Snapshot, NotSeen>,
+}
+
+/// Why a source has no facts for a host.
+#[derive(Debug)]
+pub enum NotSeen {
+    /// Each with Ansible's or the survey's own words.
+    Unreachable(String),
+    Failed(String),
+    GatheringFailed(String),
+
+    NotGathered,
+    HiddenByNoLog,
+    LeftOut,
+    OnlyInInventory,
+    UnreadableRecord {
+        path: PathBuf,
+        why: String,
+    },
+    NotAMapping,
+    NoPuppetFacts,
+    RunCutShort(PathBuf),
+}
+
+impl Host {
+    pub fn new(name: impl Into<String>, snapshot: Result<Snapshot, NotSeen>) -> Self {
+        Self { name: name.into(), groups: Vec::new(), scope: Scope::new(), observed: None, snapshot }
+    }
+
+    pub fn observed_at(mut self, time: Timestamp) -> Self {
+        self.observed = Some(time);
+        if let Ok(snapshot) = &mut self.snapshot {
+            snapshot.observed = Some(time);
+        }
+        self
+    }
+
+    /// What chooses its policy. None of it comes from the host itself.
+    pub fn policy_scope(&self) -> Scope {
+        let mut scope = self.scope.clone();
+        scope.entry("host".into()).or_insert_with(|| vec![self.name.clone()]);
+        scope.entry("groups".into()).or_insert_with(|| self.groups.clone());
+        scope
+    }
+
+    pub fn judge(&self, policy: &Policy, occasion: Occasion) -> Judgement {
+        match &self.snapshot {
+            Ok(snapshot) => judgement::judge(snapshot, policy, occasion),
+            Err(cause) => Judgement::unknown(cause.to_string()),
+        }
+    }
+}
+
+impl fmt::Display for NotSeen {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Unreachable(words) => write!(out, "unreachable: {words}"),
+            Self::Failed(words) => write!(out, "{words}"),
+            Self::GatheringFailed(words) => write!(out, "its facts were not gathered: {words}"),
+            Self::NotGathered => write!(out, "its local facts were not gathered"),
+            Self::HiddenByNoLog => write!(out, "its result is hidden by `no_log`"),
+            Self::LeftOut => write!(out, "the newest survey left it out"),
+            Self::OnlyInInventory => write!(out, "it is in the inventory, but not in the data"),
+            Self::UnreadableRecord { path, why } => write!(out, "{} cannot be read: {why}", path.display()),
+            Self::NotAMapping => write!(out, "its `ansible_local` is not a mapping"),
+            Self::NoPuppetFacts => write!(out, "Puppet stored no facts for it"),
+            Self::RunCutShort(path) => {
+                write!(out, "{} is damaged or cut short, so hosts may be missing", path.display())
+            }
+        }
+    }
+}

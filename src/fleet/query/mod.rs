@@ -1,0 +1,5 @@
+//! Choosing hosts by their facts. A question about what is unknown has no answer, and nor has its negation.
+
+mod expression;
+pub mod parse;
+pub mod search;

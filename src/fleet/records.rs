@@ -1,0 +1,152 @@
+//! Reads a survey's lines in parallel, and accounts for every host of its roster.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+
+use anyhow::{Context, Result};
+use compact_str::CompactString;
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
+use super::batch::{BATCH, Map, Take};
+use super::host::Host;
+use super::survey::{Record, Roster, Status, Survey};
+
+impl Survey {
+    /// The hosts that it targeted.
+    pub fn hosts<T: Send>(&self, judge: Map<Host, T>, take: Take<T>) -> Result<()> {
+        let judge_targeted =
+            |record: Record| (record.status != Status::LeftOut).then(|| judge(record.into_host()));
+        self.records(&judge_targeted, &mut |judged| judged.map_or(Ok(()), &mut *take))
+    }
+
+    /// One record for each host of the roster. A host whose line is damaged or missing has failed.
+    pub fn records<T: Send>(&self, map: Map<Record, T>, take: Take<T>) -> Result<()> {
+        let unreadable = || format!("cannot read {}", self.path.display());
+        let mut reader = BufReader::with_capacity(1 << 18, File::open(&self.path).with_context(unreadable)?);
+        let mut roll_call = RollCall::read(&mut reader).with_context(unreadable)?;
+        let mut off_the_roster = Vec::new();
+
+        let (mut batch, mut next) = (Lines::default(), Lines::default());
+        batch.refill(&mut reader).with_context(unreadable)?;
+        while !batch.ends.is_empty() {
+            let (refilled, mapped) = rayon::join(|| next.refill(&mut reader), || batch.map_records(map));
+            for (name, status, item) in mapped.into_iter().flatten() {
+                match roll_call.answer(name, status) {
+                    Answer::First => take(item)?,
+                    Answer::Again => {}
+                    Answer::NotListed => off_the_roster.push(item),
+                }
+            }
+            refilled.with_context(unreadable)?;
+            std::mem::swap(&mut batch, &mut next);
+        }
+
+        let missing = roll_call.missing(self.header.hosts);
+        // While a host is missing, a line under an unlisted name is taken for its damaged line.
+        if missing.is_empty() {
+            return off_the_roster.into_iter().try_for_each(take);
+        }
+        let cause = format!("its line in {} is damaged or missing", self.path.display());
+        for (host, status) in missing {
+            take(map(Record { host, status, cause: Some(cause.clone()), ..Record::default() }))?;
+        }
+        Ok(())
+    }
+}
+
+/// Which hosts of the roster have had their line.
+struct RollCall {
+    /// The targeted hosts, then those left out.
+    answered: IndexMap<CompactString, bool>,
+    /// Zero if the roster's own line is damaged.
+    targeted: usize,
+    targeted_lines: usize,
+}
+
+enum Answer {
+    First,
+    Again,
+    NotListed,
+}
+
+impl RollCall {
+    /// From the start of the file, whose second line is the roster.
+    fn read(reader: &mut impl BufRead) -> io::Result<Self> {
+        let mut line = Vec::new();
+        reader.skip_until(b'\n')?;
+        reader.read_until(b'\n', &mut line)?;
+        let Roster { roster, left_out } = serde_json::from_slice(&line).unwrap_or_default();
+        let targeted = roster.len();
+        let answered = roster.into_iter().chain(left_out).map(|name| (name, false)).collect();
+        Ok(Self { answered, targeted, targeted_lines: 0 })
+    }
+
+    fn answer(&mut self, name: CompactString, status: Status) -> Answer {
+        // With the roster lost, the lines have to speak for themselves.
+        if self.targeted == 0 {
+            self.answered.entry(name.clone()).or_default();
+        }
+        let answer = match self.answered.get_mut(&name) {
+            Some(true) => return Answer::Again,
+            Some(answered) => {
+                *answered = true;
+                Answer::First
+            }
+            None => Answer::NotListed,
+        };
+        self.targeted_lines += usize::from(status != Status::LeftOut);
+        answer
+    }
+
+    /// `expected` is the header's count, which still shows hosts to be missing when their names are lost.
+    fn missing(&self, expected: usize) -> Vec<(String, Status)> {
+        let mut missing = Vec::new();
+        for (index, (name, answered)) in self.answered.iter().enumerate() {
+            if !answered {
+                missing.push((
+                    name.to_string(),
+                    if index < self.targeted { Status::Failed } else { Status::LeftOut },
+                ));
+            }
+        }
+        if self.targeted == 0 && self.targeted_lines < expected {
+            missing.push((format!("({} unnamed)", expected - self.targeted_lines), Status::Failed));
+        }
+        missing
+    }
+}
+
+/// A batch of lines in one buffer, which is used again for later batches.
+#[derive(Default)]
+struct Lines {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Lines {
+    const MOST_BYTES: usize = 16 << 20;
+
+    fn refill(&mut self, reader: &mut impl BufRead) -> io::Result<()> {
+        self.bytes.clear();
+        self.ends.clear();
+        while self.ends.len() < BATCH && self.bytes.len() < Self::MOST_BYTES {
+            if reader.read_until(b'\n', &mut self.bytes)? == 0 {
+                break;
+            }
+            self.ends.push(self.bytes.len());
+        }
+        Ok(())
+    }
+
+    /// None for each line that is damaged.
+    fn map_records<T: Send>(&self, map: Map<Record, T>) -> Vec<Option<(CompactString, Status, T)>> {
+        let map_line = |index: usize| {
+            let start = if index == 0 { 0 } else { self.ends[index - 1] };
+            let line = str::from_utf8(&self.bytes[start..self.ends[index]]).ok()?;
+            let record: Record = serde_json::from_str(line).ok()?;
+            Some((CompactString::from(&record.host), record.status, map(record)))
+        };
+        (0..self.ends.len()).into_par_iter().map(map_line).collect()
+    }
+}

@@ -1,0 +1,26 @@
+//! Files that sit among the facts but are not read, and whether one is a freeze under the wrong name.
+
+use super::{flag, scan};
+use crate::facts::file_name::is_housekeeping;
+use crate::facts::snapshot::Fact;
+use crate::parse::diagnose::Channel;
+use crate::parse::document::Limits;
+use crate::parse::value::KeyPath;
+use crate::parse::{fact, scalar, yaml};
+use crate::policy::settings::Policy;
+
+/// By its name or its content.
+pub fn looks_like_a_freeze(fact: &Fact, policy: &Policy) -> bool {
+    let is_set_aside = fact.file.is_backup() || is_housekeeping(&fact.file.name);
+    !is_set_aside && (flag::is_freeze_file(fact.file.stem(), policy) || holds_a_freeze(fact, policy))
+}
+
+pub fn holds_a_freeze(fact: &Fact, policy: &Policy) -> bool {
+    let (text, limits) = (fact.file.text().trim_start_matches('\u{feff}'), Limits::default());
+    let document = fact::read(text, Channel::File, limits)
+        .document
+        .or_else(|| yaml::parse(text, scalar::ansible, limits).ok());
+    document.is_some_and(|read| {
+        scan::holds_a_freeze(&read.root, &KeyPath::Key(&KeyPath::Root, fact.file.stem()), policy)
+    })
+}

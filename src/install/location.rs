@@ -1,0 +1,39 @@
+//! Where Ansible looks for collections.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::sys::{accounts, ansible};
+
+/// The absolute collections path that the user gave, or else the first that Ansible looks in.
+pub fn collections_path(given: Option<&Path>) -> Result<PathBuf> {
+    let path = match given {
+        Some(path) => path.into(),
+        None => configured()
+            .or_else(without_ansible)
+            .map(PathBuf::from)
+            .context("there is no home directory; name a DIR")?,
+    };
+    let mut path = std::path::absolute(path)?;
+    // Ansible accepts a collections path with or without this last part.
+    if path.ends_with("ansible_collections") {
+        path.pop();
+    }
+    Ok(path)
+}
+
+fn configured() -> Option<String> {
+    let settings = ansible::configuration().ok()?;
+    Some(settings.get("COLLECTIONS_PATHS")?.get(0)?.as_str()?.into())
+}
+
+/// Where Ansible would look, for a machine on which it is not on the PATH.
+fn without_ansible() -> Option<String> {
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    if let Some(paths) = variable("ANSIBLE_COLLECTIONS_PATH") {
+        return paths.split(':').next().map(String::from);
+    }
+    let ansible_home = variable("ANSIBLE_HOME").or_else(|| Some(accounts::own_home()? + "/.ansible"))?;
+    Some(ansible_home + "/collections")
+}

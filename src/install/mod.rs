@@ -1,0 +1,6 @@
+//! Installs the Ansible collection `factsd.core`, which the binary carries inside itself.
+
+pub mod binary;
+pub mod collection;
+mod embedded;
+pub mod location;

@@ -1,0 +1,57 @@
+//! Tells a module's call from a command line, and answers it.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+use base64::Engine;
+
+use super::arguments::Arguments;
+use super::auditor::Auditor;
+use super::reply::Reply;
+use super::{freeze, freeze_guard, local_facts, survey};
+use crate::sys::read;
+
+/// What `factsd-agent --version` prints. The installer knows an agent by finding this text in it.
+pub const AGENT_VERSION: &str = concat!("factsd-agent ", env!("CARGO_PKG_VERSION"), "\n");
+
+/// The arguments of a call, as JSON.
+pub struct Call(Result<Vec<u8>>);
+
+impl Call {
+    /// Ansible passes the path of a file. The action plugins pass `--module BASE64`, which needs no upload.
+    pub fn recognise(arguments: &[OsString], is_command: fn(&str) -> bool) -> Option<Self> {
+        match arguments {
+            [_, flag, encoded] if flag == "--module" => {
+                let decoded = base64::engine::general_purpose::STANDARD.decode(encoded.as_encoded_bytes());
+                Some(Self(decoded.context("the arguments are not base64")))
+            }
+            [_, file] if !file.to_str().is_some_and(is_command) && Path::new(file).is_file() => {
+                Some(Self(read::named(file.as_ref())))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn answer(self, auditor: Option<&dyn Auditor>) -> ExitCode {
+        let reply = self.dispatch(auditor).unwrap_or_else(|error| Reply::failure(&error));
+        if std::io::stdout().write_all((reply.to_json() + "\n").as_bytes()).is_err() {
+            return ExitCode::from(2);
+        }
+        if reply.has_failed() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    }
+
+    fn dispatch(self, auditor: Option<&dyn Auditor>) -> Result<Reply> {
+        let arguments = Arguments::parse(&self.0?)?;
+        let name = arguments.text("_ansible_module_name")?.unwrap_or_else(|| "local_facts".into());
+        match name.rsplit('.').next().unwrap_or(&name) {
+            "local_facts" | "setup" | "factsd" => local_facts::run(&arguments, auditor),
+            "freeze_guard" => Ok(freeze_guard::run(&arguments)),
+            "freeze" => freeze::run(&arguments, auditor),
+            "survey" => survey::run(&arguments),
+            _ => bail!("factsd has no module `{name}`; name it local_facts, freeze_guard or freeze"),
+        }
+    }
+}

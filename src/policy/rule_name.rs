@@ -1,0 +1,90 @@
+//! The rules and severities that a policy can name.
+
+use serde::Serialize;
+
+/// In alphabetical order, which is the order of every summary.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Eq,
+    Hash,
+    Ord,
+    PartialEq,
+    PartialOrd,
+    Serialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum RuleName {
+    CommentAsFact,
+    DriftedFile,
+    DuplicateKey,
+    EmptyFact,
+    ExecutableBackup,
+    ExpiredFreeze,
+    ExpiredIgnore,
+    ExpiringFreeze,
+    FailOpenGuard,
+    FreezeTooLong,
+    HyphenatedKey,
+    IgnoredFile,
+    IncompleteFreeze,
+    IniSurprise,
+    InvalidExpiry,
+    MissingExecuteBit,
+    NotRunnable,
+    NotWorldReadable,
+    OverriddenFact,
+    SchemaViolation,
+    ScriptFailed,
+    ScriptTimeout,
+    ShadowedKey,
+    SlowScript,
+    StaleFreeze,
+    StringBoolean,
+    StringCondition,
+    TemplateSyntax,
+    TicketClosed,
+    TicketUnknown,
+    UnclearFlag,
+    UnknownFact,
+    UnmanagedFile,
+    UnownedFile,
+    Unparsable,
+    UnreachableFact,
+    Unreadable,
+    UnsafeName,
+    UnusedIgnore,
+    WritableByOthers,
+    WrongOwner,
+}
+
+#[derive(
+    Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize, strum::Display, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+impl RuleName {
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+}
+
+impl Severity {
+    pub const WORST_FIRST: [Self; 3] = [Self::Error, Self::Warning, Self::Note];
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}

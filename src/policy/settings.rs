@@ -1,0 +1,96 @@
+//! One host's settings, and their defaults.
+
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use glob::Pattern;
+use jiff::SignedDuration;
+use serde_json::json;
+
+use super::field::Field;
+use super::ignore::Ignore;
+use super::pattern::TicketPattern;
+use super::rule_name::{RuleName, Severity};
+use super::schema::Schemas;
+use crate::parse::date;
+use crate::parse::text::squeeze;
+use crate::parse::time::DAY;
+use crate::parse::value::Node;
+
+/// The values in force for one host.
+#[derive(Clone)]
+pub struct Policy {
+    pub max_age: SignedDuration,
+    pub expiring_within: SignedDuration,
+    pub owners: Vec<String>,
+    /// Beyond the built-in ones, squeezed.
+    pub flags: Vec<CompactString>,
+    pub not_flags: Vec<Pattern>,
+    /// The facts that decide a verdict. Empty means all.
+    pub facts: Vec<String>,
+    /// By squeezed name.
+    pub fields: Vec<(CompactString, Field)>,
+    pub required_fields: Vec<Field>,
+    pub ticket_pattern: Option<TicketPattern>,
+    pub date_order: Option<date::Order>,
+    /// None turns a rule off.
+    pub severity: Vec<(RuleName, Option<Severity>)>,
+    pub ignore: Vec<Ignore>,
+    pub schemas: Arc<Schemas>,
+    pub allow_unmanaged: Vec<Pattern>,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        let named = |field: Field| field.names().iter().map(move |name| (squeeze(name), field));
+        Self {
+            max_age: SignedDuration::from_secs(90 * DAY),
+            expiring_within: SignedDuration::from_secs(7 * DAY),
+            owners: Vec::new(),
+            flags: Vec::new(),
+            not_flags: Vec::new(),
+            facts: Vec::new(),
+            fields: Field::ALL.into_iter().flat_map(named).collect(),
+            required_fields: vec![Field::Ticket, Field::Reason, Field::Expires],
+            ticket_pattern: None,
+            date_order: None,
+            severity: Vec::new(),
+            ignore: Vec::new(),
+            schemas: Default::default(),
+            allow_unmanaged: Vec::new(),
+        }
+    }
+}
+
+impl Policy {
+    /// Judges by these facts only, if any are named.
+    pub fn narrow(&mut self, facts: &[String]) -> anyhow::Result<()> {
+        // Such a name can match nothing, so every host would be clear.
+        if let Some(bad) = facts.iter().find(|name| name.trim().is_empty() || name.contains(['/', '*', ',']))
+        {
+            anyhow::bail!("`{bad}` is not the name of one fact, such as `exception`");
+        }
+        if !facts.is_empty() {
+            let bare = |name: &String| {
+                name.trim().trim_start_matches("ansible_facts.").trim_start_matches("ansible_local.").into()
+            };
+            self.facts = facts.iter().map(bare).collect();
+        }
+        Ok(())
+    }
+}
+
+/// A setting's default, as it would be written.
+pub fn default_value(key: &str) -> Option<Node> {
+    let policy = Policy::default();
+    let days = |length: SignedDuration| json!(format!("{}d", length.as_secs() / DAY));
+    let value = match key {
+        "max_age" => days(policy.max_age),
+        "expiring_within" => days(policy.expiring_within),
+        "required_fields" => policy.required_fields.iter().map(|field| field.name()).collect(),
+        "owners" | "flags" | "not_flags" | "facts" | "ignore" | "allow_unmanaged" => json!([]),
+        "fields" | "severity" | "schemas" => json!({}),
+        _ => return None,
+    };
+    Some(value.into())
+}

@@ -1,0 +1,187 @@
+//! SARIF 2.1.0, as code scanning services take it.
+
+use std::io::{self, Write};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+
+use super::annotation::{Annotation, Annotator, unseen_lines};
+use super::findings::Report;
+use super::json_writer;
+use crate::audit::summary::Summary;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::registry;
+use crate::rules::rule::Rule;
+use crate::rules::settled::Findings;
+
+const ENCODED_IN_PATHS: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+#[derive(Default)]
+pub struct Sarif {
+    annotator: Annotator,
+    results: Vec<SarifResult>,
+}
+
+#[derive(Serialize)]
+struct Log<'a> {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run<'a>; 1],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Run<'a> {
+    tool: Tool,
+    invocations: [Invocation; 1],
+    column_kind: &'static str,
+    results: &'a [SarifResult],
+}
+
+#[derive(Serialize)]
+struct Tool {
+    driver: Driver,
+}
+
+#[derive(Serialize)]
+struct Driver {
+    name: &'static str,
+    version: &'static str,
+    rules: Vec<Descriptor>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Descriptor {
+    id: RuleName,
+    short_description: Message,
+    help: Message,
+    default_configuration: Configuration,
+}
+
+#[derive(Serialize)]
+struct Configuration {
+    level: Severity,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Invocation {
+    execution_successful: bool,
+    tool_execution_notifications: Vec<Notification>,
+}
+
+#[derive(Serialize)]
+struct Notification {
+    level: Severity,
+    message: Message,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct SarifResult {
+    rule_id: RuleName,
+    level: Severity,
+    message: Message,
+    locations: [Location; 1],
+    partial_fingerprints: Fingerprints,
+}
+
+#[derive(Serialize)]
+struct Message {
+    text: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Location {
+    physical_location: PhysicalLocation,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PhysicalLocation {
+    artifact_location: ArtifactLocation,
+    region: Region,
+}
+
+#[derive(Serialize)]
+struct ArtifactLocation {
+    uri: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Region {
+    start_line: usize,
+    start_column: usize,
+}
+
+#[derive(Serialize)]
+struct Fingerprints {
+    #[serde(rename = "factsd/v1")]
+    first: String,
+}
+
+impl Descriptor {
+    fn of(rule: &Rule) -> Self {
+        Self {
+            id: rule.name,
+            short_description: Message { text: rule.what.into() },
+            help: Message { text: format!("Why it matters: {}. {}", rule.why, rule.remedy) },
+            default_configuration: Configuration { level: rule.severity },
+        }
+    }
+}
+
+impl SarifResult {
+    fn of(annotation: Annotation) -> Self {
+        let (start_line, start_column) = annotation.position.unwrap_or((1, 1));
+        let physical_location = PhysicalLocation {
+            artifact_location: ArtifactLocation { uri: uri(&annotation.path) },
+            region: Region { start_line, start_column },
+        };
+        // Unescaped brackets would make a link of users' text.
+        let text = annotation.text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+        Self {
+            rule_id: annotation.rule,
+            level: annotation.severity,
+            message: Message { text },
+            locations: [Location { physical_location }],
+            partial_fingerprints: Fingerprints { first: annotation.fingerprint },
+        }
+    }
+}
+
+fn uri(path: &str) -> String {
+    let scheme = if path.starts_with('/') { "file://" } else { "" };
+    format!("{scheme}{}", utf8_percent_encode(path, ENCODED_IN_PATHS))
+}
+
+impl Report for Sarif {
+    fn add_findings(&mut self, host: Option<&str>, findings: &Findings, _: &mut dyn Write) -> io::Result<()> {
+        self.results
+            .extend(findings.iter().map(|finding| SarifResult::of(self.annotator.annotate(host, finding))));
+        Ok(())
+    }
+
+    fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
+        let notify = |text| Notification { level: Severity::Error, message: Message { text } };
+        let invocation = Invocation {
+            execution_successful: summary.unseen.is_empty(),
+            tool_execution_notifications: unseen_lines(summary).map(notify).collect(),
+        };
+        let rules = registry::all().map(Descriptor::of).collect();
+        let run = Run {
+            tool: Tool { driver: Driver { name: "factsd", version: env!("CARGO_PKG_VERSION"), rules } },
+            invocations: [invocation],
+            column_kind: "unicodeCodePoints",
+            results: &self.results,
+        };
+        let log =
+            Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] };
+        json_writer::document(out, &log)
+    }
+}

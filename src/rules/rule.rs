@@ -1,0 +1,222 @@
+//! What a rule is, and what its checks are given.
+
+use std::collections::HashMap;
+
+use super::finding::Finding;
+use super::fix::{Edit, Fix};
+use crate::facts::cause::{Cause, FaultKind};
+use crate::facts::evidence::{Directory, Trust};
+use crate::facts::snapshot::{Fact, Origin, Snapshot};
+use crate::freeze::judgement::{Exemption, Judgement, Occasion};
+use crate::parse::value::{KeyPath, Node, Span};
+use crate::policy::field::Field;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::policy::settings::Policy;
+use crate::repo::catalog::Catalog;
+use crate::repo::reviewed::{Reviewed, Standing};
+use crate::repo::uses::Use;
+use crate::repo::variables::Variables;
+
+pub struct Rule {
+    pub name: RuleName,
+    pub severity: Severity,
+    pub needs: Needs,
+    pub what: &'static str,
+    /// Shown with each finding.
+    pub why: &'static str,
+    pub example: &'static str,
+    pub remedy: &'static str,
+    pub checks: &'static [Check],
+}
+
+/// What a rule looks at. One walk over a snapshot serves them all.
+pub enum Check {
+    /// Reports the facts that have this fault, in the fault's own words.
+    Fault(FaultKind),
+    /// The same, with a fix for some of its causes.
+    FixableFault(FaultKind, fn(&Cause) -> Option<Fix>),
+    Directory(for<'a> fn(&mut Subject<'a>, &'a Directory)),
+    Fact(for<'a> fn(&mut Subject<'a>, &'a Fact)),
+    /// Each mapping in each known fact, with its path.
+    Mapping(for<'a> fn(&mut Subject<'a>, &'a Fact, &KeyPath, &'a Node)),
+    Exemption(fn(&mut Subject, &Exemption)),
+    Host(fn(&mut Subject)),
+    /// Each place where a play or a template reads a fact.
+    Use(fn(&Plays, &Use) -> Option<Advice>),
+}
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Needs {
+    Values,
+    /// The file itself: its text or its mode.
+    Files,
+    /// The file where it is deployed.
+    Host,
+    Tickets,
+    /// `--repo`.
+    Repository,
+    /// `--repo`, and the files' hashes.
+    Sources,
+    /// Only `lint` has them.
+    Plays,
+}
+
+/// What is known of a repository's facts and variables.
+pub struct Plays<'a> {
+    pub catalog: &'a Catalog,
+    pub variables: &'a Variables,
+    pub policy: &'a Policy,
+}
+
+pub struct Advice {
+    pub message: String,
+    pub help: String,
+}
+
+/// The host being checked, and what has been found on it so far.
+pub struct Subject<'a> {
+    pub snapshot: &'a Snapshot,
+    pub policy: &'a Policy,
+    pub occasion: Occasion<'a>,
+    pub judgement: &'a Judgement,
+    pub(super) reviewed: Option<&'a Reviewed>,
+    /// The rule whose check is running.
+    pub(super) rule: &'static Rule,
+    pub(super) drafts: Vec<Draft<'a>>,
+    /// The index of the draft that each rule made for a cause that it reports only once.
+    pub(super) reported: HashMap<(RuleName, String), usize>,
+}
+
+/// A finding before its line has been looked up.
+pub struct Draft<'a> {
+    pub(super) finding: Finding,
+    pub(super) fact: Option<&'a Fact>,
+}
+
+impl Rule {
+    pub fn finding(&self, path: String, message: impl Into<String>, help: impl Into<String>) -> Finding {
+        Finding {
+            rule: self.name,
+            severity: self.severity,
+            path,
+            span: None,
+            position: None,
+            key: None,
+            message: message.into(),
+            why: self.why,
+            help: help.into(),
+            fix: None,
+            excerpt: None,
+        }
+    }
+}
+
+impl Needs {
+    pub fn met_by(self, origin: Origin) -> bool {
+        match self {
+            Self::Values | Self::Tickets | Self::Repository | Self::Plays => true,
+            Self::Files | Self::Sources => origin != Origin::Store,
+            Self::Host => matches!(origin, Origin::Directory | Origin::Survey),
+        }
+    }
+}
+
+impl Advice {
+    pub fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { message: message.into(), help: help.into() }
+    }
+}
+
+impl<'a> Subject<'a> {
+    pub fn report(
+        &mut self,
+        fact: &'a Fact,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> &mut Draft<'a> {
+        let draft = self.report_path(self.snapshot.path(fact), message, help);
+        draft.finding.key = fact.name.as_ref().map(ToString::to_string);
+        draft.fact = Some(fact);
+        draft
+    }
+
+    pub fn report_path(
+        &mut self,
+        path: String,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> &mut Draft<'a> {
+        let index = self.drafts.len();
+        self.drafts.push(Draft { finding: self.rule.finding(path, message, help), fact: None });
+        &mut self.drafts[index]
+    }
+
+    /// Reports `predicate` of the exemption, at the field if it has it, else at its flag.
+    pub fn report_freeze(
+        &mut self,
+        exemption: &Exemption,
+        field: Option<Field>,
+        predicate: &str,
+        help: &str,
+    ) {
+        let span = field
+            .and_then(|field| exemption.written(field))
+            .map_or(exemption.flag_span, |written| written.span);
+        let fact = &self.snapshot.facts[exemption.fact];
+        self.report(fact, format!("{} {predicate}", exemption.title()), help).key(&exemption.key).at(span);
+    }
+
+    /// The draft that this rule has made for this cause. If there is none, the next draft counts as it.
+    pub fn already_reported(&mut self, cause: String) -> Option<&mut Draft<'a>> {
+        let index = *self.reported.entry((self.rule.name, cause)).or_insert(self.drafts.len());
+        self.drafts.get_mut(index)
+    }
+
+    pub fn trust(&self) -> Trust<'a> {
+        Trust { uid: self.snapshot.uid, owners: &self.policy.owners }
+    }
+
+    /// None where there is no repository, or the policy expects the file to be written on the host.
+    pub fn standing(&self, fact: &Fact) -> Option<Standing> {
+        let (reviewed, name, file) = (self.reviewed?, fact.name.as_ref()?, &fact.file);
+        if self
+            .policy
+            .allow_unmanaged
+            .iter()
+            .any(|pattern| pattern.matches(name) || pattern.matches(&file.name))
+        {
+            return None;
+        }
+        Some(reviewed.standing(&file.name, file.sha256.as_deref()))
+    }
+}
+
+impl Draft<'_> {
+    pub fn at(&mut self, span: Span) -> &mut Self {
+        self.finding.span = Some(span).filter(|span| *span != Span::default());
+        self
+    }
+
+    pub fn key(&mut self, key: impl ToString) -> &mut Self {
+        self.finding.key = Some(key.to_string());
+        self
+    }
+
+    pub fn severity(&mut self, severity: Severity) -> &mut Self {
+        self.finding.severity = severity;
+        self
+    }
+
+    pub fn fix(&mut self, fix: impl Into<Option<Fix>>) -> &mut Self {
+        self.finding.fix = fix.into();
+        self
+    }
+
+    /// Adds to the edits that its fix makes.
+    pub fn edit(&mut self, edit: Edit) {
+        match &mut self.finding.fix {
+            Some(Fix::Edit(edits)) => edits.push(edit),
+            fix => *fix = Some(Fix::Edit(vec![edit])),
+        }
+    }
+}
