@@ -27,7 +27,7 @@ use module::call::{AGENT_VERSION, Call};
 pub fn run() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
     match Call::recognise(&arguments, cli::is_command) {
-        Some(call) => call.answer(Some(&cli::auditor::Rules)),
+        Some(call) => call.answer(Some(&cli::auditor::RULES)),
         None => cli::run(&arguments),
     }
 }

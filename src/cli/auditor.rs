@@ -18,23 +18,21 @@ use crate::policy::settings::Policy;
 use crate::report::json::FindingRecord;
 use crate::sys::clock;
 
-pub struct Rules;
+pub static RULES: Auditor = Auditor { findings, vet_freeze };
 
 fn whole_policy(arguments: &Arguments) -> Result<Policy> {
     arguments.policy_read_by(|settings| Policy::read(settings, References::None))
 }
 
-impl Auditor for Rules {
-    fn findings(&self, evidence: Evidence, arguments: &Arguments) -> Result<Node> {
-        let host = Host::new(arguments.host_name()?, Ok(interpret(evidence, Origin::Survey)));
-        let occasion = Occasion { now: clock::now(), tickets: None };
-        let report = HostReport::new(host, &whole_policy(arguments)?, occasion, Depth::Rules(None));
-        let records: Vec<_> =
-            report.findings.iter().map(|finding| FindingRecord::new(finding, Some(&report.host))).collect();
-        Ok(json!(records).into())
-    }
+pub fn findings(evidence: Evidence, arguments: &Arguments) -> Result<Node> {
+    let host = Host::new(arguments.host_name()?, Ok(interpret(evidence, Origin::Survey)));
+    let occasion = Occasion { now: clock::now(), tickets: None };
+    let report = HostReport::new(host, &whole_policy(arguments)?, occasion, Depth::Rules(None));
+    let records: Vec<_> =
+        report.findings.iter().map(|finding| FindingRecord::new(finding, Some(&report.host))).collect();
+    Ok(json!(records).into())
+}
 
-    fn vet_freeze(&self, text: &str, arguments: &Arguments) -> Result<()> {
-        unwritten::vet_freeze(text, &whole_policy(arguments)?, clock::now())
-    }
+pub fn vet_freeze(text: &str, arguments: &Arguments) -> Result<()> {
+    unwritten::vet_freeze(text, &whole_policy(arguments)?, clock::now())
 }

@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::auditor::Rules;
+use super::auditor;
 use super::exit::Exit;
 use super::options::PolicyFlags;
 use super::output::say;
 use crate::fleet::spool;
 use crate::module::arguments::Arguments;
-use crate::module::auditor::Auditor;
 use crate::parse::value::Node;
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
@@ -45,11 +44,11 @@ impl Internal {
             Self::Audit => {
                 let arguments = arguments_on_standard_input()?;
                 let evidence = arguments.node("evidence").context("there is no evidence")?;
-                Rules.findings(serde_json::from_value(evidence.to_serde())?, &arguments)?
+                auditor::findings(serde_json::from_value(evidence.to_serde())?, &arguments)?
             }
             Self::VetFreeze => {
                 let arguments = arguments_on_standard_input()?;
-                Rules.vet_freeze(&arguments.text("draft")?.context("there is no draft")?, &arguments)?;
+                auditor::vet_freeze(&arguments.text("draft")?.context("there is no draft")?, &arguments)?;
                 Node::default()
             }
             Self::Assemble { spool, folder } => {

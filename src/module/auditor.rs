@@ -6,10 +6,10 @@ use super::arguments::Arguments;
 use crate::facts::evidence::Evidence;
 use crate::parse::value::Node;
 
-pub trait Auditor {
+/// Not a trait: the optimiser would see its one implementation, and link every rule into the agent.
+pub struct Auditor {
     /// The list that `local_facts` returns as `findings`.
-    fn findings(&self, evidence: Evidence, arguments: &Arguments) -> Result<Node>;
-
+    pub findings: fn(Evidence, &Arguments) -> Result<Node>,
     /// Refuses the new text of `exception.fact`, if the audit would flag the freeze in it.
-    fn vet_freeze(&self, text: &str, arguments: &Arguments) -> Result<()>;
+    pub vet_freeze: fn(&str, &Arguments) -> Result<()>,
 }

@@ -35,7 +35,7 @@ impl Call {
         }
     }
 
-    pub fn answer(self, auditor: Option<&dyn Auditor>) -> ExitCode {
+    pub fn answer(self, auditor: Option<&Auditor>) -> ExitCode {
         let reply = self.dispatch(auditor).unwrap_or_else(|error| Reply::failure(&error));
         if std::io::stdout().write_all((reply.to_json() + "\n").as_bytes()).is_err() {
             return ExitCode::from(2);
@@ -43,7 +43,7 @@ impl Call {
         if reply.has_failed() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
     }
 
-    fn dispatch(self, auditor: Option<&dyn Auditor>) -> Result<Reply> {
+    fn dispatch(self, auditor: Option<&Auditor>) -> Result<Reply> {
         let arguments = Arguments::parse(&self.0?)?;
         let name = arguments.text("_ansible_module_name")?.unwrap_or_else(|| "local_facts".into());
         match name.rsplit('.').next().unwrap_or(&name) {

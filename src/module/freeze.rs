@@ -26,7 +26,7 @@ enum State {
     Absent,
 }
 
-pub fn run(arguments: &Arguments, auditor: Option<&dyn Auditor>) -> Result<Reply> {
+pub fn run(arguments: &Arguments, auditor: Option<&Auditor>) -> Result<Reply> {
     arguments.refuse_unknown("freeze", &[JUDGING, OWN])?;
     let (policy, now) = (arguments.policy()?, clock::now());
     let paths = arguments.fact_paths(Dialect::Ansible)?;
@@ -38,7 +38,7 @@ pub fn run(arguments: &Arguments, auditor: Option<&dyn Auditor>) -> Result<Reply
         matches!(request, Request::Freeze(_)) && auditor.is_none() && arguments.controller_audits()?;
     let effect =
         if is_draft || arguments.flag("_ansible_check_mode")? { Effect::Preview } else { Effect::Write };
-    let vet = |text: &str| auditor.map_or(Ok(()), |auditor| auditor.vet_freeze(text, arguments));
+    let vet = |text: &str| auditor.map_or(Ok(()), |auditor| (auditor.vet_freeze)(text, arguments));
     let change = writer::apply(directory, &request, &policy, now, effect, &vet)?;
 
     let (path, host) = (change.path.display().to_string(), arguments.host_name()?);

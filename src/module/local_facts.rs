@@ -17,7 +17,7 @@ use crate::parse::value::{Entry, Node};
 
 const OWN: &[&str] = &["filter", "gather_subset", "gather_timeout", "on_error", "audit"];
 
-pub fn run(arguments: &Arguments, auditor: Option<&dyn Auditor>) -> Result<Reply> {
+pub fn run(arguments: &Arguments, auditor: Option<&Auditor>) -> Result<Reply> {
     arguments.refuse_unknown("local_facts", &[COLLECTING, JUDGING, OWN])?;
     let options = arguments.collecting(Scripts::RunAll)?;
     let paths = arguments.fact_paths(options.dialect)?;
@@ -63,10 +63,10 @@ fn add_audit(
     reply: &mut Reply,
     evidence: &Evidence,
     arguments: &Arguments,
-    auditor: Option<&dyn Auditor>,
+    auditor: Option<&Auditor>,
 ) -> Result<()> {
     match auditor {
-        Some(auditor) => reply.set("findings", auditor.findings(evidence.clone(), arguments)?),
+        Some(auditor) => reply.set("findings", (auditor.findings)(evidence.clone(), arguments)?),
         None if arguments.controller_audits()? => reply.set("evidence", json!(evidence)),
         None => bail!("factsd-agent has no rules; for `audit`, use the collection or factsd itself"),
     }

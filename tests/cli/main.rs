@@ -1,5 +1,6 @@
 //! The real binary, driven as a user drives it. What needs root or another program is in `tests/real`.
 
+mod architecture;
 mod collector;
 mod dialects;
 mod exemptions;

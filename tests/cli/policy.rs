@@ -140,3 +140,17 @@ fn lint_falls_back_on_the_policy_of_the_path_that_it_is_given() {
     sandbox.run("lint facts").exits(1);
     sandbox.shell("rm factsd.yml; $FACTSD lint facts").exits(0).on_stdout("1 more ignored");
 }
+
+#[test]
+fn verbose_says_what_was_used_on_standard_error_alone() {
+    let sandbox = Sandbox::with("app.fact", "{\"a\": 1}");
+    sandbox.script("facts/run.fact", "echo 1");
+    let verbose = sandbox.run("audit facts -v");
+    for expected in
+        ["the policy is", "factsd.yml", "source (", "reading facts/app.fact", "running", "run.fact"]
+    {
+        verbose.on_stderr(expected);
+    }
+    let quiet = sandbox.run("audit facts");
+    assert_eq!((quiet.stderr.as_str(), &quiet.stdout), ("", &verbose.stdout));
+}

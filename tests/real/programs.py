@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 FACTSD = Path(os.environ.get("FACTSD", ROOT / "library/local_facts")).resolve()
+AGENT = FACTSD.with_name("factsd-agent")
 VERSIONS = ["2.16", "2.19", "newest"]
 LOCAL_ONLY = ["!all", "!min", "local"]
 

@@ -1,10 +1,12 @@
-"""The release binary, and what only root can set up for it."""
+"""The binaries, and what only root can set up for them."""
 
 import json
 import os
 import shutil
 import struct
+from pathlib import Path
 
+import pytest
 from programs import FACTSD, ROOT, factsd, factsd_json, needs_root, run, write
 
 SCRIPT = '#!/bin/sh\ntouch "$0.ran"; echo {}\n'
@@ -14,13 +16,22 @@ def rules(report):
     return [finding["rule"] for finding in report["findings"]]
 
 
-def test_it_is_static_and_at_most_10_mib():
-    image = FACTSD.read_bytes()
+def is_static(image):
     (table,), (size, count) = struct.unpack_from("<Q", image, 32), struct.unpack_from("<HH", image, 54)
     segments = [struct.unpack_from("<I", image, table + size * index)[0] for index in range(count)]
     load, interpreter = 1, 3
-    assert load in segments and interpreter not in segments
-    assert len(image) <= 10 * 2**20
+    return load in segments and interpreter not in segments
+
+
+def test_factsd_is_static():
+    assert is_static(FACTSD.read_bytes())
+
+
+def test_what_a_host_receives_is_static_and_at_most_2_5_mib():
+    path = os.environ.get("FACTSD_RELEASE_AGENT") or pytest.skip("needs the build that scripts/test makes")
+    image = Path(path).read_bytes()
+    assert is_static(image)
+    assert len(image) <= 2.5 * 2**20
 
 
 @needs_root

@@ -56,7 +56,7 @@ def test_being_killed_in_a_write_leaves_the_old_files(work, command):
 def test_a_full_disk_is_an_error_that_leaves_the_old_files(work, command):
     prepare(work)
     (work / "disk").rename(work / "before")
-    steps = "mkdir disk; mount -t tmpfs -o size=32m,mode=755 none disk"
+    steps = "mkdir disk; mount -t tmpfs -o size=64m,mode=755 none disk"
     steps += "; cp -a before/. disk; cat /dev/zero >disk/fill 2>&-"
     steps += f"; {FACTSD} {command}; echo $?; rm disk/fill; cp -a disk after"
     done = run(program("unshare"), "--mount", "sh", "-c", steps, cwd=work)

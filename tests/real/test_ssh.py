@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from programs import LOCAL_ONLY, needs_root, write
+from programs import AGENT, LOCAL_ONLY, needs_root, write
 from sshd import PASSWORD, USERS, Sshd
 
 pytestmark = needs_root
@@ -72,6 +72,7 @@ def test_parallel_first_runs_damage_and_upgrades_heal(ansible, sshd):
     gather(ansible.install(), hosts).ok()
     (copy,) = sshd.copies("free")
     whole = copy.read_bytes()
+    assert whole == AGENT.read_bytes()
     for damaged in (whole[:100_000], bytes(len(whole))):
         copy.write_bytes(damaged)
         gather(ansible, {"a": sshd.host("free")}).ok()

@@ -51,7 +51,9 @@ def run_on_controller(*arguments: str, given: str = "") -> str:
             f"factsd.core has no binary for this controller ({platform.machine()}); "
             "add one with `factsd install --binary FILE`"
         )
-    done = subprocess.run([program, *arguments], input=given, capture_output=True, encoding="utf-8", check=False)
+    done = subprocess.run(
+        [program, *arguments], input=given, capture_output=True, encoding="utf-8", check=False
+    )
     if done.returncode != 0:
         said = done.stderr.strip().removeprefix("factsd: ")
         raise AnsibleActionFail(said or f"factsd ended with status {done.returncode}")
