@@ -12,6 +12,7 @@ use super::options::{Detail, Options, Scripts};
 use super::snapshot::Origin;
 use super::stat::Mode;
 use super::{listing, script};
+use crate::parse::hash;
 use crate::sys::error::describe;
 use crate::sys::{accounts, atomic, read};
 
@@ -144,7 +145,7 @@ impl<'a> Gathering<'a> {
         if self.detail == Detail::Full
             && let Ok((bytes, _)) = read::steady(path, self.options.limits.size)
         {
-            file.sha256 = Some(read::sha256(&bytes));
+            file.sha256 = Some(hash::sha256(&bytes));
         }
     }
 
@@ -154,7 +155,7 @@ impl<'a> Gathering<'a> {
             Ok((bytes, metadata)) => {
                 file.stat = Some(self.inspector.stat(&metadata));
                 if self.detail == Detail::Full {
-                    file.sha256 = Some(read::sha256(&bytes));
+                    file.sha256 = Some(hash::sha256(&bytes));
                 }
                 Outcome::Read(bytes.into())
             }

@@ -12,6 +12,7 @@ use super::folder;
 use super::history::History;
 use super::survey::{Header, Record, Roster, Status, Survey, VERSION};
 use crate::facts::evidence::{Directory, Evidence};
+use crate::parse::hash;
 use crate::parse::text::{count, shell_word};
 use crate::parse::time;
 use crate::policy::level::Scope;
@@ -97,7 +98,7 @@ impl Plan {
 
     fn file_name(&self, header: &Header, spool: &Path) -> String {
         // The hash keeps the names of slices that start together apart.
-        let tag = read::sha256(format!("{} {:?} {}", self.started, self.hosts, spool.display()).as_bytes());
+        let tag = hash::sha256(format!("{} {:?} {}", self.started, self.hosts, spool.display()).as_bytes());
         format!("survey-{}-{}.jsonl", header.started.strftime("%Y%m%dT%H%M%S%.3fZ"), &tag[..6])
     }
 }
@@ -142,7 +143,7 @@ pub fn assemble(spool: &Path, folder: &Path) -> Result<Written> {
     line(&mut out, &roster)?;
     let mut groups = plan.groups_by_host();
     for host in &plan.hosts {
-        let mut record = record(host, &spool.join(read::sha256(host.as_bytes()) + ".host"));
+        let mut record = record(host, &spool.join(hash::sha256(host.as_bytes()) + ".host"));
         record.groups = groups.remove(host.as_str()).unwrap_or_default();
         history.continue_in(&mut record);
         written.count(&record);

@@ -10,7 +10,8 @@ use anyhow::{Context, Result};
 
 use super::binary::{Binary, Program};
 use super::embedded;
-use crate::sys::{atomic, read};
+use crate::parse::hash;
+use crate::sys::atomic;
 
 /// The directories in which every file is the collection's own.
 const OWN_DIRECTORIES: [&str; 4] = ["bin", "plugins/action", "plugins/modules", "plugins/plugin_utils"];
@@ -103,7 +104,7 @@ fn root(collections: &Path) -> PathBuf {
 
 /// `bin/agent-x86_64-HASH`
 fn binary_name(binary: &Binary) -> String {
-    format!("bin/{}-{}-{}", binary.program, binary.architecture, read::sha256(&binary.bytes))
+    format!("bin/{}-{}-{}", binary.program, binary.architecture, hash::sha256(&binary.bytes))
 }
 
 /// The program and the architecture in a name that `binary_name` gave.

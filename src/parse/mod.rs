@@ -8,6 +8,7 @@ pub mod document;
 pub mod encoding;
 pub mod fact;
 pub mod facter;
+pub mod hash;
 pub mod ini;
 pub mod jinja;
 pub mod json;

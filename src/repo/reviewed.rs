@@ -7,6 +7,7 @@ use glob::Pattern;
 use super::Repository;
 use super::source::{Body, Source, Writes};
 use super::variables::UNKNOWN;
+use crate::parse::hash;
 use crate::sys::read;
 
 /// For each name, the hash of each of its sources. None for a source whose content cannot be told.
@@ -77,7 +78,7 @@ fn deployed_hash(source: &Source) -> Option<String> {
             let text = content.as_str()?;
             let may_be_reformatted = text.starts_with(['{', '[']) && !text.ends_with('\n');
             let is_templated = ["{{", "{%", "{#"].iter().any(|tag| text.contains(tag));
-            (!may_be_reformatted && !is_templated).then(|| read::sha256(text.as_bytes()))
+            (!may_be_reformatted && !is_templated).then(|| hash::sha256(text.as_bytes()))
         }
         Body::Template(..) | Body::Unknown => None,
     }

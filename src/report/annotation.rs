@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::audit::summary::Summary;
+use crate::parse::hash;
 use crate::parse::text::printable;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::finding::Finding;
-use crate::sys::read;
 
 pub struct Annotation {
     pub rule: RuleName,
@@ -49,7 +49,7 @@ impl Annotator {
     fn fingerprint(&mut self, finding: &Finding, path: &str) -> String {
         let identity = format!("{}\0{path}\0{:?}", finding.rule, finding.key);
         let occurrence = self.occurrences.entry(identity.clone()).or_default();
-        let fingerprint = read::sha256(format!("{identity}\0{occurrence}").as_bytes());
+        let fingerprint = hash::sha256(format!("{identity}\0{occurrence}").as_bytes());
         *occurrence += 1;
         fingerprint
     }

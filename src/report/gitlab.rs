@@ -8,9 +8,9 @@ use super::annotation::{Annotation, Annotator, unseen_lines};
 use super::findings::Report;
 use super::json_writer;
 use crate::audit::summary::Summary;
+use crate::parse::hash;
 use crate::policy::rule_name::Severity;
 use crate::rules::settled::Findings;
-use crate::sys::read;
 
 #[derive(Default)]
 pub struct Gitlab {
@@ -56,7 +56,7 @@ impl Issue {
 
     fn of_unseen(cause: String) -> Self {
         Self {
-            fingerprint: read::sha256(cause.as_bytes()),
+            fingerprint: hash::sha256(cause.as_bytes()),
             description: cause,
             check_name: "unknown",
             severity: "major",

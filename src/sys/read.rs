@@ -10,6 +10,7 @@ use nix::fcntl::OFlag;
 use sha2::{Digest, Sha256};
 
 use super::error::describe;
+use crate::parse::hash::hex;
 
 pub enum Error {
     Io(io::Error),
@@ -81,10 +82,6 @@ pub fn named(path: &Path) -> anyhow::Result<Vec<u8>> {
     Err(anyhow!("cannot read {}: {cause}", path.display()))
 }
 
-pub fn sha256(bytes: &[u8]) -> String {
-    hex(&Sha256::digest(bytes))
-}
-
 /// Of a file of any size.
 pub fn sha256_of(path: &Path) -> io::Result<String> {
     let (mut file, mut hasher, mut chunk) = (open(path)?, Sha256::new(), vec![0; 1 << 16]);
@@ -94,12 +91,4 @@ pub fn sha256_of(path: &Path) -> io::Result<String> {
             size => hasher.update(&chunk[..size]),
         }
     }
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes
-        .iter()
-        .flat_map(|byte| [byte >> 4, byte & 15])
-        .filter_map(|half| char::from_digit(half.into(), 16))
-        .collect()
 }
