@@ -10,7 +10,6 @@ from ansible.plugins.action import ActionBase
 from ansible_collections.factsd.core.plugins.plugin_utils.action import COLLECTING, Call, Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.transport import NoBinary, Result
 
-
 # `factsd install` writes this from the guard's own result.
 _UNDECIDED = Path(__file__).parents[1] / "plugin_utils/undecided.json"
 
