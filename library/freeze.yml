@@ -4,8 +4,9 @@ DOCUMENTATION:
   short_description: Freeze or thaw a host
   author: The factsd maintainers
   description:
-    - Writes C(change_control) in C(exception.fact) as typed JSON, atomically, and keeps the file's other keys.
-    - Keeps C(since) when a freeze is extended, and refuses a freeze that the audit would flag.
+    - Adds a freeze to C(exception.fact), extends the ticket's own, or lifts one. It leaves every other as it is.
+    - Writes typed JSON atomically, keeps the file's other keys, mode and owner, and adds to the host's journal.
+    - Keeps each term that is not given when a freeze is extended, and refuses a freeze that the audit would flag.
     - Never overwrites a script, or a file that it cannot parse.
   options:
     fact_path:
@@ -14,7 +15,7 @@ DOCUMENTATION:
         - The default is the play's C(fact_path), then the variable C(factsd_fact_path), then C(/etc/ansible/facts.d).
       type: raw
     state:
-      description: Whether the host is frozen.
+      description: V(absent) lifts the freeze under O(ticket), or else the only one. It fails if there are several.
       type: str
       choices: [present, absent]
       default: present
@@ -22,19 +23,42 @@ DOCUMENTATION:
       description: The change that approves the freeze. Required for O(state=present).
       type: str
     reason:
-      description: Why the host must not change. Required for O(state=present).
+      description: Why the host must not change. Required for a new freeze.
       type: str
     until:
       description: The last day on which the freeze holds. O(state=present) needs this or O(for).
       type: str
       aliases: [expires]
     for:
-      description: How long it holds from now, such as C(14d). A run on a later day extends it; O(until) does not.
+      description: How long it holds from now or O(starts), such as C(14d). A later run extends it; O(until) does not.
       type: str
       aliases: [duration]
     owner:
       description: Who answers for it. The default is its present owner, or else the login user.
       type: str
+    approver:
+      description: Who approved it.
+      type: str
+    replaces:
+      description: Renew the freeze under this older ticket, and keep its age.
+      type: str
+    starts:
+      description: The first day on which it holds.
+      type: str
+    only:
+      description: Block only V(packages) or V(reboot). An empty list blocks every change again.
+      type: list
+      elements: str
+    during:
+      description: Hold only in this weekly window or list of them, such as C(Mon-Fri 07:00-19:00 America/New_York).
+      type: raw
+    except:
+      description: Hold at all times but this weekly window, or list of them.
+      type: raw
+    all:
+      description: With O(state=absent), lift every freeze in the file.
+      type: bool
+      default: false
     config:
       description:
         - The policy file on the controller. Also the variable C(factsd_config).
@@ -66,6 +90,7 @@ EXAMPLES: |
   - name: Thaw
     factsd.core.freeze:
       state: absent
+      ticket: CHG0004417
     become: true
 
 RETURN:
@@ -77,6 +102,10 @@ RETURN:
     description: The mapping as it now stands.
     returned: success
     type: dict
+  other_freezes:
+    description: The file's other freezes, as they now stand.
+    returned: success
+    type: list
   verdict:
     description: The host's verdict afterwards.
     returned: when O(state=absent), outside check mode

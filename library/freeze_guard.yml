@@ -5,7 +5,8 @@ DOCUMENTATION:
   author: The factsd maintainers
   description:
     - Reads the host's facts afresh, never from a cache.
-    - Only the verdict V(clear) sets RV(may_change). Test that before each change.
+    - Also counts the inventory's freezes and the policy's calendar.
+    - Only the verdict V(clear), or an override, sets RV(may_change). Test that before each change.
     - Prints the ticket and the reason of a freeze as a warning.
   options:
     fact_path:
@@ -17,6 +18,11 @@ DOCUMENTATION:
       description: Judge by these facts only. The default is the policy's C(facts), or else all.
       type: list
       elements: str
+    action:
+      description: Count only the freezes that block one of these. By default, every freeze in force counts.
+      type: list
+      elements: str
+      choices: [packages, reboot, other]
     on_unknown:
       description: What to do when a broken fact, or a botched freeze, leaves the verdict unknown.
       type: str
@@ -48,6 +54,11 @@ DOCUMENTATION:
       description: The most that a file or a script's output may hold. Also the variable C(factsd_max_size).
       type: raw
       default: 16MiB
+    max_total:
+      description:
+        - The most that all the facts may hold. Also the variable C(factsd_max_total).
+        - The default is 32MiB, or twice a larger O(max_size).
+      type: raw
     max_depth:
       description: How deeply a value may nest. Also the variable C(factsd_max_depth).
       type: int
@@ -91,7 +102,7 @@ RETURN:
     returned: always
     type: str
   may_change:
-    description: True only when the verdict is V(clear).
+    description: True only when the verdict is V(clear), or an override lasts.
     returned: always
     type: bool
   msg:
@@ -104,6 +115,14 @@ RETURN:
     type: list
   problems:
     description: The C(path) and C(message) of each fact that is broken or unclear.
+    returned: always
+    type: list
+  override:
+    description: The C(ticket), C(reason), C(user), C(since) and C(expires) of an override that lasts, or null.
+    returned: always
+    type: dict
+  help:
+    description: The ways past what blocks the host.
     returned: always
     type: list
   read:

@@ -56,6 +56,11 @@ DOCUMENTATION:
       description: The most that a file or a script's output may hold. Also the variable C(factsd_max_size).
       type: raw
       default: 16MiB
+    max_total:
+      description:
+        - The most that all the facts may hold. Also the variable C(factsd_max_total).
+        - The default is 32MiB, or twice a larger O(max_size).
+      type: raw
     max_depth:
       description: How deeply a value may nest. Also the variable C(factsd_max_depth).
       type: int

@@ -5,10 +5,11 @@ use jiff::Timestamp;
 
 use super::ignores;
 use super::summary::{Coverage, Summary};
-use crate::facts::snapshot::Origin;
+use crate::facts::snapshot::{Origin, Snapshot};
 use crate::fleet::host::Host;
 use crate::fleet::walk::Fleet;
-use crate::freeze::judgement::{Judgement, Occasion};
+use crate::freeze::exemption::Occasion;
+use crate::freeze::judgement::Judgement;
 use crate::policy::hierarchy::Policies;
 use crate::policy::ignore::Ignore;
 use crate::policy::settings::Policy;
@@ -54,6 +55,10 @@ impl HostReport {
         };
         let found = match (&host.snapshot, depth) {
             (Ok(snapshot), Depth::Rules(reviewed)) => check(snapshot, policy, occasion, &judgement, reviewed),
+            // The inventory's freezes can be checked with no word from the host.
+            (Err(_), Depth::Rules(_)) if !judgement.exemptions.is_empty() => {
+                check(&Snapshot::default(), policy, occasion, &judgement, None)
+            }
             _ => Vec::new(),
         };
         let findings = Findings::settle(found, Some(&host.name), policy, occasion.now);
@@ -72,7 +77,7 @@ impl Audit<'_> {
             |outcome| {
                 match outcome {
                     Outcome::Host(report) => {
-                        summary.add_host(&report.host, report.judgement.verdict, report.observed);
+                        summary.add_host(&report.host, report.judgement.verdict(), report.observed);
                         summary.add(Some(&report.host), &report.findings, &report.coverage);
                         take(&report)?;
                     }

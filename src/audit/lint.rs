@@ -15,7 +15,7 @@ use crate::facts::options::{Detail, Options};
 use crate::facts::snapshot::Origin;
 use crate::fleet::source::{Source, must_exist};
 use crate::fleet::walk::Fleet;
-use crate::freeze::judgement::Occasion;
+use crate::freeze::exemption::Occasion;
 use crate::parse::text::count;
 use crate::policy::hierarchy::Policies;
 use crate::policy::ignore::Ignore;

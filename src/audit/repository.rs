@@ -8,7 +8,9 @@ use super::summary::Coverage;
 use crate::facts::cause::{Cause, Unrunnable};
 use crate::facts::options::{Options, Scripts};
 use crate::facts::snapshot::{Origin, Snapshot};
-use crate::freeze::judgement::{Occasion, judge};
+use crate::freeze::exemption::Occasion;
+use crate::freeze::inventory::Inventory;
+use crate::freeze::judgement::judge;
 use crate::freeze::misnamed;
 use crate::parse::text::Lines;
 use crate::policy::rule_name::RuleName;
@@ -105,7 +107,7 @@ fn examine_all<'a>(repository: &'a Repository, options: &Options) -> Vec<(&'a So
 }
 
 fn check_snapshot(snapshot: &Snapshot, policy: &Policy, occasion: Occasion) -> (Vec<Finding>, Coverage) {
-    let judgement = judge(snapshot, policy, occasion);
+    let judgement = judge(snapshot, Inventory::default(), policy, occasion);
     (check(snapshot, policy, occasion, &judgement, None), Coverage::of(snapshot, &judgement))
 }
 

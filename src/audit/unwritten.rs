@@ -11,8 +11,12 @@ use crate::facts::interpret::interpret;
 use crate::facts::script;
 use crate::facts::snapshot::{Origin, Snapshot};
 use crate::facts::stat::Mode;
-use crate::freeze::judgement::{Judgement, Occasion, judge};
-use crate::freeze::writer;
+use crate::freeze::exception_file;
+use crate::freeze::exemption::Occasion;
+use crate::freeze::inventory::Inventory;
+use crate::freeze::judgement::{Judgement, judge};
+use crate::freeze::writer::Draft;
+use crate::policy::field::Field;
 use crate::policy::rule_name::Severity;
 use crate::policy::settings::Policy;
 use crate::rules::check::check;
@@ -45,7 +49,7 @@ impl Unwritten<'_> {
         };
         let snapshot = interpret(Evidence::of_file(Path::new(""), file), Origin::Repository);
         let occasion = Occasion { now, tickets: None };
-        let judgement = judge(&snapshot, policy, occasion);
+        let judgement = judge(&snapshot, Inventory::default(), policy, occasion);
         let mut found = check(&snapshot, policy, occasion, &judgement, None);
         for finding in &mut found {
             finding.path = self.path.display().to_string();
@@ -55,20 +59,25 @@ impl Unwritten<'_> {
 }
 
 /// Refuses the new text of `exception.fact`, if the audit would flag its freeze or the guard would miss it.
-pub fn vet_freeze(text: &str, policy: &Policy, now: Timestamp) -> Result<()> {
-    let path = Path::new(ansible::DIRECTORY).join(writer::FILE);
-    let checked = Unwritten { path: &path, name: writer::FILE, text, mode: Mode(0o644) }.check(policy, now);
+pub fn vet_freeze(draft: &Draft, policy: &Policy, now: Timestamp) -> Result<()> {
+    let (name, text) = (exception_file::NAME, draft.text.as_str());
+    let path = Path::new(ansible::DIRECTORY).join(name);
+    let checked = Unwritten { path: &path, name, text, mode: Mode(0o644) }.check(policy, now);
+    let is_written = |key: &str| match key.strip_prefix(&draft.key).map(|rest| rest.strip_prefix('.')) {
+        Some(Some(name)) => name == exception_file::FLAG || Field::ALL.map(Field::name).contains(&name),
+        _ => key == draft.key,
+    };
     let mut causes = Vec::new();
     for finding in checked.findings.iter().filter(|finding| finding.severity >= Severity::Warning) {
-        // What was wrong with the file's other keys already must not stand in the way of a freeze.
-        if finding.key.as_deref().is_some_and(writer::is_written) {
+        // What was wrong with the file's other keys, or its other freezes, must not stand in the way of a freeze.
+        if finding.key.as_deref().is_some_and(is_written) {
             causes.push(format!("{} ({})", finding.message, finding.rule));
         }
     }
     if !causes.is_empty() {
         bail!("the audit would flag this freeze: {}", causes.join("; "));
     }
-    if !checked.judgement.exemptions.iter().any(|exemption| writer::is_ours(&exemption.key)) {
+    if !checked.judgement.exemptions.iter().any(|exemption| is_written(exemption.key())) {
         bail!("the guard would not see this freeze, because of the policy's `facts` or `not_flags`");
     }
     Ok(())

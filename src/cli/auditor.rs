@@ -9,7 +9,8 @@ use crate::facts::evidence::Evidence;
 use crate::facts::interpret::interpret;
 use crate::facts::snapshot::Origin;
 use crate::fleet::host::Host;
-use crate::freeze::judgement::Occasion;
+use crate::freeze::exemption::Occasion;
+use crate::freeze::writer::Draft;
 use crate::module::arguments::Arguments;
 use crate::module::auditor::Auditor;
 use crate::parse::value::Node;
@@ -33,6 +34,6 @@ pub fn findings(evidence: Evidence, arguments: &Arguments) -> Result<Node> {
     Ok(json!(records).into())
 }
 
-pub fn vet_freeze(text: &str, arguments: &Arguments) -> Result<()> {
-    unwritten::vet_freeze(text, &whole_policy(arguments)?, clock::now())
+pub fn vet_freeze(draft: &Draft, arguments: &Arguments) -> Result<()> {
+    unwritten::vet_freeze(draft, &whole_policy(arguments)?, clock::now())
 }

@@ -6,7 +6,6 @@ use super::exit::{Exit, FailOn};
 use super::output::{Holds, Output};
 use super::sources::{SOURCE_HELP, Sources};
 use crate::audit::host::Depth;
-use crate::freeze::judgement::State;
 use crate::policy::rule_name::Severity;
 use crate::report::register::Register;
 use crate::report::table::Format;
@@ -43,7 +42,7 @@ impl Exemptions {
         register.sort();
         self.output.write(Holds::Report, |out| Ok(register.write(self.format, &summary, out)?))?;
 
-        let has_overdue = register.rows.iter().any(|row| row.state != State::Active);
+        let has_overdue = register.rows.iter().any(|row| row.state.is_overdue());
         let has_unseen = !register.unknown.is_empty() || !summary.unseen.is_empty();
         Ok(Exit::new(has_overdue && self.fail_on.trips(Severity::Error), has_unseen))
     }

@@ -1,23 +1,33 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use serde_json::json;
 
 use super::exit::Exit;
+use super::local_directory::refuse_host_name;
 use super::options::PolicyFlags;
-use super::output::{Holds, Output, say, warn};
+use super::output::{Holds, Output, say, tell, warn};
 use crate::audit::unwritten::vet_freeze;
 use crate::facts::dialect::ansible;
 use crate::facts::options::Options;
-use crate::freeze::guard::Guard;
+use crate::freeze::guard::Question;
 use crate::freeze::judgement::Verdict;
-use crate::freeze::writer::{self, Effect, Request};
+use crate::freeze::request::{self, Outcome, Request};
+use crate::freeze::writer::{Effect, Writer};
 use crate::report;
 use crate::sys::clock;
 
-/// Freeze this host, or extend its freeze, in exception.fact
+const FREEZE_EXAMPLES: &str = "\
+Examples:
+  factsd freeze --ticket CHG0004417 --reason 'disk move' --for 14d
+  factsd freeze --ticket CHG0004502 --reason trading --for 30d --only reboot \\
+      --during 'Mon-Fri 07:00-19:00 America/New_York'
+
+Extending a freeze keeps each term that is not given. An empty value, as in --only '', removes one.";
+
+/// Add a freeze to this host's exception.fact, or extend the ticket's own
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  factsd freeze --ticket CHG0004417 --reason 'disk move' --for 14d")]
-#[command(group = clap::ArgGroup::new("term").required(true))]
+#[command(after_help = FREEZE_EXAMPLES, group = clap::ArgGroup::new("term").required(true))]
 pub struct Freeze {
     /// The facts directory
     #[arg(value_name = "DIR", default_value = ansible::DIRECTORY)]
@@ -25,10 +35,10 @@ pub struct Freeze {
     /// The change that approves it
     #[arg(long)]
     ticket: String,
-    /// Why the host must not change
+    /// Why the host must not change; a new freeze needs one
     #[arg(long, allow_hyphen_values = true)]
-    reason: String,
-    /// How long it holds from now, such as 14d
+    reason: Option<String>,
+    /// How long it holds from now, or from --starts, such as 14d
     #[arg(long = "for", value_name = "TIME", group = "term")]
     length: Option<String>,
     /// The last day on which it holds
@@ -37,50 +47,139 @@ pub struct Freeze {
     /// Who answers for it [default: its present owner, or you]
     #[arg(long)]
     owner: Option<String>,
+    /// Who approved it
+    #[arg(long)]
+    approver: Option<String>,
+    /// Renew the freeze under this older ticket, and keep its age
+    #[arg(long, value_name = "TICKET")]
+    replaces: Option<String>,
+    /// The first day on which it holds
+    #[arg(long, value_name = "DATE")]
+    starts: Option<String>,
+    /// Block only `packages` or `reboot`; may be repeated [default: every change]
+    #[arg(long, value_name = "ACTION")]
+    only: Option<Vec<String>>,
+    /// Hold only in this weekly window, such as 'Mon-Fri 07:00-19:00 America/New_York'; may be repeated
+    #[arg(long, value_name = "WINDOW")]
+    during: Option<Vec<String>>,
+    /// Hold at all times but this weekly window; may be repeated
+    #[arg(long, value_name = "WINDOW")]
+    except: Option<Vec<String>>,
     #[command(flatten)]
     policy: PolicyFlags,
 }
 
 impl Freeze {
     pub fn run(self) -> Result<Exit> {
+        refuse_host_name(&self.directory, "freeze", &self.module_arguments())?;
         let (policy, now) = (self.policy.for_this_host()?, clock::now());
-        let expires = writer::expiry(self.until.as_deref(), self.length.as_deref(), &policy, now)?;
-        let request =
-            writer::Freeze { ticket: self.ticket.clone(), reason: self.reason, expires, owner: self.owner };
-        let vet = |text: &str| vet_freeze(text, &policy, now);
-        let change =
-            writer::apply(&self.directory, &Request::Freeze(request), &policy, now, Effect::Write, &vet)?;
+        let Self {
+            directory,
+            ticket,
+            replaces,
+            until,
+            length,
+            reason,
+            owner,
+            approver,
+            starts,
+            only,
+            during,
+            except,
+            ..
+        } = self;
+        let request = Request::Freeze(Box::new(request::Freeze {
+            ticket: ticket.clone(),
+            replaces,
+            until,
+            length,
+            reason,
+            owner,
+            approver,
+            starts,
+            only,
+            during,
+            except,
+        }));
+        let writer = Writer {
+            directory: &directory,
+            policy: &policy,
+            now,
+            vet: &|draft| vet_freeze(draft, &policy, now),
+        };
+        let change = writer.apply(&request, Effect::Write)?;
         warn(&change.warnings);
         let state = if change.changed { "frozen" } else { "already frozen" };
-        say([format!("{state} under {} until {expires}, in {}", self.ticket, change.path.display())])?;
+        say([format!("{state} under {ticket} {}, in {}", change.described, change.path.display())])?;
         Ok(Exit::Clean)
+    }
+
+    fn module_arguments(&self) -> String {
+        let mut arguments = json!({
+            "ticket": self.ticket, "reason": self.reason, "for": self.length, "until": self.until,
+            "owner": self.owner, "approver": self.approver, "replaces": self.replaces, "starts": self.starts,
+            "only": self.only, "during": self.during, "except": self.except,
+        });
+        if let Some(given) = arguments.as_object_mut() {
+            given.retain(|_, value| !value.is_null());
+        }
+        arguments.to_string()
     }
 }
 
-/// Lift the freeze in exception.fact; exit 1 if the host is still not clear
+/// Lift a freeze in exception.fact; exit 1 if the host is still not clear
+///
+/// With no --ticket it lifts the only freeze. If there are several, it lists them and lifts none.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  factsd thaw")]
+#[command(after_help = "Examples:\n  factsd thaw --ticket CHG0004417\n  factsd thaw --all")]
 pub struct Thaw {
     /// The facts directory
     #[arg(value_name = "DIR", default_value = ansible::DIRECTORY)]
     directory: PathBuf,
+    /// Lift this ticket's freeze alone; `none` names one that has no ticket
+    #[arg(long)]
+    ticket: Option<String>,
+    /// Lift every freeze in the file
+    #[arg(long, conflicts_with = "ticket")]
+    all: bool,
     #[command(flatten)]
     policy: PolicyFlags,
 }
 
 impl Thaw {
     pub fn run(self) -> Result<Exit> {
+        let (thaw, for_module) = match &self.ticket {
+            Some(ticket) => {
+                (request::Thaw::Ticket(ticket.clone()), json!({"state": "absent", "ticket": ticket}))
+            }
+            None if self.all => (request::Thaw::All, json!({"state": "absent", "all": true})),
+            None => (request::Thaw::TheOnlyOne, json!({"state": "absent"})),
+        };
+        refuse_host_name(&self.directory, "freeze", &for_module.to_string())?;
         let (policy, now) = (self.policy.for_this_host()?, clock::now());
-        let change =
-            writer::apply(&self.directory, &Request::Thaw, &policy, now, Effect::Write, &|_| Ok(()))?;
+        let writer = Writer { directory: &self.directory, policy: &policy, now, vet: &|_| Ok(()) };
+        let change = writer.apply(&Request::Thaw(thaw), Effect::Write)?;
         warn(&change.warnings);
-        say([format!(
-            "{} in {}",
-            if change.changed { "lifted the freeze" } else { "changed nothing" },
-            change.path.display()
-        )])?;
+
+        let path = change.path.display();
+        match (&change.outcome, &self.ticket) {
+            (Outcome::Several(freezes), _) => {
+                let listed = freezes.iter().map(|freeze| format!("  {freeze}"));
+                say(std::iter::once(format!("changed nothing in {path}, which holds several freezes:"))
+                    .chain(listed))?;
+                tell("name one with --ticket, or lift them all with --all");
+                return Ok(Exit::Findings);
+            }
+            (Outcome::Lifted(freezes), _) => {
+                say(freezes.iter().map(|freeze| format!("lifted the freeze in {path}: {freeze}")))?
+            }
+            (_, Some(ticket)) => {
+                say([format!("changed nothing in {path}, which has no freeze under {ticket}")])?
+            }
+            (_, None) => say([format!("changed nothing in {path}")])?,
+        }
         let guard =
-            Guard::look(&self.policy.host_name(), &[self.directory], Options::default(), &policy, now);
+            Question::new(&self.policy.host_name(), &policy, now).ask(&[self.directory], Options::default());
         Output::default().write(Holds::Report, |out| Ok(report::guard::write_text(&guard, out)?))?;
         Ok(if guard.verdict == Verdict::Clear { Exit::Clean } else { Exit::Findings })
     }

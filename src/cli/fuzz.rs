@@ -5,7 +5,7 @@ use crate::facts::evidence::{Content, Dialect, Evidence, File, Outcome};
 use crate::facts::interpret::interpret;
 use crate::facts::snapshot::Origin;
 use crate::fleet::{export, query};
-use crate::freeze::judgement::Occasion;
+use crate::freeze::exemption::Occasion;
 use crate::freeze::ticket::Tickets;
 use crate::parse::document::Limits;
 use crate::parse::{date, jinja, json, quantity, scalar, time, yaml};
@@ -64,12 +64,14 @@ pub fn template(bytes: &[u8]) {
     repo::uses::find(&Document { path: Default::default(), text, root: None }, &Default::default());
 }
 
-/// Dates, lengths of time, sizes, modes, queries and ticket exports.
+/// Dates, windows, lengths of time, sizes, modes, queries and ticket exports.
 pub fn typed(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     for order in [None, Some(date::Order::DayFirst)] {
         let _ = date::parse(&text, order).map(|moment| (moment.to_string(), moment.end()));
     }
+    let _ = crate::freeze::terms::windows(&text)
+        .map(|all| all.iter().any(|one| one.contains(time::from_second(1 << 31))));
     let _ = (quantity::timeout(&text), quantity::size(&text), query::parse::parse(&text));
     repo::mode::read(&crate::parse::value::Node::text(&*text));
     let mut tickets = Tickets::default();

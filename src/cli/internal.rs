@@ -48,7 +48,8 @@ impl Internal {
             }
             Self::VetFreeze => {
                 let arguments = arguments_on_standard_input()?;
-                auditor::vet_freeze(&arguments.text("draft")?.context("there is no draft")?, &arguments)?;
+                let draft = arguments.node("draft").context("there is no draft")?;
+                auditor::vet_freeze(&serde_json::from_value(draft.to_serde())?, &arguments)?;
                 Node::default()
             }
             Self::Assemble { spool, folder } => {

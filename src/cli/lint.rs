@@ -14,7 +14,7 @@ use crate::audit::repair::plan::{self, Grade};
 use crate::audit::summary::Summary;
 use crate::facts::evidence::Dialect;
 use crate::facts::options::Scripts;
-use crate::freeze::judgement::Occasion;
+use crate::freeze::exemption::Occasion;
 use crate::parse::text::count;
 use crate::policy::level::Scope;
 use crate::policy::settings::Policy;

@@ -16,9 +16,11 @@ mod guard;
 mod install;
 mod internal;
 mod lint;
+mod local_directory;
 mod lookup;
 mod options;
 mod output;
+mod overriding;
 mod query;
 mod sources;
 mod survey;
@@ -55,6 +57,7 @@ enum Command {
     Guard(guard::Guard),
     Freeze(freeze::Freeze),
     Thaw(freeze::Thaw),
+    Override(overriding::Override),
     Lint(lint::Lint),
     Audit(audit::Audit),
     Survey(survey::Survey),
@@ -100,6 +103,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Guard(command) => command.run(),
         Command::Freeze(command) => command.run(),
         Command::Thaw(command) => command.run(),
+        Command::Override(command) => command.run(),
         Command::Lint(command) => command.run(),
         Command::Audit(command) => command.run(),
         Command::Exemptions(command) => command.run(),

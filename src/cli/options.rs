@@ -45,6 +45,9 @@ pub struct Collecting {
     /// The most that a file or a script's output may hold
     #[arg(long, value_name = "SIZE", default_value = "16MiB", value_parser = quantity::size, hide_short_help = true)]
     max_size: usize,
+    /// The most that all of a host's facts may hold [default: 32MiB, or twice a larger --max-size]
+    #[arg(long, value_name = "SIZE", value_parser = quantity::size, hide_short_help = true)]
+    max_total: Option<usize>,
     /// How deeply a value may nest
     #[arg(long, value_name = "N", default_value_t = Limits::default().depth, value_parser = quantity::depth, hide_short_help = true)]
     max_depth: usize,
@@ -62,6 +65,7 @@ impl Collecting {
             timeout: self.timeout,
             jobs: self.jobs,
             limits,
+            max_total: self.max_total,
             only: Vec::new(),
             custom_directories: self.custom_directories.clone(),
         }

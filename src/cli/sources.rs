@@ -11,7 +11,7 @@ use crate::facts::options::Scripts;
 use crate::fleet::inventory::Inventory;
 use crate::fleet::source::{self, Kind, Source};
 use crate::fleet::walk::Fleet;
-use crate::freeze::judgement::Occasion;
+use crate::freeze::exemption::Occasion;
 use crate::freeze::ticket::Tickets;
 use crate::policy::hierarchy::Policies;
 

@@ -45,6 +45,9 @@ pub enum Cause {
     TooLarge {
         limit: usize,
     },
+    OverTotal {
+        limit: usize,
+    },
     Unreachable {
         errno: i32,
     },
@@ -119,6 +122,7 @@ impl Cause {
             Self::TimedOut { .. } => FaultKind::ScriptTimeout,
             Self::Untrusted => FaultKind::Untrusted,
             Self::TooLarge { .. }
+            | Self::OverTotal { .. }
             | Self::Unreachable { .. }
             | Self::Unreadable(_)
             | Self::NotAFile(_)
@@ -156,6 +160,7 @@ impl Cause {
             }
             Self::Untrusted => "give it and its directories to root, and take away others' write permission",
             Self::TooLarge { .. } => "keep bulk data out of facts, or raise `--max-size`",
+            Self::OverTotal { .. } => "keep bulk data out of facts, or raise `--max-total`",
             Self::Unreachable { .. } => "restore what it leads to, or remove it",
             Self::Unreadable(_) => "make it a regular file with mode 0644, or gather with `become`",
             Self::NotAFile(_) => "replace it with a regular file, or remove it",
@@ -200,6 +205,9 @@ impl fmt::Display for Cause {
                 write!(out, "the script was not run, because an untrusted user could rewrite or replace it")
             }
             Self::TooLarge { limit } => write!(out, "it is larger than the size limit of {limit} bytes"),
+            Self::OverTotal { limit } => {
+                write!(out, "with the other facts, it is larger than their total limit of {limit} bytes")
+            }
             Self::Unreachable { errno } => match Errno::from_raw(*errno) {
                 Errno::ENOENT => write!(out, "it is a link to nothing"),
                 Errno::ELOOP => write!(out, "it is a loop of links"),

@@ -52,6 +52,11 @@ pub struct Directory {
     pub stat: Option<Stat>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub above: Vec<Place>,
+    /// The text of each of factsd's own files there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub journal: Option<String>,
+    #[serde(rename = "override", skip_serializing_if = "Option::is_none")]
+    pub overriding: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
@@ -117,6 +122,10 @@ pub enum Outcome {
         millis: u64,
     },
     TooLarge,
+    /// With the other facts, it would pass the limit for their total.
+    OverTotal {
+        limit: usize,
+    },
     NoStat {
         errno: i32,
     },

@@ -64,6 +64,7 @@ impl Fault {
             Outcome::TimedOut { millis } => stops(Cause::TimedOut { millis: *millis }),
             Outcome::TooLarge if file.script.is_some() => stops(Cause::Flooded { limit: limits.size }),
             Outcome::TooLarge => stops(Cause::TooLarge { limit: limits.size }),
+            Outcome::OverTotal { limit } => stops(Cause::OverTotal { limit: *limit }),
             Outcome::NoStat { errno } => {
                 let (path, words) = (path(), describe_errno(*errno));
                 let warning =

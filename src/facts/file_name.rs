@@ -11,7 +11,8 @@ const DATA_ENDINGS: [&str; 10] = ["json", "ini", "yml", "yaml", "txt", "cfg", "c
 impl File {
     /// The name up to its first dot: `exception` for `exception.json` and `.exception.fact`.
     pub fn stem(&self) -> &str {
-        self.name.split('.').find(|part| !part.is_empty()).unwrap_or_default().trim()
+        let name = self.name.rsplit('/').next().unwrap_or_default();
+        name.split('.').find(|part| !part.is_empty()).unwrap_or_default().trim()
     }
 
     /// Whether it is this fact, or was perhaps meant to be.
@@ -42,6 +43,15 @@ impl File {
 fn is_backup_ending(ending: &str) -> bool {
     let first_word = ending.split(|character: char| !character.is_alphabetic()).next().unwrap_or(ending);
     BACKUP_ENDINGS.contains(&first_word) || ending.starts_with(|first: char| first.is_ascii_digit())
+}
+
+/// Whether a subdirectory of this name is hidden, or holds what is no longer wanted.
+pub fn is_set_aside(directory: &str) -> bool {
+    let name = directory.to_lowercase();
+    let is_old = |word: &str| {
+        BACKUP_ENDINGS.contains(&word) || ["backups", "archive", "attic", "examples"].contains(&word)
+    };
+    name.starts_with('.') || name.split(|character: char| !character.is_alphabetic()).any(is_old)
 }
 
 /// Whether a file of this name is meant for people or for git.

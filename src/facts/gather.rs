@@ -1,9 +1,11 @@
 //! Reads the files of facts directories and runs their scripts. It parses nothing.
 
 use std::fs::{self, Metadata};
+use std::io;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
+use super::allowance::Allowance;
 use super::dialect::descriptor::{Descriptor, Layout, Role};
 use super::evidence::{Content, Directory, Evidence, File, Listing, Outcome, Trust};
 use super::inspect::Inspector;
@@ -11,7 +13,7 @@ use super::interpret::interpret;
 use super::options::{Detail, Options, Scripts};
 use super::snapshot::Origin;
 use super::stat::Mode;
-use super::{listing, script};
+use super::{listing, own_files, script};
 use crate::parse::hash;
 use crate::sys::error::describe;
 use crate::sys::{accounts, atomic, read};
@@ -47,6 +49,7 @@ struct Gathering<'a> {
     dialect: &'static Descriptor,
     detail: Detail,
     inspector: Inspector,
+    allowance: Allowance,
     directories: Vec<Directory>,
     /// Each with the index of its directory, in the order in which a later one wins.
     entries: Vec<(usize, PathBuf)>,
@@ -59,6 +62,7 @@ impl<'a> Gathering<'a> {
             dialect: options.dialect.descriptor(),
             detail,
             inspector: Inspector::new(detail),
+            allowance: Allowance::new(options),
             directories: Vec::new(),
             entries: Vec::new(),
         }
@@ -81,15 +85,34 @@ impl<'a> Gathering<'a> {
         }
         let index = self.directories.len();
         self.entries.extend(entries.into_iter().map(|entry| (index, entry)));
-        self.directories.push(self.inspector.directory(path, listing));
+        let mut directory = self.inspector.directory(path, listing);
+        if self.detail == Detail::Full {
+            own_files::read_into(&mut directory, path, &self.options.scripts);
+        }
+        self.directories.push(directory);
     }
 
     fn finish(mut self) -> Evidence {
-        let mut files = Vec::new();
+        let (mut files, mut data) = (Vec::new(), Vec::new());
         for (directory, path) in std::mem::take(&mut self.entries) {
-            if let Some(file) = self.read_entry(&path, directory) {
+            let metadata = fs::metadata(&path);
+            let size = metadata.as_ref().map_or(0, Metadata::len);
+            let mode = metadata.as_ref().map(|metadata| Mode(metadata.mode())).unwrap_or_default();
+            let role = (self.dialect.role)(&path, mode);
+            if role == Role::Ignored {
+                files.extend(self.ignored(&path, mode, directory));
+            } else if let Some(file) = self.inspect(&path, metadata, role, directory) {
+                if role == Role::Data && file.stat.is_some() {
+                    data.push((size, files.len()));
+                }
                 files.push((path, file));
             }
+        }
+        // The smallest come first, so that bulk data cannot crowd out a freeze.
+        data.sort_unstable();
+        for (size, index) in data {
+            let (path, file) = &mut files[index];
+            self.read_data(path, size, file);
         }
         self.run_scripts(&mut files);
         Evidence {
@@ -101,26 +124,40 @@ impl<'a> Gathering<'a> {
         }
     }
 
-    /// None for an entry that is no fact and of no interest. A script is left as `Skipped`.
-    fn read_entry(&mut self, path: &Path, directory: usize) -> Option<File> {
+    /// What an audit should know of an entry that is no fact: the file, or the facts that lie below it.
+    fn ignored(&self, path: &Path, mode: Mode, directory: usize) -> Vec<(PathBuf, File)> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if self.detail == Detail::Values || name.starts_with(atomic::UNFINISHED) {
+            return Vec::new();
+        }
+        let paths = if !mode.is_directory() {
+            vec![path.to_owned()]
+        } else if self.dialect.has_layers {
+            Vec::new()
+        } else {
+            listing::facts_below(path, self.dialect, self.options.limits.files)
+        };
+        let mut files = Vec::new();
+        for found in paths {
+            log::info!("passing over {}, because of its name", found.display());
+            let name = found.strip_prefix(atomic::directory_of(path)).unwrap_or(&found).to_string_lossy();
+            let mut file = File { directory, ..File::new(name, Outcome::Skipped) };
+            file.outcome = Outcome::Ignored(content_of_ignored(&found, &file));
+            files.push((found, file));
+        }
+        files
+    }
+
+    /// A regular file is left as `Skipped`, to be read or run later.
+    fn inspect(
+        &mut self,
+        path: &Path,
+        metadata: io::Result<Metadata>,
+        role: Role,
+        directory: usize,
+    ) -> Option<File> {
         let name = path.file_name()?;
         let mut file = File { directory, ..File::new(name.to_string_lossy(), Outcome::Skipped) };
-        let metadata = fs::metadata(path);
-        let mode = metadata.as_ref().map(|metadata| Mode(metadata.mode())).unwrap_or_default();
-        let role = (self.dialect.role)(path, mode);
-
-        if role == Role::Ignored {
-            if self.detail == Detail::Values
-                || file.name.starts_with(atomic::UNFINISHED)
-                || mode.is_directory()
-            {
-                return None;
-            }
-            log::info!("passing over {}, because of its name", path.display());
-            file.outcome = Outcome::Ignored(content_of_ignored(path, &file));
-            return Some(file);
-        }
-
         if self.detail == Detail::Full && path.is_symlink() {
             file.link = Some(Box::new(self.inspector.link(path, &self.directories[directory])));
         }
@@ -132,8 +169,6 @@ impl<'a> Gathering<'a> {
                 file.stat = Some(self.inspector.stat(&metadata));
                 if role == Role::Script {
                     self.note_script(path, &mut file);
-                } else {
-                    self.read_data(path, &mut file);
                 }
             }
         }
@@ -149,7 +184,14 @@ impl<'a> Gathering<'a> {
         }
     }
 
-    fn read_data(&mut self, path: &Path, file: &mut File) {
+    fn read_data(&mut self, path: &Path, size: u64, file: &mut File) {
+        let size = usize::try_from(size).unwrap_or(usize::MAX);
+        if size <= self.options.limits.size
+            && let Err(refusal) = self.allowance.take(size)
+        {
+            file.outcome = refusal;
+            return;
+        }
         log::info!("reading {}", path.display());
         file.outcome = match read::steady(path, self.options.limits.size) {
             Ok((bytes, metadata)) => {
@@ -179,7 +221,8 @@ impl<'a> Gathering<'a> {
                 file.outcome = Outcome::Untrusted;
             }
         }
-        script::run_all(runnable, self.options.jobs, |path| (self.dialect.run_script)(path, self.options));
+        let run = |path: &Path| self.allowance.admit_output((self.dialect.run_script)(path, self.options));
+        script::run_all(runnable, self.options.jobs, run);
     }
 
     fn wants_run(&self, script: &File) -> bool {

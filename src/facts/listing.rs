@@ -5,8 +5,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::dialect::ansible;
+use super::dialect::descriptor::{Descriptor, Role};
 use super::evidence::Listing;
+use super::file_name::is_set_aside;
 use super::options::Detail;
+use super::stat::Mode;
 use crate::sys::error::describe;
 
 /// The entries in order of name, or why there are none.
@@ -24,6 +27,26 @@ pub fn list(path: &Path, limit: usize, detail: Detail) -> Result<Vec<PathBuf>, L
     }
     entries.sort();
     Ok(entries)
+}
+
+/// The files under a subdirectory that would be facts if they were not there. Nothing reads them.
+pub fn facts_below(subdirectory: &Path, dialect: &Descriptor, limit: usize) -> Vec<PathBuf> {
+    let (mut found, mut pending, mut left) = (Vec::new(), vec![subdirectory.to_owned()], limit);
+    while let Some(directory) = pending.pop() {
+        if is_set_aside(&directory.file_name().unwrap_or_default().to_string_lossy()) {
+            continue;
+        }
+        for entry in read_up_to(&directory, left).unwrap_or_default() {
+            left -= 1;
+            if entry.is_dir() && !entry.is_symlink() {
+                pending.push(entry);
+            } else if (dialect.role)(&entry, Mode::default()) == Role::Data {
+                found.push(entry);
+            }
+        }
+    }
+    found.sort();
+    found
 }
 
 fn read_up_to(path: &Path, count: usize) -> io::Result<Vec<PathBuf>> {

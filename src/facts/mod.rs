@@ -1,5 +1,6 @@
 //! From directories to evidence, and from evidence to a snapshot of parsed facts.
 
+mod allowance;
 pub mod cause;
 pub mod dialect;
 pub mod evidence;
@@ -11,6 +12,7 @@ pub mod inspect;
 pub mod interpret;
 mod listing;
 pub mod options;
+pub mod own_files;
 pub mod script;
 pub mod snapshot;
 pub mod stat;

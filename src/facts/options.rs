@@ -14,6 +14,8 @@ pub struct Options {
     pub timeout: SignedDuration,
     pub jobs: usize,
     pub limits: Limits,
+    /// Bytes in all of a host's facts, if not twice the limit for one.
+    pub max_total: Option<usize>,
     /// If not empty, only the scripts of these facts are run.
     pub only: Vec<String>,
     /// Of Facter's Ruby facts.
@@ -45,6 +47,7 @@ impl Default for Options {
             timeout: SignedDuration::from_secs(60),
             jobs: 8,
             limits: Limits::default(),
+            max_total: None,
             only: Vec::new(),
             custom_directories: Vec::new(),
         }

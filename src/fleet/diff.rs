@@ -6,10 +6,13 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::host::{Host, NotSeen};
+use super::pairing::Pairing;
 use super::walk::Fleet;
 use crate::facts::snapshot::{Fact, Origin, Snapshot};
 use crate::facts::stat::Stat;
-use crate::freeze::judgement::{Exemption, Judgement, Occasion, State};
+use crate::freeze::exemption::{Exemption, Occasion, State};
+use crate::freeze::judgement::Judgement;
+use crate::freeze::record::Source;
 use crate::parse::value::{KeyPath, Node};
 use crate::policy::field::Field;
 use crate::policy::hierarchy::Policies;
@@ -53,6 +56,7 @@ pub enum ChangeKind {
     FreezeShortened,
     FreezeExpired,
     FreezeStale,
+    FreezeRescoped,
     TicketChanged,
     FactAdded,
     FactRemoved,
@@ -75,6 +79,7 @@ pub struct Comparison<'a> {
 struct Look {
     snapshot: Snapshot,
     judgement: Judgement,
+    has_inventory: bool,
 }
 
 impl Comparison<'_> {
@@ -116,7 +121,8 @@ impl Comparison<'_> {
     fn look(&self, host: Host, policy: &Policy, as_of: Option<Timestamp>) -> (String, Result<Look, NotSeen>) {
         let now = as_of.or(host.observed).unwrap_or(self.occasion.now);
         let judgement = host.judge(policy, Occasion { now, ..self.occasion });
-        (host.name, host.snapshot.map(|snapshot| Look { snapshot, judgement }))
+        let has_inventory = host.variables.is_some();
+        (host.name, host.snapshot.map(|snapshot| Look { snapshot, judgement, has_inventory }))
     }
 
     fn changes_of<'a>(&self, host: &'a str, diff: &'a mut Diff) -> Changes<'a> {
@@ -125,14 +131,13 @@ impl Comparison<'_> {
 }
 
 impl Look {
-    fn exemption(&self, key: &str) -> Option<&Exemption> {
-        self.judgement.exemptions.iter().find(|exemption| exemption.key == key)
-    }
-
     /// Whether something broken or unclear could stand for this exemption.
     fn may_hide(&self, exemption: &Exemption) -> bool {
-        self.snapshot.may_hide(&exemption.key)
-            || self.judgement.problems.iter().any(|problem| problem.path == exemption.path)
+        let is_out_of_sight = match exemption.record.source {
+            Source::Host(_) => self.snapshot.may_hide(exemption.key()),
+            Source::Inventory | Source::Calendar => !self.has_inventory,
+        };
+        is_out_of_sight || self.judgement.problems.iter().any(|problem| problem.path == exemption.path)
     }
 
     fn facts_by_name(&self) -> IndexMap<&str, &Fact> {
@@ -168,9 +173,9 @@ impl Changes<'_> {
     }
 
     fn first_seen(&mut self, change: ChangeKind, new: &Look) {
-        self.push(change, "", format!("it is {}", new.judgement.verdict.name()));
+        self.push(change, "", format!("it is {}", new.judgement.verdict().name()));
         for exemption in &new.judgement.exemptions {
-            self.push(ChangeKind::FreezeSeen, &exemption.key, terms(exemption));
+            self.push(ChangeKind::FreezeSeen, exemption.key(), terms(exemption));
         }
     }
 
@@ -189,7 +194,7 @@ impl Changes<'_> {
         }
 
         self.freezes(old, new);
-        let (before, after) = (old.judgement.verdict, new.judgement.verdict);
+        let (before, after) = (old.judgement.verdict(), new.judgement.verdict());
         if old.snapshot.unlisted().is_none() && new.snapshot.unlisted().is_none() {
             self.files(&old.facts_by_name(), &new.facts_by_name());
         } else if before != after {
@@ -198,16 +203,17 @@ impl Changes<'_> {
     }
 
     fn freezes(&mut self, old: &Look, new: &Look) {
-        for gone in old.judgement.exemptions.iter().filter(|before| new.exemption(&before.key).is_none()) {
+        let Pairing { earlier, gone } = Pairing::of(&old.judgement.exemptions, &new.judgement.exemptions);
+        for gone in gone {
             let change =
                 if new.may_hide(gone) { ChangeKind::FreezeUnknown } else { ChangeKind::FreezeLifted };
-            self.push(change, &gone.key, format!("was {}", terms(gone)));
+            self.push(change, gone.key(), format!("was {}", terms(gone)));
         }
-        for after in &new.judgement.exemptions {
-            match old.exemption(&after.key) {
+        for (after, before) in new.judgement.exemptions.iter().zip(earlier) {
+            match before {
                 Some(before) => self.freeze(before, after),
-                None if old.may_hide(after) => self.push(ChangeKind::FreezeSeen, &after.key, terms(after)),
-                None => self.push(ChangeKind::FreezeStarted, &after.key, terms(after)),
+                None if old.may_hide(after) => self.push(ChangeKind::FreezeSeen, after.key(), terms(after)),
+                None => self.push(ChangeKind::FreezeStarted, after.key(), terms(after)),
             }
         }
     }
@@ -220,20 +226,27 @@ impl Changes<'_> {
             } else {
                 ChangeKind::FreezeShortened
             };
-            self.push(change, &after.key, format!("{} to {}", expiry(before), expiry(after)));
+            self.push(change, after.key(), format!("{} to {}", expiry(before), expiry(after)));
         }
         if before.text(Field::Ticket) != after.text(Field::Ticket) {
             self.push(
                 ChangeKind::TicketChanged,
-                &after.key,
+                after.key(),
                 format!("{} to {}", before.title(), after.title()),
+            );
+        }
+        if before.limits() != after.limits() {
+            self.push(
+                ChangeKind::FreezeRescoped,
+                after.key(),
+                format!("{} to {}", limits(before), limits(after)),
             );
         }
         match after.state {
             state if state == before.state => {}
-            State::Expired => self.push(ChangeKind::FreezeExpired, &after.key, terms(after)),
-            State::Stale => self.push(ChangeKind::FreezeStale, &after.key, terms(after)),
-            State::Active => {}
+            State::Expired => self.push(ChangeKind::FreezeExpired, after.key(), terms(after)),
+            State::Stale => self.push(ChangeKind::FreezeStale, after.key(), terms(after)),
+            State::Active | State::Scheduled => {}
         }
     }
 
@@ -320,6 +333,11 @@ fn expiry(exemption: &Exemption) -> String {
         Some(expires) => expires.to_string(),
         None => exemption.text(Field::Expires).unwrap_or("no expiry").into(),
     }
+}
+
+fn limits(exemption: &Exemption) -> String {
+    let limits = exemption.limits();
+    if limits.is_empty() { "every change".into() } else { limits.join(", ") }
 }
 
 fn terms(exemption: &Exemption) -> String {

@@ -1,6 +1,7 @@
 //! What one survey passes on to the next, so that only the newest has to be read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -8,8 +9,14 @@ use jiff::Timestamp;
 use super::survey::{Header, Record, Status, Survey};
 use crate::facts::interpret::interpret;
 use crate::facts::snapshot::{Fact, Origin, Snapshot, TrueSince};
-use crate::freeze::flag;
+use crate::freeze::exemption::Occasion;
+use crate::freeze::inventory::{Inventory, Variables};
+use crate::freeze::judgement::{IN_INVENTORY, judge};
+use crate::freeze::record::Source;
+use crate::freeze::{exception_file, flag, ticket};
 use crate::parse::value::{KeyPath, Node, each_mapping};
+use crate::policy::field::Field;
+use crate::policy::settings::Policy;
 
 /// Each host as the surveys so far leave it: no evidence, and every key that has been true.
 #[derive(Default)]
@@ -36,13 +43,20 @@ impl History {
         let Some(past) = self.0.get(&record.host).filter(|past| !past.true_since.is_empty()) else { return };
         let snapshot = snapshot(record).filter(|snapshot| !snapshot.missed(&past.true_in));
         let known = snapshot.as_ref().map(Snapshot::known).unwrap_or_default();
+        let freezes = Freezes::of(record, snapshot.as_ref());
         for (key, since) in &past.true_since {
-            let has_ended = snapshot.as_ref().is_some_and(|snapshot| match known.dig(key) {
-                Some(value) => flag::truth(value) == Some(false),
-                None => !snapshot.may_hide(key),
-            });
+            let Some(key) = freezes.heir_of(key, past) else { continue };
+            let has_ended = match (&snapshot, known.dig(key)) {
+                _ if freezes.keys.contains(key) => false,
+                _ if key.starts_with(IN_INVENTORY) => record.variables.is_some(),
+                (None, _) => false,
+                (Some(_), Some(value)) => flag::truth(value) == Some(false),
+                (Some(snapshot), None) => !snapshot.may_hide(key),
+            };
             if !has_ended {
                 keep_earliest(&mut record.true_since, key.clone(), *since);
+                let ticket = freezes.tickets.get(key).or(past.true_under.get(key));
+                record.true_under.extend(ticket.map(|ticket| (key.clone(), ticket.clone())));
                 record.true_in.clone_from(&past.true_in);
             }
         }
@@ -80,12 +94,60 @@ impl History {
                     keep_earliest(&mut record.true_since, key, since);
                 }
             }
+            let freezes = Freezes::of(&record, Some(&snapshot));
+            for key in freezes.keys {
+                keep_earliest(&mut record.true_since, key, observed);
+            }
+            record.true_under.extend(freezes.tickets);
         }
         if record.true_since.is_empty() {
             record.true_in.clear();
         }
         let inventory = record.inventory.or_else(|| Some(header.inventory.clone()));
         Record { status: Status::LeftOut, cause: None, observed: None, evidence: None, inventory, ..record }
+    }
+}
+
+/// The freezes that a host has under any policy. Not every one is a true key.
+#[derive(Default)]
+struct Freezes {
+    keys: BTreeSet<String>,
+    /// For the keys in `exception.fact`, between which a thaw moves freezes.
+    tickets: BTreeMap<String, String>,
+}
+
+impl Freezes {
+    fn of(record: &Record, snapshot: Option<&Snapshot>) -> Self {
+        static POLICY: LazyLock<Policy> = LazyLock::new(Policy::default);
+        let variables = record.variables.clone().map(|asked| Variables::Asked(asked.into()));
+        let inventory = Inventory { variables: variables.as_ref(), groups: &record.groups };
+        let occasion = Occasion { now: record.observed.unwrap_or_default(), tickets: None };
+        let mut freezes = Self::default();
+        for freeze in judge(snapshot.unwrap_or(&Snapshot::default()), inventory, &POLICY, occasion).exemptions
+        {
+            let prefix = if freeze.record.source == Source::Inventory { IN_INVENTORY } else { "" };
+            freezes.keys.insert(format!("{prefix}{}", freeze.key()));
+            if let Some(ticket) =
+                freeze.text(Field::Ticket).filter(|_| exception_file::is_managed(freeze.key()))
+            {
+                freezes.tickets.insert(freeze.key().into(), ticket.into());
+            }
+        }
+        freezes
+    }
+
+    /// The key that carries on a past key's run. An age follows its ticket, and passes to a new ticket
+    /// in the same place, but never to another freeze that has moved there.
+    fn heir_of<'a>(&'a self, key: &'a String, past: &Record) -> Option<&'a String> {
+        let Some(old_ticket) = past.true_under.get(key) else { return Some(key) };
+        if let Some((moved_to, _)) =
+            self.tickets.iter().find(|(_, ticket)| ticket::is_same(ticket, old_ticket))
+        {
+            return Some(moved_to);
+        }
+        let stood_elsewhere =
+            |ticket: &String| past.true_under.values().any(|old| ticket::is_same(old, ticket));
+        (!self.tickets.get(key).is_some_and(stood_elsewhere)).then_some(key)
     }
 }
 

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use crate::facts::snapshot::Snapshot;
-use crate::freeze::judgement::{self, Judgement, Occasion};
+use crate::freeze::exemption::Occasion;
+use crate::freeze::inventory::{Inventory, Variables};
+use crate::freeze::judgement::{self, Judgement};
 use crate::policy::level::Scope;
 use crate::policy::settings::Policy;
 
@@ -16,6 +18,8 @@ pub struct Host {
     pub groups: Vec<String>,
     /// The inventory's `factsd_scope`.
     pub scope: Scope,
+    /// None where the source has no inventory.
+    pub variables: Option<Variables>,
     /// When it was looked at, unless that is now.
     pub observed: Option<Timestamp>,
     pub snapshot: Result<Snapshot, NotSeen>,
@@ -44,7 +48,14 @@ pub enum NotSeen {
 
 impl Host {
     pub fn new(name: impl Into<String>, snapshot: Result<Snapshot, NotSeen>) -> Self {
-        Self { name: name.into(), groups: Vec::new(), scope: Scope::new(), observed: None, snapshot }
+        Self {
+            name: name.into(),
+            groups: Vec::new(),
+            scope: Scope::new(),
+            variables: None,
+            observed: None,
+            snapshot,
+        }
     }
 
     pub fn observed_at(mut self, time: Timestamp) -> Self {
@@ -64,9 +75,11 @@ impl Host {
     }
 
     pub fn judge(&self, policy: &Policy, occasion: Occasion) -> Judgement {
+        let inventory = Inventory { variables: self.variables.as_ref(), groups: &self.groups };
+        let judge = |snapshot| judgement::judge(snapshot, inventory, policy, occasion);
         match &self.snapshot {
-            Ok(snapshot) => judgement::judge(snapshot, policy, occasion),
-            Err(cause) => Judgement::unknown(cause.to_string()),
+            Ok(snapshot) => judge(snapshot),
+            Err(cause) => judge(&Snapshot::default()).into_unseen(cause.to_string()),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The hosts that should be there, with their groups and scope.
+//! The hosts that should be there, with their groups and variables.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use serde_json::Value;
 
 use super::host::Host;
+use crate::freeze::inventory::Variables;
 use crate::parse::value::Node;
 use crate::policy::level::Scope;
 use crate::sys::ansible;
@@ -16,7 +17,7 @@ pub struct Inventory(BTreeMap<String, Member>);
 #[derive(Default)]
 struct Member {
     groups: BTreeSet<String>,
-    scope: Scope,
+    variables: Node,
 }
 
 impl Inventory {
@@ -28,8 +29,8 @@ impl Inventory {
             bail!("the inventory {} has no hosts", sources.join(", "));
         }
         for (name, member) in &mut inventory.0 {
-            member.scope = scope_in(&listed["_meta"]["hostvars"][name]);
-            if member.scope.values().flatten().any(|value| value.contains("{{")) {
+            member.variables = without_unsafe_marks(&listed["_meta"]["hostvars"][name]).into();
+            if scope_in(&member.variables).values().flatten().any(|value| value.contains("{{")) {
                 bail!("the `factsd_scope` of {name} is a template, which only a play or a survey can render");
             }
         }
@@ -54,7 +55,8 @@ impl Inventory {
     pub fn describe(&self, host: &mut Host) {
         if let Some(member) = self.0.get(&host.name) {
             host.groups = member.groups.iter().cloned().collect();
-            host.scope.extend(member.scope.clone());
+            host.scope.extend(scope_in(&member.variables));
+            host.variables = Some(Variables::All(member.variables.clone()));
         }
     }
 }
@@ -64,9 +66,23 @@ fn names_in(list: &Value) -> impl Iterator<Item = &str> {
     names.filter_map(|name| name.as_str().or(name["__ansible_unsafe"].as_str()))
 }
 
-fn scope_in(variables: &Value) -> Scope {
+/// `ansible-inventory` wraps some text as `{"__ansible_unsafe": TEXT}`.
+fn without_unsafe_marks(value: &Value) -> Value {
+    match value {
+        Value::Object(members) => match members.get("__ansible_unsafe") {
+            Some(text) => text.clone(),
+            None => {
+                members.iter().map(|(name, member)| (name.as_str(), without_unsafe_marks(member))).collect()
+            }
+        },
+        Value::Array(items) => items.iter().map(without_unsafe_marks).collect(),
+        other => other.clone(),
+    }
+}
+
+fn scope_in(variables: &Node) -> Scope {
     let mut scope = Scope::new();
-    for entry in Node::from(variables["factsd_scope"].clone()).entries() {
+    for entry in variables.get("factsd_scope").into_iter().flat_map(Node::entries) {
         scope.insert(
             entry.key.to_string(),
             entry.node.one_or_many().iter().map(ToString::to_string).collect(),

@@ -9,7 +9,7 @@ use super::store::Store;
 use super::survey::Survey;
 use crate::policy::level::Scope;
 use crate::sys::clock::modified;
-use crate::sys::{ansible, path};
+use crate::sys::{ansible, path, read};
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 
@@ -110,6 +110,11 @@ impl Source {
             Self::Store(_) => SourceKind::StoredFacts,
             Self::Events(_) => SourceKind::JobOutput,
         }
+    }
+
+    /// None for a source that is no single file.
+    pub fn sha256(&self) -> Option<String> {
+        read::sha256_of(self.path()).ok()
     }
 
     pub fn path(&self) -> &Path {

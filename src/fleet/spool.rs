@@ -33,6 +33,7 @@ struct Plan {
 struct Spooled {
     observed: Option<f64>,
     scope: Scope,
+    variables: Option<serde_json::Value>,
     evidence: Option<Evidence>,
     cause: Option<String>,
     unreachable: bool,
@@ -181,6 +182,7 @@ fn record(host: &str, path: &Path) -> Record {
         status,
         cause,
         scope: spooled.scope,
+        variables: spooled.variables,
         observed,
         evidence: spooled.evidence,
         ..Record::default()

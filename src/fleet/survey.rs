@@ -1,5 +1,6 @@
 //! The survey file: a header, the roster, then one line for each host. See `docs/formats.md`.
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
@@ -12,10 +13,12 @@ use super::host::{Host, NotSeen};
 use crate::facts::evidence::Evidence;
 use crate::facts::interpret::interpret;
 use crate::facts::snapshot::{Origin, TrueSince};
+use crate::freeze::inventory::Variables;
 use crate::policy::level::Scope;
 use crate::sys::read;
 
-pub const VERSION: u32 = 1;
+/// Format 2 adds the inventory's freezes, which a reader of format 1 would take for none.
+pub const VERSION: u32 = 2;
 const BOM: &[u8] = b"\xef\xbb\xbf";
 
 #[derive(Deserialize, Serialize)]
@@ -56,12 +59,18 @@ pub struct Record {
     pub groups: Vec<String>,
     #[serde(default, skip_serializing_if = "Scope::is_empty")]
     pub scope: Scope,
+    /// The inventory's variables that can declare a freeze.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variables: Option<serde_json::Value>,
     pub observed: Option<Timestamp>,
     /// For a host that was left out: the inventory that it was last in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inventory: Option<String>,
     #[serde(default, skip_serializing_if = "TrueSince::is_empty")]
     pub true_since: TrueSince,
+    /// The ticket under each of those keys that a thaw can move to another freeze.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub true_under: BTreeMap<String, String>,
     /// The directories in which those keys were last seen.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub true_in: Vec<String>,
@@ -83,7 +92,15 @@ impl Record {
             (Status::LeftOut, _) => Err(NotSeen::LeftOut),
             _ => Err(NotSeen::Failed(cause)),
         };
-        Host { name: self.host, groups: self.groups, scope: self.scope, observed: self.observed, snapshot }
+        let variables = self.variables.map(|asked| Variables::Asked(asked.into()));
+        Host {
+            name: self.host,
+            groups: self.groups,
+            scope: self.scope,
+            variables,
+            observed: self.observed,
+            snapshot,
+        }
     }
 }
 

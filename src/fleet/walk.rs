@@ -9,13 +9,14 @@ use anyhow::Result;
 use super::host::{Host, NotSeen};
 use super::inventory::Inventory;
 use super::source::Source;
-use crate::facts::gather::gather;
 use crate::facts::interpret::interpret;
-use crate::facts::options::{Detail, Options, Scripts};
+use crate::facts::options::Options;
 use crate::facts::snapshot::Origin;
+use crate::freeze::guard::gather_evidence;
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
 use crate::policy::settings::Policy;
+use crate::sys::clock;
 
 pub struct Fleet {
     /// Newest first. A host that is in several is taken from the first.
@@ -96,9 +97,10 @@ impl Fleet {
 
     fn gather_host(&self, name: &str, paths: &[PathBuf], scope: &Scope, policies: &Policies) -> Result<Host> {
         let mut host = Host { scope: scope.clone(), ..Host::new(name, Err(NotSeen::NotGathered)) };
-        let owners = policies.for_host(|| host.policy_scope())?.owners.clone();
-        let options = Options { scripts: Scripts::RunTrusted(owners), ..self.options.clone() };
-        host.snapshot = Ok(interpret(gather(paths, &options, Detail::Full), Origin::Directory));
+        host.groups = policies.given_groups().into();
+        let policy = policies.for_host(|| host.policy_scope())?;
+        let evidence = gather_evidence(paths, self.options.clone(), &policy, clock::now());
+        host.snapshot = Ok(interpret(evidence, Origin::Directory));
         Ok(host)
     }
 }

@@ -1,35 +1,23 @@
-//! Which names are flags and fields, and which values are true.
+//! Which names are flags, and which values are true.
 
+use super::words::{self, Letters};
 use crate::parse::text::squeeze;
 use crate::parse::value::{Node, Value};
-use crate::policy::field::Field;
 use crate::policy::pattern::covers;
 use crate::policy::settings::Policy;
 
-const WORDS: [&str; 3] = ["frozen", "freeze", "exempt"];
+pub(super) const WORDS: [&str; 3] = ["frozen", "freeze", "exempt"];
 
-/// INI and Facter lower-case names, which turns `isFrozen` into `isfrozen`. Any prefix would also
-/// take in `unfrozen` and `nonexempt`.
-const JOINED_PREFIXES: [&str; 12] = [
-    "is",
-    "change",
-    "patch",
-    "patching",
-    "host",
-    "reboot",
-    "update",
-    "updates",
-    "deploy",
-    "release",
-    "code",
-    "maintenance",
-];
+/// One slip from a flag, and words in their own right.
+const OTHER_WORDS: [&str; 5] = ["freezer", "freezes", "breeze", "frieze", "id"];
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Name<'a> {
     Flag,
     /// One edit or swap from this flag.
     Near(&'a str),
+    /// It ends as a flag does, but names a capability, a limit or a tool.
+    Description,
     Other,
 }
 
@@ -37,43 +25,41 @@ pub fn classify<'a>(key: &str, policy: &'a Policy) -> Name<'a> {
     if policy.flags.is_empty() && !may_hold_a_word(key) || key.starts_with('#') {
         return Name::Other;
     }
-    let (whole, last) = (squeeze(key), squeeze(last_word(key)));
-    let joined = |word: &str| {
-        whole.strip_suffix(word).is_some_and(|prefix| prefix.is_empty() || JOINED_PREFIXES.contains(&prefix))
-    };
-    if WORDS.iter().any(|word| last == *word || joined(word))
-        || policy.flags.contains(&whole)
-        || key.rsplit_once('.').is_some_and(|(_, name)| policy.flags.contains(&squeeze(name)))
-    {
+    if is_added_by_policy(key, policy) {
         return Name::Flag;
+    }
+    let name = words::last_segment(key.trim_end_matches('.'));
+    let all: Vec<&str> = words::of(name).collect();
+    let Some((last, before)) = all.split_last() else { return Name::Other };
+    let (whole, last) = (squeeze(name), squeeze(last));
+    let is_description = words::only_describe(before);
+
+    // INI and Facter lower-case names, which turns `isPatchExempt` into `ispatchexempt`.
+    let is_joined = |word| whole.strip_suffix(word).is_some_and(words::is_about_change_or_reboots);
+    if WORDS.into_iter().any(|word| last == word || is_joined(word)) {
+        return if is_description { Name::Description } else { Name::Flag };
+    }
+    if is_description || OTHER_WORDS.contains(&last.as_str()) {
+        return Name::Other;
     }
     let built_in = WORDS.into_iter().find(|word| one_slip(&last, word) || one_slip(&whole, word));
     let added = || policy.flags.iter().map(|flag| flag.as_str()).find(|flag| one_slip(&whole, flag));
     built_in.or_else(added).map_or(Name::Other, Name::Near)
 }
 
-/// A quick refusal for most keys: one slip leaves two of `f`, `r` and `z`, or of `x`, `m` and `p`.
-fn may_hold_a_word(key: &str) -> bool {
-    let letters =
-        key.bytes().filter(u8::is_ascii_alphabetic).fold(0_u32, |letters, byte| letters | 1 << (byte & 31));
-    let has_two =
-        |wanted: &[u8; 3]| wanted.iter().filter(|letter| letters & 1 << (*letter & 31) != 0).count() >= 2;
-    has_two(b"frz") || has_two(b"xmp")
+pub(super) fn is_added_by_policy(key: &str, policy: &Policy) -> bool {
+    let is_listed = |name| policy.flags.contains(&squeeze(name));
+    !policy.flags.is_empty() && (is_listed(key) || is_listed(words::last_segment(key)))
 }
 
-fn last_word(key: &str) -> &str {
-    let key = key.trim_end_matches(|character: char| !character.is_alphanumeric());
-    let word = key.rsplit(|character: char| !character.is_alphanumeric()).next().unwrap_or(key);
-    let hump = word.as_bytes().windows(3).rposition(|run| match run {
-        [before, first, _] if before.is_ascii_lowercase() || before.is_ascii_digit() => {
-            first.is_ascii_uppercase()
-        }
-        [before, first, after] => {
-            before.is_ascii_uppercase() && first.is_ascii_uppercase() && after.is_ascii_lowercase()
-        }
-        _ => false,
-    });
-    hump.map_or(word, |before| &word[before + 1..])
+pub(super) fn may_hold_a_word(key: &str) -> bool {
+    let letters = Letters::of(key);
+    WORDS.iter().any(|word| letters.nearly_spell(word))
+}
+
+/// What a squeezed flag is a freeze of: `patch` for `patchfreeze`, and nothing for `frozen`.
+pub(super) fn subject(flag: &str) -> &str {
+    WORDS.iter().find_map(|word| flag.strip_suffix(word)).unwrap_or(flag)
 }
 
 /// A short flag is one edit from too many real words (`hold`, `old`), so only a swap counts there.
@@ -82,41 +68,6 @@ fn one_slip(name: &str, flag: &str) -> bool {
     name.len().abs_diff(flag.len()) <= 2
         && (flag.len() > 4 || same_letters())
         && strsim::osa_distance(name, flag) == 1
-}
-
-/// The field that `key` holds for the flag named `flag`: `until`, `frozen_until` or `patch_freeze_until`.
-pub fn field(key: &str, flag: &str, policy: &Policy) -> Option<Field> {
-    let (key, flag) = (squeeze(key), squeeze(flag));
-    let subject = WORDS.iter().find_map(|word| flag.strip_suffix(word)).unwrap_or(&flag);
-    let named = |name: &str| policy.fields.iter().find(|(known, _)| known == name).map(|(_, field)| *field);
-    named(&key).or_else(|| {
-        let rest = key.strip_prefix(subject).unwrap_or(&key);
-        named(WORDS.iter().find_map(|word| rest.strip_prefix(word)).unwrap_or(rest))
-    })
-}
-
-pub fn starts_with_a_word(key: &str) -> bool {
-    WORDS.iter().any(|word| key.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word)))
-}
-
-/// `freeze_active`, `exempted`, `exempt_from_patching`; not `frozen_lockfile` or `freezer`.
-pub fn is_flag_reworded(key: &str) -> bool {
-    let is_ending =
-        |rest: &str| ["active", "enabled", "ed", "ion"].contains(&rest) || rest.starts_with("from");
-    starts_with_a_word(key) && WORDS.iter().any(|word| squeeze(key).strip_prefix(word).is_some_and(is_ending))
-}
-
-/// Whether the key is an expiry with a flag's word in front, such as `frozen_until`.
-pub fn is_flag_and_expiry(key: &str, policy: &Policy) -> bool {
-    starts_with_a_word(key) && field(key, "", policy) == Some(Field::Expires)
-}
-
-/// The names that people give to the file that holds a freeze.
-pub fn is_freeze_file(stem: &str, policy: &Policy) -> bool {
-    let known = ["exception", "exceptions", "exemption", "exemptions"]
-        .iter()
-        .any(|name| stem.eq_ignore_ascii_case(name));
-    known || classify(stem, policy) != Name::Other
 }
 
 /// `true`, `yes`, `on` and their opposites, in any case.
@@ -159,6 +110,8 @@ mod tests {
             "isFrozen",
             "isfrozen",
             "OSFrozen",
+            "ispatchexempt",
+            "svc1.frozen",
             "patch_exempt",
             "fROZEN",
         ] {
@@ -167,7 +120,11 @@ mod tests {
         for key in ["forzen", "frozn", "rozen", "froxen", "change_frezee", "exmept", "isFrozzen", "frоzen"] {
             assert!(matches!(classify(key, &policy), Name::Near(_)), "{key}");
         }
-        for key in ["unfrozen", "antifreeze", "nonexempt", "free", "except", "frozen_packages", ""] {
+        for key in ["CanFreeze", "supports_fs_freeze", "max_freeze", "pip_freeze", "not_frozen"] {
+            assert_eq!(classify(key, &policy), Name::Description, "{key}");
+        }
+        for key in ["freezer", "unfrozen", "antifreeze", "nonexempt", "free", "except", "frozen_packages", ""]
+        {
             assert_eq!(classify(key, &policy), Name::Other, "{key}");
         }
     }

@@ -5,95 +5,215 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::judgement::{Exemption, Judgement, Occasion, Problem, State, Verdict, in_scope, is_named, judge};
+use super::exemption::{Exemption, Occasion, State};
+use super::inventory::Inventory;
+use super::judgement::{Judgement, Problem, Verdict, judge};
+use super::overriding::Override;
+use super::record::Source;
 use super::row::Row;
-use crate::facts::evidence::Listing;
+use super::scope;
+use crate::facts::dialect::ansible;
+use crate::facts::evidence::{Directory, Evidence, Listing};
 use crate::facts::gather::gather;
 use crate::facts::interpret::interpret;
 use crate::facts::options::{Detail, Options, Scripts};
 use crate::facts::snapshot::{Origin, Snapshot};
-use crate::parse::text::printable;
+use crate::parse::text::{brief, printable, shell_word};
+use crate::policy::action::Action;
 use crate::policy::field::Field;
 use crate::policy::settings::Policy;
 
 /// Of the guard's JSON. Fields are added, never renamed.
 const VERSION: u32 = 1;
+/// How many grounds `msg` gives, and how many keys the advice names.
+const MOST_NAMED: usize = 20;
+
+/// What the guard is asked.
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    pub host: &'a str,
+    /// With none, every freeze in force counts.
+    pub actions: &'a [Action],
+    pub inventory: Inventory<'a>,
+    pub policy: &'a Policy,
+    pub now: Timestamp,
+}
 
 #[derive(Serialize)]
 pub struct Guard {
     version: u32,
     pub verdict: Verdict,
-    may_change: bool,
+    pub may_change: bool,
     /// The verdict and its grounds, in a line.
     pub msg: String,
+    /// Those that block come first.
     exemptions: Vec<Row>,
     problems: Vec<Problem>,
     /// The facts in scope.
     pub read: Vec<String>,
+    #[serde(rename = "override")]
+    pub overriding: Option<Override>,
+    /// The ways past what blocks the host.
+    pub help: Vec<String>,
     #[serde(skip)]
     pub grounds: Vec<String>,
+    /// The freezes that are declared, and do not block now.
+    #[serde(skip)]
+    pub dormant: Vec<String>,
     /// The directories and facts that were asked for, and do not exist.
     #[serde(skip)]
     pub missing: Vec<String>,
 }
 
-impl Guard {
-    /// Reads the directories afresh, and runs only the scripts that are in scope and trusted.
-    pub fn look(host: &str, paths: &[PathBuf], options: Options, policy: &Policy, now: Timestamp) -> Self {
-        let options = Options {
-            scripts: Scripts::RunTrusted(policy.owners.clone()),
-            only: policy.facts.clone(),
-            ..options
-        };
-        let snapshot = interpret(gather(paths, &options, Detail::Full), Origin::Directory);
-        Self::new(host, &snapshot, policy, judge(&snapshot, policy, Occasion { now, tickets: None }), now)
+/// Gathers what a verdict needs, and runs only the scripts that are trusted.
+pub fn gather_evidence(paths: &[PathBuf], options: Options, policy: &Policy, now: Timestamp) -> Evidence {
+    let trusting = Options { scripts: Scripts::RunTrusted(policy.owners.clone()), ..options };
+    let mut evidence = gather(paths, &trusting, Detail::Full);
+    // Facter shows an ordinary user none of the system's facts, so a freeze there would read as none.
+    let dialect = trusting.dialect.descriptor();
+    if evidence.uid == 0 || paths != (dialect.default_directories)() {
+        return evidence;
+    }
+    let unrun = Options { scripts: Scripts::Skip, ..trusting };
+    for path in dialect.roots_directories {
+        let snapshot = interpret(gather(&[path.into()], &unrun, Detail::Full), Origin::Directory);
+        let judgement = judge(&snapshot, Inventory::default(), policy, Occasion { now, tickets: None });
+        if !judgement.exemptions.is_empty()
+            || judgement.problems.iter().any(|problem| problem.path.starts_with(path))
+        {
+            let listing = Listing::Failed(
+                "it may hold a freeze, and is read only as root; use sudo or `become`".into(),
+            );
+            // Files that come from no directory point past the last one.
+            for file in evidence.files.iter_mut().filter(|file| file.directory >= evidence.directories.len())
+            {
+                file.directory += 1;
+            }
+            evidence.directories.push(Directory { path: (*path).into(), listing, ..Directory::default() });
+        }
+    }
+    evidence
+}
+
+impl<'a> Question<'a> {
+    /// About any change, with no inventory.
+    pub fn new(host: &'a str, policy: &'a Policy, now: Timestamp) -> Self {
+        Self { host, actions: &[], inventory: Inventory::default(), policy, now }
     }
 
-    pub fn undecided(cause: String, now: Timestamp) -> Self {
-        Self::new("", &Snapshot::default(), &Policy::default(), Judgement::unknown(cause), now)
+    pub fn ask(self, paths: &[PathBuf], options: Options) -> Guard {
+        let options = Options { only: self.policy.facts.clone(), ..options };
+        let snapshot = interpret(gather_evidence(paths, options, self.policy, self.now), Origin::Directory);
+        self.answer(&snapshot, self.judge(&snapshot))
     }
 
-    fn new(host: &str, snapshot: &Snapshot, policy: &Policy, judgement: Judgement, now: Timestamp) -> Self {
-        let verdict = judgement.verdict;
+    /// For a host whose facts cannot be known.
+    pub fn undecided(self, cause: String) -> Guard {
+        let nothing = Snapshot::default();
+        self.answer(&nothing, self.judge(&nothing).into_unseen(cause))
+    }
+
+    fn judge(self, snapshot: &Snapshot) -> Judgement {
+        judge(snapshot, self.inventory, self.policy, Occasion { now: self.now, tickets: None })
+    }
+
+    fn answer(self, snapshot: &Snapshot, judgement: Judgement) -> Guard {
+        let verdict = judgement.verdict_for(self.actions);
+        let may_change = verdict == Verdict::Clear || judgement.overriding.is_some();
+        let (blocking, dormant): (Vec<&Exemption>, Vec<&Exemption>) = judgement
+            .freezes()
+            .filter(|freeze| !freeze.has_ended())
+            .partition(|freeze| freeze.blocks(self.actions));
         let problems = judgement.problems.iter().map(ToString::to_string);
-        let grounds: Vec<String> = judgement.exemptions.iter().map(describe).chain(problems).collect();
-        let detail = match snapshot.directory_paths().join(", ") {
-            _ if !grounds.is_empty() => grounds.join("; "),
-            paths if snapshot.is_nowhere() => format!("no freeze is declared, since {paths} does not exist"),
-            paths => format!("no freeze is declared in {paths}"),
-        };
-        let read = snapshot.facts.iter().filter(|fact| !fact.file.is_ignored() && in_scope(fact, policy));
+        let absent = scope::absent(snapshot, self.policy);
+        let read = snapshot
+            .facts
+            .iter()
+            .filter(|fact| !fact.file.is_ignored() && scope::includes(fact, self.policy, &absent));
         let missing = snapshot.directories.iter().filter(|directory| directory.listing == Listing::Missing);
-        let absent =
-            policy.facts.iter().filter(|wanted| snapshot.facts.iter().all(|fact| !is_named(fact, wanted)));
-        Self {
+
+        let mut guard = Guard {
             version: VERSION,
             verdict,
-            may_change: verdict == Verdict::Clear,
-            msg: printable(&format!("{}: {detail}", verdict.name())).into(),
-            exemptions: Row::all(host, &judgement, now),
-            problems: judgement.problems,
+            may_change,
+            msg: String::new(),
+            exemptions: blocking
+                .iter()
+                .chain(&dormant)
+                .map(|freeze| Row::new(self.host, freeze, self.now))
+                .collect(),
             read: read.map(|fact| snapshot.path(fact)).collect(),
-            grounds,
+            help: Vec::new(),
+            grounds: blocking.iter().map(|freeze| freeze.describe()).chain(problems).collect(),
+            dormant: dormant.iter().map(|freeze| describe_dormant(freeze)).collect(),
             missing: missing
                 .map(|directory| directory.path.to_string())
-                .chain(absent.map(|name| format!("the fact `{name}`")))
+                .chain(absent.iter().map(|name| format!("the fact `{name}`")))
                 .collect(),
-        }
+            problems: Vec::new(),
+            overriding: judgement.overriding.clone(),
+        };
+        let look_alikes = advise_on_look_alikes(&blocking, &judgement).filter(|_| !may_change);
+        guard.msg = guard.in_a_line(snapshot, look_alikes.as_deref());
+        guard.help.extend(look_alikes);
+        guard.help.extend(advise_override(snapshot).filter(|_| !may_change));
+        guard.problems = judgement.problems;
+        guard
     }
 }
 
-/// `CHG0004417 (disk move), until 2027-01-08`
-fn describe(exemption: &Exemption) -> String {
-    let ticket = exemption.text(Field::Ticket).unwrap_or("no ticket");
-    let reason = exemption.text(Field::Reason).unwrap_or("no reason given");
-    let term = match (exemption.state, exemption.expiry) {
-        (State::Expired, Some(Ok(expires))) => format!("expired on {expires}"),
-        (_, Some(Err(_))) => "with an expiry that cannot be read".into(),
-        _ if exemption.too_old => "older than the policy allows".into(),
-        (_, Some(Ok(expires))) => format!("until {expires}"),
-        (_, None) => "with no expiry".into(),
-    };
-    let owner = exemption.text(Field::Owner).map(|owner| format!(", owner {owner}")).unwrap_or_default();
-    format!("{ticket} ({reason}), {term}{owner}")
+impl Guard {
+    fn in_a_line(&self, snapshot: &Snapshot, advice: Option<&str>) -> String {
+        let mut parts: Vec<String> = self.grounds.iter().take(MOST_NAMED).cloned().collect();
+        if self.grounds.len() > MOST_NAMED {
+            parts.push(format!("and {} more", self.grounds.len() - MOST_NAMED));
+        }
+        if parts.is_empty() {
+            parts.push(match snapshot.directory_paths().join(", ") {
+                _ if !self.dormant.is_empty() => "no freeze blocks this now".into(),
+                paths if paths.is_empty() => "no freeze is declared".into(),
+                paths if snapshot.is_nowhere() => {
+                    format!("no freeze is declared, since {paths} does not exist")
+                }
+                paths => format!("no freeze is declared in {paths}"),
+            });
+        }
+        parts.extend(advice.map(String::from));
+        parts.extend(self.overriding.iter().map(|terms| format!("overridden under {}", terms.describe())));
+        printable(&format!("{}: {}", self.verdict.name(), parts.join("; "))).into()
+    }
+}
+
+fn describe_dormant(freeze: &Exemption) -> String {
+    let why = if freeze.state == State::Scheduled { "not in force now" } else { "not for this action" };
+    format!("{why}: {}", freeze.describe())
+}
+
+/// A flag with no ticket and no reason, like any doubt, may be some program's data.
+fn advise_on_look_alikes(blocking: &[&Exemption], judgement: &Judgement) -> Option<String> {
+    let is_bare =
+        |freeze: &&&Exemption| freeze.text(Field::Ticket).is_none() && freeze.text(Field::Reason).is_none();
+    let flags = blocking.iter().filter(is_bare).map(|freeze| (freeze.record.source, freeze.key()));
+    let doubts = judgement.doubts.iter().filter(|doubt| doubt.kind.may_be_plain_data());
+    let keys = flags.chain(doubts.map(|doubt| (doubt.source, doubt.key.as_str())));
+    let in_facts = keys.filter(|(source, _)| matches!(source, Source::Host(_))).take(MOST_NAMED);
+    let listed: Vec<String> = in_facts.map(|(_, key)| as_pattern(&brief(key))).collect();
+    (!listed.is_empty())
+        .then(|| format!("if that is no freeze, add to factsd.yml: not_flags: [{}]", listed.join(", ")))
+}
+
+/// A glob that matches this key alone, as YAML.
+fn as_pattern(key: &str) -> String {
+    let is_plain = key.contains('.')
+        && key.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-".contains(letter));
+    if is_plain { key.into() } else { serde_json::Value::from(glob::Pattern::escape(key)).to_string() }
+}
+
+fn advise_override(snapshot: &Snapshot) -> Option<String> {
+    let directory = snapshot.directories.iter().rfind(|directory| directory.listing == Listing::Listed);
+    let path = &directory.or(snapshot.directories.first())?.path;
+    let named = if path == ansible::DIRECTORY { String::new() } else { format!(" {}", shell_word(path)) };
+    Some(format!(
+        "in an emergency, on the host: factsd override{named} --ticket TICKET --reason REASON --for 2h"
+    ))
 }

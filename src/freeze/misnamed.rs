@@ -1,6 +1,6 @@
 //! Files that sit among the facts but are not read, and whether one is a freeze under the wrong name.
 
-use super::{flag, scan};
+use super::recognise;
 use crate::facts::file_name::is_housekeeping;
 use crate::facts::snapshot::Fact;
 use crate::parse::diagnose::Channel;
@@ -12,7 +12,7 @@ use crate::policy::settings::Policy;
 /// By its name or its content.
 pub fn looks_like_a_freeze(fact: &Fact, policy: &Policy) -> bool {
     let is_set_aside = fact.file.is_backup() || is_housekeeping(&fact.file.name);
-    !is_set_aside && (flag::is_freeze_file(fact.file.stem(), policy) || holds_a_freeze(fact, policy))
+    !is_set_aside && (recognise::is_freeze_name(fact.file.stem(), policy) || holds_a_freeze(fact, policy))
 }
 
 pub fn holds_a_freeze(fact: &Fact, policy: &Policy) -> bool {
@@ -21,6 +21,6 @@ pub fn holds_a_freeze(fact: &Fact, policy: &Policy) -> bool {
         .document
         .or_else(|| yaml::parse(text, scalar::ansible, limits).ok());
     document.is_some_and(|read| {
-        scan::holds_a_freeze(&read.root, &KeyPath::Key(&KeyPath::Root, fact.file.stem()), policy)
+        recognise::holds_a_freeze(&read.root, &KeyPath::Key(&KeyPath::Root, fact.file.stem()), policy)
     })
 }

@@ -3,9 +3,12 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::judgement::{Exemption, Judgement, State};
+use super::exemption::{Exemption, State};
+use super::record::Source;
+use super::terms;
 use super::ticket::TicketState;
 use crate::parse::time;
+use crate::policy::action::Action;
 use crate::policy::field::Field;
 
 #[derive(Serialize)]
@@ -24,15 +27,27 @@ pub struct Row {
     pub expires: Option<String>,
     pub age_days: Option<i64>,
     pub path: String,
+    pub source: Source,
+    pub approver: Option<String>,
+    pub starts: Option<String>,
+    /// Each of these is null where the freeze does not narrow itself that way.
+    pub only: Option<Vec<Action>>,
+    pub during: Option<Vec<String>>,
+    pub except: Option<Vec<String>>,
+    /// The last four, in words.
+    #[serde(skip)]
+    pub limits: String,
 }
 
 impl Row {
-    fn new(host: &str, exemption: &Exemption, now: Timestamp) -> Self {
+    pub fn new(host: &str, exemption: &Exemption, now: Timestamp) -> Self {
         let text = |field| exemption.text(field).map(String::from);
         let since = exemption.start.map(|(start, _)| start);
+        let windows =
+            |field| exemption.text(field).map(|text| terms::each_window(text).map(String::from).collect());
         Self {
             host: host.into(),
-            key: exemption.key.clone(),
+            key: exemption.key().into(),
             state: exemption.state,
             ticket: text(Field::Ticket),
             ticket_state: exemption.ticket_state.as_ref().map(TicketState::name),
@@ -43,10 +58,13 @@ impl Row {
             expires: exemption.expires().map(|expires| expires.to_string()).or_else(|| text(Field::Expires)),
             age_days: since.map(|since| (since.duration_until(now).as_secs() / time::DAY).max(0)),
             path: exemption.path.clone(),
+            source: exemption.record.source,
+            approver: text(Field::Approver),
+            starts: exemption.terms.starts.map(|starts| starts.to_string()).or_else(|| text(Field::Starts)),
+            only: Some(exemption.terms.only.clone()).filter(|only| !only.is_empty()),
+            during: windows(Field::During),
+            except: windows(Field::Except),
+            limits: exemption.limits().join(", "),
         }
-    }
-
-    pub fn all(host: &str, judgement: &Judgement, now: Timestamp) -> Vec<Self> {
-        judgement.exemptions.iter().map(|exemption| Self::new(host, exemption, now)).collect()
     }
 }

@@ -64,8 +64,12 @@ impl Tickets {
     }
 }
 
+pub fn is_same(one: &str, other: &str) -> bool {
+    normalise(one) == normalise(other)
+}
+
 /// `CHG-004417`, `chg4417` and `CHG0004417` are one ticket. `S3-12` and `S-312` are two.
-fn normalise(id: &str) -> String {
+pub fn normalise(id: &str) -> String {
     let id = id.trim().trim_start_matches('#').to_uppercase();
     let prefix = id.trim_end_matches(|character: char| character.is_ascii_digit());
     let number = id[prefix.len()..].trim_start_matches('0');

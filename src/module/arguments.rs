@@ -9,6 +9,8 @@ use strum::VariantNames;
 use crate::facts::evidence::Dialect;
 use crate::facts::options::{Options, Scripts};
 use crate::freeze::flag;
+use crate::freeze::inventory::Variables;
+use crate::freeze::writer::Effect;
 use crate::parse::document::{Limits, SyntaxError};
 use crate::parse::text::suggestion;
 use crate::parse::value::Node;
@@ -17,11 +19,27 @@ use crate::policy::settings::Policy;
 use crate::sys::{accounts, path};
 
 /// What every module that collects facts takes.
-pub const COLLECTING: &[&str] =
-    &["fact_path", "dialect", "custom_dir", "timeout", "jobs", "max_size", "max_depth", "max_files"];
+pub const COLLECTING: &[&str] = &[
+    "fact_path",
+    "dialect",
+    "custom_dir",
+    "timeout",
+    "jobs",
+    "max_size",
+    "max_total",
+    "max_depth",
+    "max_files",
+];
 pub const JUDGING: &[&str] = &["policy", "max_age"];
 
 pub struct Arguments(Node);
+
+#[derive(strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+enum State {
+    Present,
+    Absent,
+}
 
 impl Arguments {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
@@ -94,6 +112,33 @@ impl Arguments {
         self.items(name, |text| text.split(',').map(String::from).collect())
     }
 
+    /// A window may hold a comma, so it is never split.
+    pub fn windows(&self, name: &str) -> Result<Option<Vec<String>>> {
+        self.items(name, |text| vec![text.into()])
+    }
+
+    /// One of an argument's two names.
+    pub fn either(&self, name: &str, alias: &str) -> Result<Option<String>> {
+        match (self.text(name)?, self.text(alias)?) {
+            (Some(_), Some(_)) => bail!("`{name}` and `{alias}` are the same argument; give one"),
+            (one, other) => Ok(one.or(other)),
+        }
+    }
+
+    pub fn wants_absent(&self) -> Result<bool> {
+        Ok(matches!(self.choice("state")?, Some(State::Absent)))
+    }
+
+    pub fn effect(&self) -> Result<Effect> {
+        Ok(if self.flag("_ansible_check_mode")? { Effect::Preview } else { Effect::Write })
+    }
+
+    /// The variables and the groups that the action plugins take from the inventory.
+    pub fn inventory(&self) -> Result<(Option<Variables>, Vec<String>)> {
+        let variables = self.node("_ansible_factsd_variables").cloned().map(Variables::Asked);
+        Ok((variables, self.list("_ansible_factsd_groups")?.unwrap_or_default()))
+    }
+
     /// A path may hold a comma, so it is never split. An empty one names nothing, as in `setup`.
     fn paths(&self, name: &str) -> Result<Option<Vec<PathBuf>>> {
         let Some(given) = self.items(name, |text| vec![text.into()])? else { return Ok(None) };
@@ -123,6 +168,7 @@ impl Arguments {
             custom_directories: self.paths("custom_dir")?.unwrap_or_default(),
             timeout: self.parsed("timeout", quantity::timeout)?.unwrap_or(defaults.timeout),
             jobs: self.parsed("jobs", quantity::positive)?.unwrap_or(defaults.jobs),
+            max_total: self.parsed("max_total", quantity::size)?,
             limits: Limits {
                 size: self.parsed("max_size", quantity::size)?.unwrap_or(defaults.limits.size),
                 depth: self.parsed("max_depth", quantity::depth)?.unwrap_or(defaults.limits.depth),

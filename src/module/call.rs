@@ -11,7 +11,7 @@ use base64::Engine;
 use super::arguments::Arguments;
 use super::auditor::Auditor;
 use super::reply::Reply;
-use super::{freeze, freeze_guard, local_facts, survey};
+use super::{freeze, freeze_guard, local_facts, overriding, survey};
 use crate::sys::read;
 
 /// What `factsd-agent --version` prints. The installer knows an agent by finding this text in it.
@@ -50,8 +50,11 @@ impl Call {
             "local_facts" | "setup" | "factsd" => local_facts::run(&arguments, auditor),
             "freeze_guard" => Ok(freeze_guard::run(&arguments)),
             "freeze" => freeze::run(&arguments, auditor),
+            "override" => overriding::run(&arguments),
             "survey" => survey::run(&arguments),
-            _ => bail!("factsd has no module `{name}`; name it local_facts, freeze_guard or freeze"),
+            _ => {
+                bail!("factsd has no module `{name}`; name it local_facts, freeze_guard, freeze or override")
+            }
         }
     }
 }

@@ -1,7 +1,6 @@
 //! The `freeze` module.
 
 use anyhow::{Context, Result, bail};
-use jiff::Timestamp;
 use serde_json::json;
 
 use super::arguments::{Arguments, JUDGING};
@@ -9,22 +8,31 @@ use super::auditor::Auditor;
 use super::reply::Reply;
 use crate::facts::evidence::Dialect;
 use crate::facts::options::Options;
-use crate::freeze::guard::Guard;
+use crate::freeze::guard::Question;
+use crate::freeze::inventory::Inventory;
 use crate::freeze::judgement::Verdict;
-use crate::freeze::writer::{self, Effect, Freeze, Request};
-use crate::policy::settings::Policy;
+use crate::freeze::request::{Freeze, Outcome, Request, Thaw};
+use crate::freeze::writer::{Draft, Effect, Writer};
 use crate::sys::clock;
 
-const OWN: &[&str] =
-    &["fact_path", "state", "ticket", "reason", "owner", "until", "expires", "for", "duration"];
-
-#[derive(Clone, Copy, Default, strum::EnumString, strum::VariantNames)]
-#[strum(serialize_all = "lowercase")]
-enum State {
-    #[default]
-    Present,
-    Absent,
-}
+const OWN: &[&str] = &[
+    "fact_path",
+    "state",
+    "ticket",
+    "reason",
+    "owner",
+    "until",
+    "expires",
+    "for",
+    "duration",
+    "approver",
+    "replaces",
+    "starts",
+    "only",
+    "during",
+    "except",
+    "all",
+];
 
 pub fn run(arguments: &Arguments, auditor: Option<&Auditor>) -> Result<Reply> {
     arguments.refuse_unknown("freeze", &[JUDGING, OWN])?;
@@ -32,29 +40,43 @@ pub fn run(arguments: &Arguments, auditor: Option<&Auditor>) -> Result<Reply> {
     let paths = arguments.fact_paths(Dialect::Ansible)?;
     // The last directory is the one whose file wins.
     let directory = paths.last().context("`fact_path` is empty")?;
-    let request = request(arguments, &policy, now)?;
+    let request = request(arguments)?;
 
     let is_draft =
         matches!(request, Request::Freeze(_)) && auditor.is_none() && arguments.controller_audits()?;
-    let effect =
-        if is_draft || arguments.flag("_ansible_check_mode")? { Effect::Preview } else { Effect::Write };
-    let vet = |text: &str| auditor.map_or(Ok(()), |auditor| (auditor.vet_freeze)(text, arguments));
-    let change = writer::apply(directory, &request, &policy, now, effect, &vet)?;
+    let effect = if is_draft { Effect::Preview } else { arguments.effect()? };
+    let vet = |draft: &Draft| auditor.map_or(Ok(()), |auditor| (auditor.vet_freeze)(draft, arguments));
+    let change = Writer { directory, policy: &policy, now, vet: &vet }.apply(&request, effect)?;
 
     let (path, host) = (change.path.display().to_string(), arguments.host_name()?);
     let mut warnings: Vec<String> =
         change.warnings.iter().map(|warning| format!("{host}: {warning}")).collect();
     let mut reply = Reply::new(json!({"changed": change.changed, "path": path}));
-    reply.set("change_control", change.record);
+    reply.set("change_control", change.first.clone());
+    reply.set("other_freezes", change.others.clone());
+    match &change.outcome {
+        Outcome::Several(freezes) => reply.fail(format!(
+            "{path} holds several freezes, so none is lifted; name one with `ticket`, or set `all: true`: {}",
+            freezes.join("; ")
+        )),
+        Outcome::NoneToLift => {
+            let under =
+                arguments.text("ticket")?.map(|ticket| format!(" under {ticket}")).unwrap_or_default();
+            reply.set("msg", json!(format!("there is no freeze{under} to lift")));
+        }
+        Outcome::Frozen(_) | Outcome::Lifted(_) => {}
+    }
     if change.changed && arguments.flag("_ansible_diff")? {
         let diff = json!({"before": change.before, "after": change.after, "before_header": path, "after_header": path});
         reply.set("diff", diff);
     }
     if is_draft {
-        reply.set("draft", json!(change.after));
+        reply.set("draft", json!(change.draft()));
     }
-    if matches!(request, Request::Thaw) && effect == Effect::Write {
-        let guard = Guard::look("", &paths, Options::default(), &policy, now);
+    if matches!(request, Request::Thaw(_)) && effect == Effect::Write {
+        let (variables, groups) = arguments.inventory()?;
+        let inventory = Inventory { variables: variables.as_ref(), groups: &groups };
+        let guard = Question { inventory, ..Question::new("", &policy, now) }.ask(&paths, Options::default());
         reply.set("verdict", json!(guard.verdict));
         if guard.verdict != Verdict::Clear {
             warnings.push(format!("{host} is still {}", guard.msg));
@@ -64,21 +86,26 @@ pub fn run(arguments: &Arguments, auditor: Option<&Auditor>) -> Result<Reply> {
     Ok(reply)
 }
 
-fn request(arguments: &Arguments, policy: &Policy, now: Timestamp) -> Result<Request> {
-    if let Some(State::Absent) = arguments.choice("state")? {
-        return Ok(Request::Thaw);
+fn request(arguments: &Arguments) -> Result<Request> {
+    let (ticket, lifts_all) = (arguments.text("ticket")?, arguments.flag("all")?);
+    if lifts_all && (ticket.is_some() || !arguments.wants_absent()?) {
+        bail!("`all` goes with `state: absent`, and with no `ticket`");
     }
-    let required = |name| arguments.text(name)?.with_context(|| format!("a freeze needs a `{name}`"));
-    let (ticket, reason) = (required("ticket")?, required("reason")?);
-    let until = either(arguments, "until", "expires")?;
-    let length = either(arguments, "for", "duration")?;
-    let expires = writer::expiry(until.as_deref(), length.as_deref(), policy, now)?;
-    Ok(Request::Freeze(Freeze { ticket, reason, expires, owner: arguments.text("owner")? }))
-}
-
-fn either(arguments: &Arguments, name: &str, alias: &str) -> Result<Option<String>> {
-    match (arguments.text(name)?, arguments.text(alias)?) {
-        (Some(_), Some(_)) => bail!("`{name}` and `{alias}` are the same argument; give one"),
-        (one, other) => Ok(one.or(other)),
+    if arguments.wants_absent()? {
+        let unnamed = if lifts_all { Thaw::All } else { Thaw::TheOnlyOne };
+        return Ok(Request::Thaw(ticket.map_or(unnamed, Thaw::Ticket)));
     }
+    Ok(Request::Freeze(Box::new(Freeze {
+        ticket: ticket.context("a freeze needs a `ticket`")?,
+        replaces: arguments.text("replaces")?,
+        until: arguments.either("until", "expires")?,
+        length: arguments.either("for", "duration")?,
+        reason: arguments.text("reason")?,
+        owner: arguments.text("owner")?,
+        approver: arguments.text("approver")?,
+        starts: arguments.text("starts")?,
+        only: arguments.list("only")?,
+        during: arguments.windows("during")?,
+        except: arguments.windows("except")?,
+    })))
 }

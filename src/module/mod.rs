@@ -6,6 +6,7 @@ pub mod call;
 mod freeze;
 pub mod freeze_guard;
 mod local_facts;
+mod overriding;
 mod reply;
 mod subset;
 mod survey;

@@ -5,15 +5,17 @@ use serde_json::json;
 
 use super::arguments::{Arguments, COLLECTING, JUDGING};
 use super::reply::Reply;
-use crate::facts::gather::gather;
-use crate::facts::options::{Detail, Scripts};
+use crate::facts::options::Scripts;
+use crate::freeze::guard::gather_evidence;
+use crate::sys::clock;
 
 pub fn run(arguments: &Arguments) -> Result<Reply> {
     arguments.refuse_unknown("survey", &[COLLECTING, JUDGING])?;
-    let options = arguments.collecting(Scripts::RunTrusted(arguments.policy()?.owners))?;
+    let options = arguments.collecting(Scripts::Skip)?;
     let paths = arguments.fact_paths(options.dialect)?;
     if paths.is_empty() {
         bail!("`fact_path` is empty, so there is nothing to read");
     }
-    Ok(Reply::new(json!({"changed": false, "evidence": gather(&paths, &options, Detail::Full)})))
+    let evidence = gather_evidence(&paths, options, &arguments.policy()?, clock::now());
+    Ok(Reply::new(json!({"changed": false, "evidence": evidence})))
 }

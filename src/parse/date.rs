@@ -3,7 +3,7 @@
 use std::fmt;
 
 use jiff::civil::{Date, Time};
-use jiff::tz::Offset;
+use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 
 use super::time;
@@ -15,10 +15,16 @@ pub enum Order {
     MonthFirst,
 }
 
-/// A whole day in UTC, or one second.
+/// A whole day, or one second.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Moment {
+    /// In UTC.
     Day(Timestamp),
+    /// In a zone that was named, where a day need not have 24 hours.
+    LocalDay {
+        start: Timestamp,
+        end: Timestamp,
+    },
     Instant(Timestamp),
 }
 
@@ -26,6 +32,7 @@ pub enum Moment {
 pub enum Error {
     /// The day and the month could be either way round.
     Ambiguous,
+    UnknownZone,
     NotADate,
 }
 
@@ -36,7 +43,15 @@ impl Moment {
 
     pub fn start(self) -> Timestamp {
         match self {
-            Self::Day(start) | Self::Instant(start) => start,
+            Self::Day(start) | Self::LocalDay { start, .. } | Self::Instant(start) => start,
+        }
+    }
+
+    /// How to write it where it stands for a beginning. `Display` writes a local day as its end.
+    pub fn as_beginning(self) -> Self {
+        match self {
+            Self::LocalDay { start, .. } => Self::Instant(start),
+            other => other,
         }
     }
 
@@ -44,7 +59,7 @@ impl Moment {
     pub fn end(self) -> Timestamp {
         match self {
             Self::Day(start) => time::after(start, SignedDuration::from_secs(time::DAY - 1)),
-            Self::Instant(instant) => instant,
+            Self::LocalDay { end, .. } | Self::Instant(end) => end,
         }
     }
 }
@@ -53,7 +68,7 @@ impl fmt::Display for Moment {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Day(start) => time::date(*start).fmt(out),
-            Self::Instant(instant) => instant.fmt(out),
+            Self::LocalDay { end, .. } | Self::Instant(end) => end.fmt(out),
         }
     }
 }
@@ -72,28 +87,53 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+pub const WEEKDAYS: [&str; 7] =
+    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 pub fn parse(text: &str, order: Option<Order>) -> Result<Moment, Error> {
-    let text = text.trim().to_ascii_lowercase();
+    let (text, zone) = split_zone(text.trim())?;
+    let text = text.to_ascii_lowercase();
     if let Some(instant) = epoch(&text) {
         return Ok(Moment::Instant(instant));
     }
     let parts = Parts::scan(&text).ok_or(Error::NotADate)?;
     let date = parts.date(order)?;
-    let at = |clock| {
-        let offset = Offset::from_seconds(parts.offset.unwrap_or(0)).map_err(|_| Error::NotADate)?;
-        // The last day of 9999 is a date, but lies partly beyond the last instant.
-        Ok(offset.to_timestamp(date.to_datetime(clock)).unwrap_or(Timestamp::MAX))
-    };
-    match parts.clock {
-        None => at(Time::midnight()).map(Moment::Day),
-        Some([24, 0, 0]) => at(Time::constant(23, 59, 59, 0)).map(Moment::Instant),
+    let offset = parts.offset.map(Offset::from_seconds).transpose().map_err(|_| Error::NotADate)?;
+    let is_local = offset.is_none() && zone.is_some();
+    let zone = offset.map(TimeZone::fixed).or(zone).unwrap_or(TimeZone::UTC);
+    // The last day of 9999 is a date, but lies partly beyond the last instant.
+    let at = |clock| zone.to_timestamp(date.to_datetime(clock)).unwrap_or(Timestamp::MAX);
+    let last_second = Time::constant(23, 59, 59, 0);
+    Ok(match parts.clock {
+        None if is_local => Moment::LocalDay { start: at(Time::midnight()), end: at(last_second) },
+        None => Moment::Day(at(Time::midnight())),
+        Some([24, 0, 0]) => Moment::Instant(at(last_second)),
         Some([hour, minute, second]) => {
             let second = if second == 60 { 59 } else { second };
-            at(Time::new(hour, minute, second, 0).map_err(|_| Error::NotADate)?).map(Moment::Instant)
+            Moment::Instant(at(Time::new(hour, minute, second, 0).map_err(|_| Error::NotADate)?))
         }
+    })
+}
+
+/// The earliest time that the text can mean, even if its day and month could be either way round.
+pub fn earliest(text: &str, order: Option<Order>) -> Option<Timestamp> {
+    if let Ok(moment) = parse(text, order) {
+        return Some(moment.start());
     }
+    let readings = [Order::DayFirst, Order::MonthFirst].map(|order| parse(text, Some(order)));
+    readings.into_iter().flatten().map(Moment::start).min()
+}
+
+/// Takes `Europe/Berlin` or `[Europe/Berlin]` off the end. Abbreviations such as `CST` name several zones.
+fn split_zone(text: &str) -> Result<(&str, Option<TimeZone>), Error> {
+    let Some((date, name)) = text.trim_end_matches([']', ')']).rsplit_once([' ', '[', '(']) else {
+        return Ok((text, None));
+    };
+    let is_a_name = name.contains('/') && name.split('/').all(|part| part.starts_with(char::is_alphabetic));
+    if !is_a_name {
+        return Ok((text, None));
+    }
+    Ok((date, Some(time::zone(name).ok_or(Error::UnknownZone)?)))
 }
 
 /// Seconds or milliseconds since 1970, from 2001 to 2286.
@@ -109,6 +149,8 @@ struct Parts<'a> {
     month: Option<i8>,
     clock: Option<[i8; 3]>,
     offset: Option<i32>,
+    /// Whether the time has a `T` or seconds, as a program writes it.
+    is_timestamp: bool,
 }
 
 fn take(text: &str, test: fn(&char) -> bool) -> (&str, &str) {
@@ -132,17 +174,16 @@ fn sexagesimal(text: &str) -> Option<([i8; 3], &str)> {
 }
 
 impl<'a> Parts<'a> {
-    fn scan(mut rest: &'a str) -> Option<Self> {
+    fn scan(text: &'a str) -> Option<Self> {
+        let mut rest = text;
         let mut parts = Self::default();
         while let Some(first) = rest.chars().next() {
             rest = match first {
                 '0'..='9' => parts.number(rest)?,
                 'a'..='z' => parts.word(rest)?,
                 '+' | '-' if parts.clock.is_some() && parts.offset.is_none_or(|offset| offset == 0) => {
-                    let ([hours, minutes, _], after) = sexagesimal(&rest[1..])?;
-                    let seconds = i32::from(hours) * 3600 + i32::from(minutes) * 60;
-                    parts.offset = Some(if first == '-' { -seconds } else { seconds });
-                    after
+                    let follows_a_space = text[..text.len() - rest.len()].ends_with(' ');
+                    parts.offset(rest, follows_a_space)?
                 }
                 '-' | '/' | '.' | ',' | '_' | '\u{2010}'..='\u{2013}' => &rest[first.len_utf8()..],
                 _ if first.is_whitespace() => &rest[first.len_utf8()..],
@@ -166,8 +207,25 @@ impl<'a> Parts<'a> {
         Some(rest)
     }
 
+    /// `09:00-11:00` is a range of hours, however much it looks like a time and an offset.
+    fn offset(&mut self, text: &'a str, follows_a_space: bool) -> Option<&'a str> {
+        let ([hours, minutes, seconds], rest) = sexagesimal(&text[1..])?;
+        let written = &text[1..text.len() - rest.len()];
+        let is_west = text.starts_with('-');
+        let is_compact = written.len() == 4 && !written.contains(':');
+        let is_set_apart = self.is_timestamp || follows_a_space || is_compact || self.offset.is_some();
+        let furthest = if is_west { 12 } else { 14 };
+        if is_west && !is_set_apart || hours > furthest || minutes > 59 || written.len() > 5 || seconds != 0 {
+            return None;
+        }
+        let length = i32::from(hours) * 3600 + i32::from(minutes) * 60;
+        self.offset = Some(if is_west { -length } else { length });
+        Some(rest)
+    }
+
     fn time(&mut self, text: &'a str) -> Option<&'a str> {
         let (clock, rest) = sexagesimal(text)?;
+        self.is_timestamp |= text[..text.len() - rest.len()].matches(':').count() == 2;
         self.clock.replace(clock).is_none().then_some(())?;
         Some(rest.strip_prefix('.').map_or(rest, |fraction| take(fraction, char::is_ascii_digit).1))
     }
@@ -176,7 +234,11 @@ impl<'a> Parts<'a> {
         let (word, rest) = take(text, char::is_ascii_lowercase);
         let abbreviates = |name: &&str| word.len() >= 3 && name.starts_with(word);
         match word {
-            "t" => return self.time(rest),
+            "t" => {
+                self.is_timestamp = true;
+                return self.time(rest);
+            }
+            "am" | "pm" if self.offset.is_some() => return None,
             "z" | "utc" | "gmt" => self.offset = self.offset.or(Some(0)),
             "am" | "pm" => {
                 let hour = &mut self.clock.as_mut().filter(|clock| (1..=12).contains(&clock[0]))?[0];
@@ -259,9 +321,21 @@ mod tests {
             "Thu Mar 25 14:30:00 UTC 2027",
             "1805985000",
             "1805985000000",
+            "2027-03-25 09:30:00-05:00",
+            "2027-03-25T09:30-05:00",
+            "2027-03-25 15:30 Europe/Berlin",
+            "2027-03-25T10:30:00-04:00[America/New_York]",
         ] {
             assert_eq!(read(text).as_deref(), Ok("2027-03-25T14:30:00Z"), "{text}");
         }
+    }
+
+    #[test]
+    fn a_day_in_a_zone_follows_its_wall_clock() {
+        let short_day = parse("2027-03-28 Europe/Berlin", None).unwrap();
+        assert_eq!(short_day.start().to_string(), "2027-03-27T23:00:00Z");
+        assert_eq!(short_day.end().to_string(), "2027-03-28T21:59:59Z");
+        assert_eq!(read("2027-03-28 Europe/Berlinn"), Err(Error::UnknownZone));
     }
 
     #[test]
@@ -277,6 +351,12 @@ mod tests {
             "March 2027",
             "03/04/27",
             "2027-03-25 14:30 CST",
+            "2027-03-25 09:00-17:00",
+            "2027-03-25 09:00-11:00",
+            "2027-03-25 22:00-04:00",
+            "2027-03-25T09:00-17:00",
+            "2027-03-25 09:00:00-11:00:00",
+            "2027-03-25 9am -5pm",
             "46000",
             "",
         ] {

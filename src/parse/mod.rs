@@ -18,4 +18,5 @@ pub mod scalar;
 pub mod text;
 pub mod time;
 pub mod value;
+pub mod window;
 pub mod yaml;

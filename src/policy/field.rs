@@ -1,17 +1,46 @@
 //! The fields of a freeze, and the names that they go by.
 
-/// What is written beside an exemption's flag.
+use super::shape::{Result, unknown};
+use crate::parse::value::Span;
+
+/// What is written beside a freeze's flag.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Field {
     Ticket,
     Reason,
     Owner,
+    Approver,
     Since,
+    Starts,
     Expires,
+    Only,
+    During,
+    Except,
 }
 
 impl Field {
-    pub const ALL: [Self; 5] = [Self::Ticket, Self::Reason, Self::Owner, Self::Since, Self::Expires];
+    pub const ALL: [Self; 10] = [
+        Self::Ticket,
+        Self::Reason,
+        Self::Owner,
+        Self::Approver,
+        Self::Since,
+        Self::Starts,
+        Self::Expires,
+        Self::Only,
+        Self::During,
+        Self::Except,
+    ];
+
+    pub(super) fn named(name: &str, span: Span) -> Result<Self> {
+        let found = Self::ALL.into_iter().find(|field| field.names().contains(&name));
+        found.ok_or_else(|| unknown(name, span, "field", &Self::ALL.map(Self::name)))
+    }
+
+    /// Whether it lets changes through that the freeze would otherwise block.
+    pub fn narrows(self) -> bool {
+        matches!(self, Self::Starts | Self::Only | Self::During | Self::Except)
+    }
 
     /// The names that people use. The first is the one that factsd writes.
     pub fn names(self) -> &'static [&'static str] {
@@ -21,6 +50,11 @@ impl Field {
             }
             Self::Reason => &["reason", "justification"],
             Self::Owner => &["owner", "requested_by"],
+            Self::Approver => &["approver", "approved_by"],
+            Self::Starts => &["starts"],
+            Self::Only => &["only"],
+            Self::During => &["during"],
+            Self::Except => &["except"],
             Self::Since => &["since", "start_date", "valid_from"],
             Self::Expires => &[
                 "expires",

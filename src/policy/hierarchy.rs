@@ -129,6 +129,11 @@ impl Policies {
         Ok(levels)
     }
 
+    /// The groups given with `--scope`.
+    pub fn given_groups(&self) -> &[String] {
+        self.scope.get("groups").map_or(&[], Vec::as_slice)
+    }
+
     /// The names given with `--scope` that no level asks for.
     pub fn unused_scope(&self) -> impl Iterator<Item = &String> {
         let is_used = |name: &str| self.templates.iter().any(|template| level::uses(template, name));

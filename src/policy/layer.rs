@@ -9,6 +9,9 @@ use crate::parse::value::{Node, Value};
 use crate::parse::{encoding, json, scalar, yaml};
 use crate::sys::{atomic, read};
 
+/// The settings to which every level adds, so that a more specific one cannot drop a freeze by accident.
+pub(super) const ADDED_UP: [&str; 2] = ["calendar", "marks"];
+
 #[derive(Default)]
 pub struct Layer {
     pub path: PathBuf,
@@ -38,6 +41,11 @@ impl Layer {
                 let beside = atomic::directory_of(&self.path).join(&*path);
                 *path = std::path::absolute(&beside).unwrap_or(beside).to_string_lossy().into();
             }
+        }
+        // One entry stands for a list of one, and must be that before levels are joined.
+        for entry in root.entries_mut().iter_mut().filter(|entry| ADDED_UP.contains(&&*entry.key)) {
+            let items = entry.node.one_or_many().iter().filter(|item| !item.is_null()).cloned();
+            entry.node.value = Value::List(items.collect());
         }
         root
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use super::layer::Layer;
+use super::layer::{ADDED_UP, Layer};
 use super::shape::{choice, text};
 use crate::parse::document::SyntaxError;
 use crate::parse::value::{Node, Value};
@@ -48,7 +48,7 @@ impl Merge {
                 return Self::read(options).map_err(|error| layer.mistake(&error));
             }
         }
-        Ok(Self::First)
+        Ok(if ADDED_UP.contains(&setting) { Self::Unique } else { Self::First })
     }
 
     /// `found` is most specific first.

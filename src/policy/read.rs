@@ -2,8 +2,10 @@
 
 use compact_str::CompactString;
 
+use super::calendar;
 use super::field::Field;
 use super::ignore::Ignore;
+use super::mark::Mark;
 use super::merge::Merge;
 use super::pattern::TicketPattern;
 use super::rule_name::{RuleName, Severity};
@@ -13,11 +15,14 @@ use super::shape::{Result, choice, duration, list, mapping, pattern, text, unkno
 use crate::parse::date;
 use crate::parse::document::SyntaxError;
 use crate::parse::text::squeeze;
-use crate::parse::value::{Entry, Node, Span, Value};
+use crate::parse::value::{Entry, Node, Value};
 
-pub const KEYS: [&str; 14] = [
+pub const KEYS: [&str; 17] = [
     "max_age",
     "expiring_within",
+    "max_override",
+    "calendar",
+    "marks",
     "owners",
     "flags",
     "not_flags",
@@ -67,6 +72,9 @@ impl Policy {
         match entry.key.as_str() {
             "max_age" => self.max_age = duration(node)?,
             "expiring_within" => self.expiring_within = duration(node)?,
+            "max_override" => self.max_override = duration(node)?,
+            "calendar" => self.calendar = list(node, calendar::read_entry)?,
+            "marks" => self.marks = list(node, Mark::read)?,
             "owners" => self.owners = list(node, text)?,
             "flags" => self.flags = list(node, squeezed_name)?,
             "not_flags" => self.not_flags = list(node, pattern)?,
@@ -74,7 +82,9 @@ impl Policy {
                 self.narrow(&list(node, text)?).map_err(|why| SyntaxError::new(why.to_string(), node.span))?
             }
             "fields" => self.add_field_names(node)?,
-            "required_fields" => self.required_fields = list(node, |name| field(&text(name)?, name.span))?,
+            "required_fields" => {
+                self.required_fields = list(node, |name| Field::named(&text(name)?, name.span))?
+            }
             "date_order" => self.date_order = Some(date_order(node)?),
             "severity" => {
                 self.severity = mapping(node, "`severity`")?.iter().map(severity).collect::<Result<_>>()?
@@ -97,7 +107,7 @@ impl Policy {
     /// A site's names come first, so that they beat the built-in ones.
     fn add_field_names(&mut self, node: &Node) -> Result<()> {
         for entry in mapping(node, "`fields`")? {
-            let field = field(&entry.key, entry.key_span)?;
+            let field = Field::named(&entry.key, entry.key_span)?;
             let names = list(&entry.node, squeezed_name)?;
             self.fields.splice(..0, names.into_iter().map(|name| (name, field)));
         }
@@ -109,6 +119,12 @@ fn check_lookup_options(node: &Node) -> Result<()> {
     for entry in mapping(node, "`lookup_options`")? {
         if !KEYS.contains(&entry.key.as_str()) {
             return Err(unknown(&entry.key, entry.key_span, "setting", &KEYS));
+        }
+        if entry.key == "calendar" {
+            return Err(SyntaxError::new(
+                "every level adds to `calendar`, so it takes no merge",
+                entry.key_span,
+            ));
         }
         Merge::read(&entry.node)?;
     }
@@ -125,11 +141,6 @@ fn squeezed_name(node: &Node) -> Result<CompactString> {
         ));
     }
     Ok(squeeze(&name))
-}
-
-fn field(name: &str, span: Span) -> Result<Field> {
-    let found = Field::ALL.into_iter().find(|field| field.names().contains(&name));
-    found.ok_or_else(|| unknown(name, span, "field", &Field::ALL.map(Field::name)))
 }
 
 fn date_order(node: &Node) -> Result<date::Order> {

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::field::Field;
 use super::ignore::Ignore;
+use super::mark::Mark;
 use super::pattern::TicketPattern;
 use super::rule_name::{RuleName, Severity};
 use super::schema::Schemas;
@@ -22,6 +23,10 @@ use crate::parse::value::Node;
 pub struct Policy {
     pub max_age: SignedDuration,
     pub expiring_within: SignedDuration,
+    pub max_override: SignedDuration,
+    /// Each a mapping of a freeze's fields.
+    pub calendar: Vec<Node>,
+    pub marks: Vec<Mark>,
     pub owners: Vec<String>,
     /// Beyond the built-in ones, squeezed.
     pub flags: Vec<CompactString>,
@@ -46,6 +51,9 @@ impl Default for Policy {
         Self {
             max_age: SignedDuration::from_secs(90 * DAY),
             expiring_within: SignedDuration::from_secs(7 * DAY),
+            max_override: SignedDuration::from_secs(DAY),
+            calendar: Vec::new(),
+            marks: Vec::new(),
             owners: Vec::new(),
             flags: Vec::new(),
             not_flags: Vec::new(),
@@ -88,7 +96,10 @@ pub fn default_value(key: &str) -> Option<Node> {
         "max_age" => days(policy.max_age),
         "expiring_within" => days(policy.expiring_within),
         "required_fields" => policy.required_fields.iter().map(|field| field.name()).collect(),
-        "owners" | "flags" | "not_flags" | "facts" | "ignore" | "allow_unmanaged" => json!([]),
+        "max_override" => json!(format!("{}h", policy.max_override.as_hours())),
+        "calendar" | "marks" | "owners" | "flags" | "not_flags" | "facts" | "ignore" | "allow_unmanaged" => {
+            json!([])
+        }
         "fields" | "severity" | "schemas" => json!({}),
         _ => return None,
     };

@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use super::findings::Report;
 use crate::audit::host::HostReport;
 use crate::audit::summary::Summary;
-use crate::freeze::judgement::{State, Verdict};
+use crate::freeze::exemption::State;
+use crate::freeze::judgement::Verdict;
 use crate::parse::text::printable;
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
@@ -66,7 +67,7 @@ impl Report for Prometheus {
         HostReport { host, judgement, .. }: &HostReport,
         _: &mut dyn Write,
     ) -> io::Result<()> {
-        if judgement.verdict == Verdict::Unknown {
+        if judgement.verdict() == Verdict::Unknown {
             self.unknown.insert(labels(&[("host", host)]), 1);
         }
         for exemption in &judgement.exemptions {
@@ -74,7 +75,7 @@ impl Report for Prometheus {
             let ticket = exemption.text(Field::Ticket).unwrap_or_default();
             let labels = labels(&[
                 ("host", host),
-                ("key", &exemption.key),
+                ("key", exemption.key()),
                 ("ticket", ticket),
                 ("state", exemption.state.name()),
             ]);

@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
+use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::json;
 
 use super::json::CoverageRecord;
 use super::json_writer::{self, VERSION};
@@ -13,6 +15,8 @@ use super::text;
 use crate::audit::host::HostReport;
 use crate::audit::summary::Summary;
 use crate::freeze::judgement::Verdict;
+use crate::freeze::overriding::Override;
+use crate::freeze::record::Source;
 use crate::freeze::row::Row;
 use crate::parse::text::{count, printable};
 use crate::parse::time;
@@ -25,6 +29,26 @@ pub struct Register {
     pub rows: Vec<Row>,
     pub unknown: Vec<Unknown>,
     clear: Vec<String>,
+    /// By their JSON, since many hosts share each.
+    calendar: IndexMap<String, Blackout>,
+    /// The hosts that nothing but the calendar freezes, and that so have no row.
+    frozen_by_calendar: Vec<String>,
+    overrides: Vec<HostOverride>,
+}
+
+/// An entry of the policy's calendar.
+#[derive(Serialize)]
+struct Blackout {
+    #[serde(flatten)]
+    row: Row,
+    hosts: usize,
+}
+
+#[derive(Serialize)]
+struct HostOverride {
+    host: String,
+    #[serde(flatten)]
+    terms: Override,
 }
 
 #[derive(Clone, Serialize)]
@@ -39,6 +63,9 @@ struct Document<'a> {
     exemptions: &'a [Row],
     unknown: Vec<Unknown>,
     clear: &'a [String],
+    calendar: Vec<&'a Blackout>,
+    frozen_by_calendar: &'a [String],
+    overrides: &'a [HostOverride],
     summary: CoverageRecord<'a>,
 }
 
@@ -53,19 +80,87 @@ pub fn cells(row: &Row) -> [String; 8] {
         cell(&row.ticket),
         row.ticket_state.unwrap_or_default().into(),
         cell(&row.owner),
-        cell(&row.reason),
+        reason_with_terms(row),
     ]
+}
+
+fn reason_with_terms(row: &Row) -> String {
+    let in_inventory = if row.source == Source::Inventory { "in the inventory" } else { "" };
+    let terms: Vec<&str> = [&row.limits, in_inventory].into_iter().filter(|term| !term.is_empty()).collect();
+    let reason = row.reason.clone().unwrap_or_default();
+    if terms.is_empty() { reason } else { format!("{reason} ({})", terms.join(", ")).trim_start().into() }
+}
+
+const CSV_TITLES: [&str; 16] = [
+    "host",
+    "state",
+    "age_days",
+    "expires",
+    "ticket",
+    "ticket_state",
+    "owner",
+    "reason",
+    "since",
+    "key",
+    "source",
+    "approver",
+    "starts",
+    "only",
+    "during",
+    "except",
+];
+
+fn csv_cells(row: &Row) -> [String; 16] {
+    fn cell(value: &Option<impl ToString>) -> String {
+        value.as_ref().map(ToString::to_string).unwrap_or_default()
+    }
+    fn list(items: &Option<Vec<impl ToString>>) -> String {
+        items.iter().flatten().map(ToString::to_string).collect::<Vec<_>>().join("; ")
+    }
+    [
+        row.host.clone(),
+        row.state.name().into(),
+        cell(&row.age_days),
+        cell(&row.expires),
+        cell(&row.ticket),
+        cell(&row.ticket_state),
+        cell(&row.owner),
+        cell(&row.reason),
+        cell(&row.since),
+        row.key.clone(),
+        <&str>::from(row.source).into(),
+        cell(&row.approver),
+        cell(&row.starts),
+        list(&row.only),
+        list(&row.during),
+        list(&row.except),
+    ]
+}
+
+fn csv_cells_of_host<'a>(host: &'a str, state: &'a str, reason: &'a str) -> [&'a str; 16] {
+    let mut cells = [""; 16];
+    (cells[0], cells[1], cells[7]) = (host, state, reason);
+    cells
 }
 
 impl Register {
     pub fn add(&mut self, HostReport { host, judgement, .. }: &HostReport, now: Timestamp) {
-        self.rows.extend(Row::all(host, judgement, now));
-        match judgement.verdict {
+        self.rows.extend(judgement.exemptions.iter().map(|exemption| Row::new(host, exemption, now)));
+        for entry in &judgement.calendar {
+            let row = Row { key: "calendar".into(), ..Row::new("", entry, now) };
+            self.calendar.entry(json!(row).to_string()).or_insert(Blackout { row, hosts: 0 }).hosts += 1;
+        }
+        self.overrides
+            .extend(judgement.overriding.clone().map(|terms| HostOverride { host: host.clone(), terms }));
+        match judgement.verdict() {
             Verdict::Unknown => {
                 let causes: Vec<String> = judgement.problems.iter().map(ToString::to_string).collect();
                 self.unknown.push(Unknown { host: host.clone(), cause: causes.join("; ") });
             }
             Verdict::Clear => self.clear.push(host.clone()),
+            Verdict::Frozen if !judgement.exemptions.iter().any(|exemption| exemption.blocks(&[])) => {
+                self.frozen_by_calendar.push(host.clone())
+            }
             Verdict::Frozen | Verdict::Stale => {}
         }
     }
@@ -103,46 +198,27 @@ impl Register {
             exemptions: &self.rows,
             unknown: self.all_unknown(summary),
             clear: &self.clear,
+            calendar: self.calendar.values().collect(),
+            frozen_by_calendar: &self.frozen_by_calendar,
+            overrides: &self.overrides,
             summary: CoverageRecord::new(summary),
         }
     }
 
     /// With no room for a footer, CSV accounts for the other hosts in rows of their own.
     fn csv(&self, summary: &Summary) -> Table {
-        let mut table = Table::new([
-            "host",
-            "state",
-            "age_days",
-            "expires",
-            "ticket",
-            "ticket_state",
-            "owner",
-            "reason",
-            "since",
-            "key",
-        ]);
-        for row in &self.rows {
-            let [host, state, _, expires, ticket, ticket_state, owner, reason] = cells(row);
-            let age = row.age_days.map(|days| days.to_string()).unwrap_or_default();
-            let since = row.since.map(|since| since.to_string()).unwrap_or_default();
-            table.push([
-                host,
-                state,
-                age,
-                expires,
-                ticket,
-                ticket_state,
-                owner,
-                reason,
-                since,
-                row.key.clone(),
-            ]);
+        let mut table = Table::new(CSV_TITLES);
+        for row in self.rows.iter().chain(self.calendar.values().map(|blackout| &blackout.row)) {
+            table.push(csv_cells(row));
         }
         for Unknown { host, cause } in &self.all_unknown(summary) {
-            table.push([host, "unknown", "", "", "", "", "", cause, "", ""]);
+            table.push(csv_cells_of_host(host, "unknown", cause));
+        }
+        for host in &self.frozen_by_calendar {
+            table.push(csv_cells_of_host(host, "calendar", ""));
         }
         for host in &self.clear {
-            table.push([host, "clear", "", "", "", "", "", "", "", ""]);
+            table.push(csv_cells_of_host(host, "clear", ""));
         }
         table
     }
@@ -156,7 +232,20 @@ impl Register {
         for Unknown { host, cause } in &self.unknown {
             unknown.push([host, cause]);
         }
-        [exemptions, unknown].into_iter().filter(|table| !table.is_empty()).collect()
+        let mut calendar = Table::new(["Calendar", "State", "Expires", "Hosts"]);
+        for Blackout { row, hosts } in self.calendar.values() {
+            calendar.push([
+                reason_with_terms(row),
+                row.state.name().into(),
+                row.expires.clone().unwrap_or_default(),
+                hosts.to_string(),
+            ]);
+        }
+        let mut overrides = Table::new(["Overridden host", "Override"]);
+        for HostOverride { host, terms } in &self.overrides {
+            overrides.push([host, &terms.describe()]);
+        }
+        [exemptions, calendar, overrides, unknown].into_iter().filter(|table| !table.is_empty()).collect()
     }
 
     fn closing_lines(&self, summary: &Summary) -> Vec<String> {

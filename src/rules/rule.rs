@@ -7,7 +7,9 @@ use super::fix::{Edit, Fix};
 use crate::facts::cause::{Cause, FaultKind};
 use crate::facts::evidence::{Directory, Trust};
 use crate::facts::snapshot::{Fact, Origin, Snapshot};
-use crate::freeze::judgement::{Exemption, Judgement, Occasion};
+use crate::freeze::exemption::{Exemption, Occasion};
+use crate::freeze::judgement::{Judgement, path_of};
+use crate::freeze::record::Source;
 use crate::parse::value::{KeyPath, Node, Span};
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
@@ -160,10 +162,19 @@ impl<'a> Subject<'a> {
         help: &str,
     ) {
         let span = field
-            .and_then(|field| exemption.written(field))
-            .map_or(exemption.flag_span, |written| written.span);
-        let fact = &self.snapshot.facts[exemption.fact];
-        self.report(fact, format!("{} {predicate}", exemption.title()), help).key(&exemption.key).at(span);
+            .and_then(|field| exemption.record.written(field))
+            .map_or(exemption.record.span, |written| written.span);
+        let message = format!("{} {predicate}", exemption.title());
+        self.report_in(exemption.record.source, message, help).key(exemption.key()).at(span);
+    }
+
+    pub fn report_in(&mut self, source: Source, message: String, help: impl Into<String>) -> &mut Draft<'a> {
+        match source {
+            Source::Host(index) => self.report(&self.snapshot.facts[index], message, help),
+            Source::Inventory | Source::Calendar => {
+                self.report_path(path_of(source, self.snapshot), message, help)
+            }
+        }
     }
 
     /// The draft that this rule has made for this cause. If there is none, the next draft counts as it.

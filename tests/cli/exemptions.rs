@@ -72,7 +72,7 @@ fn each_way_of_writing_a_freeze_has_its_verdict() {
 #[test]
 fn only_a_missing_directory_is_clear() {
     let sandbox = Sandbox::new();
-    sandbox.run("guard nowhere").exits(0).on_stdout("nowhere does not exist");
+    sandbox.run("guard ./nowhere").exits(0).on_stdout("nowhere does not exist");
     sandbox.link("dangling", "nowhere").write("plain", "");
     for path in ["dangling", "dangling/", "dangling/facts.d", "plain", "plain/facts.d"] {
         sandbox.run(&format!("guard {path}")).exits(3);

@@ -32,6 +32,21 @@ fn a_stored_survey_still_opens_whole_and_is_judged_anew() {
 }
 
 #[test]
+fn a_stored_survey_of_format_2_still_opens_whole() {
+    let register = Sandbox::new()
+        .shell("$FACTSD exemptions $FORMATS/survey-2.jsonl --as-of 2027-01-05T13:00Z --format json")
+        .json();
+    let mut tickets = column(&register["exemptions"], "ticket");
+    tickets.sort();
+    assert_eq!(tickets, ["CHG0004417", "CHG0004502", "CHG0004600", "CHG0004700"]);
+    assert_eq!(
+        column(&register["exemptions"], "source").iter().filter(|source| *source == "inventory").count(),
+        2
+    );
+    assert_eq!(column(&register["overrides"], "host"), ["db"]);
+}
+
+#[test]
 fn a_damaged_line_costs_one_host_and_a_cut_survey_is_not_whole() {
     let sandbox = Sandbox::new();
     let unknown =
@@ -42,7 +57,7 @@ fn a_damaged_line_costs_one_host_and_a_cut_survey_is_not_whole() {
     assert_eq!(unknown(SURVEY.lines().take(3).collect::<Vec<_>>().join("\n")).len(), 4);
     assert_eq!(unknown(SURVEY.lines().next().unwrap().into()), ["(5 unnamed)"]);
     sandbox
-        .write("s.jsonl", SURVEY.replace(r#"survey":1"#, r#"survey":2"#))
+        .write("s.jsonl", SURVEY.replace(r#"survey":1"#, r#"survey":3"#))
         .run("audit s.jsonl")
         .exits(2)
         .on_stderr("newer factsd");

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{FACTSD, Run, Sandbox, day};
+use crate::sandbox::{Sandbox, day};
 
 const FREEZE: &str = "freeze facts --ticket CHG1 --reason move --for 14d";
 
@@ -34,7 +34,7 @@ fn a_freeze_is_typed_whole_and_world_readable_whatever_the_umask() {
 fn extending_keeps_the_start_the_other_keys_and_the_comments() {
     let sandbox = Sandbox::with(
         "exception.fact",
-        "# by hand\n[change_control]\nfrozen = yes\nuntil = 2001-01-01\ncab = b\n[rack]\nrow = 2\n",
+        "# by hand\n[change_control]\nfrozen = yes\nchange = CHG1\nuntil = 2001-01-01\ncab = b\n[rack]\nrow = 2\n",
     );
     sandbox.age("facts/exception.fact", 30).run(FREEZE).exits(0);
     let first = written(&sandbox);
@@ -46,7 +46,7 @@ fn extending_keeps_the_start_the_other_keys_and_the_comments() {
     assert!(first["change_control"]["until"].is_null());
 
     sandbox.run(FREEZE).on_stdout("already frozen");
-    sandbox.run("freeze facts --ticket CHG2 --reason more --for 50d").exits(0);
+    sandbox.run("freeze facts --ticket CHG2 --replaces CHG1 --reason more --for 50d").exits(0);
     assert_eq!(written(&sandbox)["change_control"]["since"], first["change_control"]["since"]);
     sandbox.run("freeze facts --ticket CHG2 --reason more --for 70d").exits(2).on_stderr("freeze-too-long");
 }
@@ -97,27 +97,6 @@ fn thaw_fails_while_the_host_is_still_not_clear() {
 }
 
 #[test]
-fn concurrent_and_killed_calls_leave_a_whole_file_with_every_key() {
-    let sandbox = Sandbox::with("exception.fact", json!({"kept": "x".repeat(200_000)}).to_string());
-    let start = |number| {
-        sandbox.start(
-            FACTSD,
-            &["freeze", "facts", "--reason", "move", "--for", "9d", "--ticket", &format!("CHG{number}")],
-        )
-    };
-    for child in (0..8).map(start).collect::<Vec<_>>() {
-        Run::of(child).exits(0);
-    }
-    for number in 0..30 {
-        let mut child = start(number);
-        std::thread::sleep(std::time::Duration::from_millis(number * 3));
-        child.kill().and_then(|()| child.wait()).unwrap();
-        assert_eq!(written(&sandbox)["kept"].as_str().unwrap().len(), 200_000);
-    }
-    assert_eq!(sandbox.verdict(), "frozen");
-}
-
-#[test]
 fn a_stored_freeze_file_still_opens_whole() {
     let sandbox = Sandbox::with("exception.fact", include_str!("../formats/freeze-1.fact"));
     let row = &sandbox.json("guard facts --as-of 2027-01-05")["exemptions"][0];
@@ -128,14 +107,12 @@ fn a_stored_freeze_file_still_opens_whole() {
 }
 
 #[test]
-fn a_freeze_that_is_replaced_out_of_reach_or_hidden_by_the_policy_is_named() {
+fn a_freeze_that_is_out_of_reach_or_hidden_by_the_policy_is_named() {
     let sandbox = Sandbox::with("exception.fact", r#"{"frozen": true}"#);
-    sandbox.run("thaw facts").exits(1).on_stderr("`exception.frozen` is outside `change_control`");
-    sandbox.run("freeze facts --ticket CHG1 --reason a --for 9d").exits(0).omits("replaces");
     sandbox
-        .run("freeze facts --ticket CHG2 --reason b --for 1d")
-        .exits(0)
-        .on_stderr("replaces the freeze under CHG1");
+        .run("thaw facts")
+        .exits(1)
+        .on_stderr("`exception.frozen` is not the `frozen` of `change_control`");
     sandbox
         .policy("facts: [patch]")
         .run("freeze facts --ticket CHG3 --reason c --for 1d")

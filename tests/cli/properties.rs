@@ -68,11 +68,14 @@ fn the_guard_and_the_register_agree() {
         .zip(column(&register["exemptions"], "state"))
         .collect();
     for host in (0..150).map(|number| number.to_string()) {
-        let expected = match () {
-            () if rows.contains(&(host.clone(), "active".into())) => "frozen",
-            () if column(&register["unknown"], "host").contains(&host) => "unknown",
-            () if rows.iter().any(|(name, _)| *name == host) => "stale",
-            () => "clear",
+        let expected = if rows.contains(&(host.clone(), "active".into())) {
+            "frozen"
+        } else if column(&register["unknown"], "host").contains(&host) {
+            "unknown"
+        } else if rows.iter().any(|(name, _)| *name == host) {
+            "stale"
+        } else {
+            "clear"
         };
         assert_eq!(sandbox.json(&format!("guard hosts/{host}"))["verdict"], expected, "{host}");
     }

@@ -128,7 +128,11 @@ impl Sandbox {
     }
 
     pub fn verdict(&self) -> String {
-        self.json("guard facts")["verdict"].as_str().unwrap().into()
+        self.verdict_with("")
+    }
+
+    pub fn verdict_with(&self, flags: &str) -> String {
+        self.json(format!("guard facts {flags}").trim_end())["verdict"].as_str().unwrap().into()
     }
 }
 

@@ -16,7 +16,16 @@ const FILTERS: [(&str, &str); 4] = [
     (r"/\S*/\.tmp\w{6}", "[sandbox]"),
     (r"script-src 'sha256-[^']+'", "script-src [hash]"),
     (r"(?s)<(style|script)>.*?</(style|script)>", "[$1]"),
-    (env!("CARGO_PKG_VERSION"), "[version]"),
+    (
+        concat!(
+            env!("CARGO_PKG_VERSION_MAJOR"),
+            r"\.",
+            env!("CARGO_PKG_VERSION_MINOR"),
+            r"\.",
+            env!("CARGO_PKG_VERSION_PATCH")
+        ),
+        "[version]",
+    ),
 ];
 
 fn lay_file(sandbox: &Sandbox, header: &str, content: &str) {

@@ -46,7 +46,7 @@ def test_every_policy_that_the_manual_shows_loads(work):
     (work / "data").mkdir()
     assert [
         factsd("lookup", "max_age", "--config", write(work / "shown.yml", text)).stderr for text in policies
-    ] == [""] * 3
+    ] == [""] * 5
 
 
 def test_the_rule_reference_is_current():
@@ -64,7 +64,7 @@ def test_every_link_leads_somewhere():
 
 def test_every_help_has_an_example():
     commands = re.findall(r"^  (\w+)  ", factsd("--help").stdout.split("Options:")[0], re.M)
-    assert len(commands) == 15
+    assert len(commands) == 16
     for command in set(commands) - {"help"}:
         assert f"\n  factsd {command}" in factsd(command, "--help").stdout, command
 

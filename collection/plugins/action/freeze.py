@@ -13,6 +13,8 @@ class ActionModule(ActionBase):
         super().run(tmp, task_vars)
         call = Call(self, task_vars or {}, self._task.args)
         call.add_policy()
+        if call.arguments.get("state") == "absent":
+            call.add_inventory()
         try:
             result = call.run("freeze", controller_audits=True)
         except NoBinary as missing:

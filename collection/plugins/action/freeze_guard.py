@@ -24,6 +24,7 @@ class ActionModule(ActionBase):
             call = Call(self, variables, self._task.args)
             call.take_variables(COLLECTING)
             call.add_policy()
+            call.add_inventory()
             return call.run("freeze_guard")
         except NoBinary as missing:
             result = _unknown(str(missing))

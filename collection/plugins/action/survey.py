@@ -48,6 +48,7 @@ class ActionModule(ActionBase):
             call.take_variables(COLLECTING)
             record["scope"] = call.scope()
             call.add_policy()
+            record["variables"] = call.add_inventory()
             result = call.run("survey")
             record.update(
                 {"cause": result["msg"]} if result.get("failed") else {"evidence": result["evidence"]}

@@ -9,15 +9,20 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ansible.errors import AnsibleActionFail
+from ansible.errors import AnsibleActionFail, AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible_collections.factsd.core.plugins.plugin_utils.binaries import run_on_controller
+from ansible_collections.factsd.core.plugins.plugin_utils.inventory import (
+    as_list,
+    declaring_variables,
+    marked_variables,
+)
 from ansible_collections.factsd.core.plugins.plugin_utils.transport import Result, Transport, untemplatable
 
 Variables = dict[str, Any]
 
 # The arguments of a collecting module that a `factsd_*` variable can also give.
-COLLECTING = ("dialect", "custom_dir", "timeout", "jobs", "max_size", "max_depth", "max_files")
+COLLECTING = ("dialect", "custom_dir", "timeout", "jobs", "max_size", "max_total", "max_depth", "max_files")
 SETUP = ("setup", "ansible.builtin.setup", "ansible.legacy.setup")
 _GATHERERS = (
     *SETUP,
@@ -46,9 +51,8 @@ class Call:
         if delegated:
             self._templar = self._templar.copy_with_new_env(available_variables=delegated)
         self.host = str(self._task.delegate_to or task_vars["inventory_hostname"])
-        if os.path.realpath(action._loader.get_basedir()) == _SHIPPED_PLAYBOOKS:
-            self._refuse_unloaded_variables()
         self.arguments = {name: value for name, value in given.items() if value is not None}
+        self._refuse_unloaded_variables({})
         if "fact_path" not in self.arguments:
             self._default("fact_path", self._gathered_path())
         self.take_variables(["fact_path"])
@@ -87,7 +91,28 @@ class Call:
             flags.append(f"--config={config}" if config else f"--also-from={basedir}")
             resolved = json.loads(run_on_controller("internal", "policy", *flags))
         given = self.arguments.get("policy", {})
-        self.arguments["policy"] = {**resolved, **given} if isinstance(given, Mapping) else given
+        if not isinstance(given, Mapping):
+            return
+        self.arguments["policy"] = {**resolved, **given}
+        if "calendar" in resolved and "calendar" in given:
+            self.arguments["policy"]["calendar"] = [*resolved["calendar"], *as_list(given["calendar"])]
+
+    def add_inventory(self) -> Variables:
+        """Passes on, and returns, the variables that can declare a freeze. It needs the policy."""
+        given = self.arguments.get("policy")
+        policy = given if isinstance(given, Mapping) else {}
+        if policy.get("marks"):
+            self._refuse_unloaded_variables(policy)
+        # A null shows that a marked variable was asked for, and is not set.
+        variables: Variables = dict.fromkeys(marked_variables(policy))
+        for name in declaring_variables(self._variables, policy):
+            try:
+                variables[name] = json.loads(json.dumps(self.variable(name), default=str))
+            except AnsibleError as error:
+                raise AnsibleActionFail(f"{name} may declare a freeze, and cannot be read: {error}") from None
+        self.arguments["_ansible_factsd_variables"] = variables
+        self.arguments["_ansible_factsd_groups"] = list(self._variables.get("group_names", []))
+        return variables
 
     def run(self, module: str, *, controller_audits: bool = False) -> Result:
         """With `controller_audits`, an agent hands back what it has no rules to judge."""
@@ -114,8 +139,10 @@ class Call:
         given = json.dumps({**self.arguments, "_ansible_factsd_host": self.host, **handed_back}, default=str)
         return untemplatable(json.loads(run_on_controller("internal", step, given=given)))
 
-    def _refuse_unloaded_variables(self) -> None:
+    def _refuse_unloaded_variables(self, policy: Mapping[str, Any]) -> None:
         """Ansible looks for group_vars beside a playbook, and a shipped one is not where the user's are."""
+        if os.path.realpath(self._action._loader.get_basedir()) != _SHIPPED_PLAYBOOKS:
+            return
         sources = map(Path, self._variables.get("ansible_inventory_sources", []))
         if any((source if source.is_dir() else source.parent).resolve() == Path.cwd() for source in sources):
             return
@@ -125,7 +152,9 @@ class Call:
         for path in (
             path for kind in owners for name in owners[kind] for path in find(os.path.abspath(kind), name)
         ):
-            names = re.findall(r"^factsd_\w+", Path(path).read_text("utf-8", "replace"), re.MULTILINE)
+            defined = re.findall(r"^\w+", Path(path).read_text("utf-8", "replace"), re.MULTILINE)
+            names = [name for name in defined if name.startswith("factsd_")]
+            names += declaring_variables(defined, policy)
             if unloaded := [name for name in names if name not in overridden]:
                 raise AnsibleActionFail(
                     f"{path} sets {unloaded[0]}, but Ansible does not load it for a collection's playbook; "

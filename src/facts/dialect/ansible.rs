@@ -26,6 +26,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     layout: Layout::OneFactPerFile,
     has_layers: false,
     default_directories: || vec![DIRECTORY.into()],
+    roots_directories: &[],
     in_reading_order: |paths| paths.to_vec(),
     read_last: None,
     role,

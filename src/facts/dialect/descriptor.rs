@@ -18,6 +18,8 @@ pub struct Descriptor {
     /// Whether its files are layers, which are meant to override one another.
     pub has_layers: bool,
     pub default_directories: fn() -> Vec<PathBuf>,
+    /// Those that would be among the defaults if root were running.
+    pub roots_directories: &'static [&'static str],
     /// From the paths that a user gives to the directories to read, of which a later one wins.
     pub in_reading_order: fn(&[PathBuf]) -> Vec<PathBuf>,
     /// A file that is read after the others of its directory, whatever their names.

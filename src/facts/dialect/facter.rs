@@ -39,6 +39,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     layout: Layout::SeveralFactsPerFile,
     has_layers: false,
     default_directories,
+    roots_directories: &SYSTEM_DIRECTORIES,
     // In Facter, the first directory wins.
     in_reading_order: |paths| paths.iter().rev().cloned().collect(),
     read_last: None,

@@ -24,6 +24,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     has_layers: true,
     default_directories: || vec!["/etc/sysinspect".into()],
     in_reading_order: |roots| roots.iter().flat_map(|root| directories_in(root)).collect(),
+    roots_directories: &[],
     read_last: Some(MASTER),
     role,
     run_script: script::run_directly,

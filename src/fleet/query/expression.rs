@@ -121,7 +121,7 @@ impl Query {
             Self::Not(query) => query.matches(candidate).map(|answer| !answer),
             Self::Term(Subject::Host, test) => test.passes_text(&candidate.host.name),
             Self::Term(Subject::Group, test) => matches_group(test, &candidate.host.groups),
-            Self::Term(Subject::Verdict, test) => matches_verdict(test, candidate.judgement.verdict),
+            Self::Term(Subject::Verdict, test) => matches_verdict(test, candidate.judgement.verdict()),
             Self::Term(Subject::Key(key), test) => matches_key(test, key, candidate),
         }
     }
@@ -149,7 +149,7 @@ fn matches_key(test: &Test, key: &str, candidate: &Candidate) -> Option<bool> {
     match candidate.find(key) {
         Found::Value(value) => test.passes(value, is_flag),
         // A misspelt flag is missing under its right name.
-        Found::Nothing if is_flag && candidate.judgement.verdict == Verdict::Unknown => None,
+        Found::Nothing if is_flag && candidate.judgement.verdict() == Verdict::Unknown => None,
         Found::Nothing => Some(false),
         Found::Unknown => None,
     }

@@ -7,7 +7,7 @@ use super::expression::{Candidate, Exclusion, Found, Query};
 use crate::facts::snapshot::Snapshot;
 use crate::fleet::host::{Host, NotSeen};
 use crate::fleet::walk::Fleet;
-use crate::freeze::judgement::Occasion;
+use crate::freeze::exemption::Occasion;
 use crate::parse::value::Node;
 use crate::policy::hierarchy::Policies;
 use crate::policy::settings::Policy;
@@ -110,7 +110,7 @@ impl Search<'_> {
 
 fn show(candidate: &Candidate, key: &str) -> Shown {
     match key {
-        "@verdict" => Shown::Value(Node::text(candidate.judgement.verdict.name())),
+        "@verdict" => Shown::Value(Node::text(candidate.judgement.verdict().name())),
         "@group" => Shown::Value(json!(candidate.host.groups).into()),
         _ => match candidate.find(key) {
             Found::Value(value) => Shown::Value(value.clone()),

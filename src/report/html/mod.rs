@@ -16,12 +16,12 @@ use super::text;
 use crate::audit::host::HostReport;
 use crate::audit::summary::Summary;
 use crate::fleet::source::{Source, SourceKind};
-use crate::freeze::judgement::{State, Verdict};
+use crate::freeze::exemption::State;
+use crate::freeze::judgement::Verdict;
 use crate::parse::text::count;
 use crate::parse::time;
 use crate::policy::rule_name::Severity;
 use crate::rules::settled::Findings;
-use crate::sys::read;
 use escaped::Escaped;
 
 const STYLE: &str = include_str!("page.css");
@@ -48,7 +48,7 @@ impl Html {
         let provenance = |source: &Source| Provenance {
             kind: source.kind(),
             path: source.path().display().to_string(),
-            sha256: read::sha256_of(source.path()).ok(),
+            sha256: source.sha256(),
         };
         Self {
             now,
@@ -200,7 +200,7 @@ impl Report for Html {
     }
 
     fn add_host(&mut self, report: &HostReport, _: &mut dyn Write) -> io::Result<()> {
-        self.add(&report.host, report.judgement.verdict.name(), &report.findings);
+        self.add(&report.host, report.judgement.verdict().name(), &report.findings);
         self.register.add(report, self.now);
         Ok(())
     }

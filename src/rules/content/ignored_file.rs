@@ -30,6 +30,14 @@ fn ignored<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
     }
     let looks =
         if misnamed::looks_like_a_freeze(fact, subject.policy) { " looks like a freeze, but" } else { "" };
+    if name.contains('/') {
+        subject.report(
+            fact,
+            format!("{name}{looks} is not read, because it is in a subdirectory"),
+            "move it up, or out of this directory",
+        );
+        return;
+    }
     let dialect = subject.snapshot.dialect.descriptor();
     let suffix = dialect.data_suffix;
     let if_a_script =

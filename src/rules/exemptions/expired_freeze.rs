@@ -1,4 +1,4 @@
-use crate::freeze::judgement::{Exemption, State};
+use crate::freeze::exemption::{Exemption, State};
 use crate::parse::text::count;
 use crate::parse::time;
 use crate::policy::field::Field;
@@ -23,6 +23,6 @@ fn expired(subject: &mut Subject, exemption: &Exemption) {
         days => format!("{} ago", count(days, "day")),
     };
     let ask = exemption.text(Field::Owner).map(|owner| format!("ask {owner}; then ")).unwrap_or_default();
-    let help = format!("{ask}lift it (`factsd thaw`), or extend it under an open ticket (`factsd freeze`)");
+    let help = format!("{ask}{}, or extend it under an open ticket", super::way_to_lift(exemption));
     subject.report_freeze(exemption, Some(Field::Expires), &format!("expired on {expires}, {ago}"), &help);
 }

@@ -1,4 +1,4 @@
-use crate::freeze::judgement::{Exemption, State};
+use crate::freeze::exemption::Exemption;
 use crate::parse::time;
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
 fn expiring(subject: &mut Subject, exemption: &Exemption) {
     let horizon = time::after(subject.occasion.now, subject.policy.expiring_within);
     if let Some(expires) =
-        exemption.expires().filter(|expires| exemption.state == State::Active && expires.start() <= horizon)
+        exemption.expires().filter(|expires| !exemption.state.is_overdue() && expires.start() <= horizon)
     {
         subject.report_freeze(
             exemption,

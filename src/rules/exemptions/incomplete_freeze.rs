@@ -1,4 +1,4 @@
-use crate::freeze::judgement::Exemption;
+use crate::freeze::exemption::Exemption;
 use crate::parse::date;
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
 
 fn incomplete(subject: &mut Subject, exemption: &Exemption) {
     let policy = subject.policy;
-    let missing = policy.required_fields.iter().filter(|field| exemption.written(**field).is_none());
+    let missing = policy.required_fields.iter().filter(|field| exemption.record.written(**field).is_none());
     let missing: Vec<String> = missing.map(|field| format!("`{}`", field.name())).collect();
     if !missing.is_empty() {
         let help = format!("add {} beside the flag", missing.join(" and "));

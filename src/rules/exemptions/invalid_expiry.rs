@@ -1,4 +1,4 @@
-use crate::freeze::judgement::Exemption;
+use crate::freeze::exemption::Exemption;
 use crate::parse::date::Error;
 use crate::parse::text::brief;
 use crate::policy::field::Field;
@@ -22,6 +22,7 @@ fn invalid(subject: &mut Subject, exemption: &Exemption) {
         Error::Ambiguous => {
             ("could be day-first or month-first", "write it as YYYY-MM-DD, or set `date_order` in factsd.yml")
         }
+        Error::UnknownZone => ("names no known zone", "name one such as Europe/Berlin"),
         Error::NotADate => ("is not a date", "write it as YYYY-MM-DD"),
     };
     let predicate =

@@ -3,12 +3,31 @@
 pub mod expired_freeze;
 pub mod expiring_freeze;
 pub mod freeze_too_long;
+pub mod future_since;
 pub mod incomplete_freeze;
 pub mod invalid_expiry;
+pub mod overridden_freeze;
+pub mod possible_mark;
 pub mod stale_freeze;
 pub mod ticket_closed;
 pub mod ticket_unknown;
 pub mod unclear_flag;
+
+use crate::freeze::exemption::Exemption;
+use crate::freeze::record::Source;
+use crate::parse::text::{brief, shell_word};
+use crate::policy::field::Field;
+
+/// How to lift this freeze and no other.
+fn way_to_lift(exemption: &Exemption) -> String {
+    match (exemption.record.source, exemption.text(Field::Ticket)) {
+        (Source::Inventory | Source::Calendar, _) => "remove it from the inventory".into(),
+        (Source::Host(_), Some(ticket)) => {
+            format!("lift it (`factsd thaw --ticket {}`)", shell_word(&brief(ticket)))
+        }
+        (Source::Host(_), None) => "lift it (`factsd thaw`)".into(),
+    }
+}
 
 pub static RULES: &[&super::rule::Rule] = &[
     &expired_freeze::RULE,
@@ -17,6 +36,9 @@ pub static RULES: &[&super::rule::Rule] = &[
     &incomplete_freeze::RULE,
     &invalid_expiry::RULE,
     &unclear_flag::RULE,
+    &possible_mark::RULE,
+    &future_since::RULE,
+    &overridden_freeze::RULE,
     &expiring_freeze::RULE,
     &ticket_closed::RULE,
     &ticket_unknown::RULE,

@@ -1,4 +1,4 @@
-use crate::freeze::judgement::{AgeFrom, Exemption, State};
+use crate::freeze::exemption::{AgeFrom, Exemption, State};
 use crate::parse::time;
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
@@ -8,8 +8,8 @@ pub static RULE: Rule = Rule {
     name: RuleName::StaleFreeze,
     severity: Severity::Error,
     needs: Needs::Values,
-    what: "An exemption is older than `max_age`. Its age counts from the earliest of `since`, the \
-        file's mtime and the first survey that saw it.",
+    what: "An exemption is older than `max_age`. Its age counts from `starts`, or else from the \
+        earliest of `since`, the file's mtime and the first survey that saw it.",
     why: "a freeze this old has most likely been forgotten, and the host goes unpatched",
     example: r#"{"frozen": true, "since": "2024-01-15"}"#,
     remedy: "Lift it. If it is still needed, thaw and freeze anew under a new approval.",
@@ -23,6 +23,7 @@ fn stale(subject: &mut Subject, exemption: &Exemption) {
         return;
     };
     let (evidence, field) = match from {
+        AgeFrom::Starts => ("by its own `starts`", Some(Field::Starts)),
         AgeFrom::Since => ("by its own `since`", Some(Field::Since)),
         AgeFrom::Mtime => ("by its file's mtime", None),
         AgeFrom::Survey => ("by earlier surveys", None),
@@ -34,6 +35,6 @@ fn stale(subject: &mut Subject, exemption: &Exemption) {
         exemption,
         field,
         &predicate,
-        "lift it (`factsd thaw`); if it is still needed, have it approved anew",
+        &format!("{}; if it is still needed, have it approved anew", super::way_to_lift(exemption)),
     );
 }

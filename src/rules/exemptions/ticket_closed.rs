@@ -1,4 +1,4 @@
-use crate::freeze::judgement::Exemption;
+use crate::freeze::exemption::Exemption;
 use crate::freeze::ticket::TicketState;
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
@@ -17,7 +17,10 @@ pub static RULE: Rule = Rule {
 
 fn closed(subject: &mut Subject, exemption: &Exemption) {
     if let Some(TicketState::Closed(label)) = &exemption.ticket_state {
-        let help = "lift it (`factsd thaw`), or move it to an open ticket (`factsd freeze`)";
+        let help = &format!(
+            "{}, or move it to an open ticket (`factsd freeze --replaces`)",
+            super::way_to_lift(exemption)
+        );
         subject.report_freeze(
             exemption,
             Some(Field::Ticket),

@@ -1,4 +1,4 @@
-use crate::freeze::judgement::Exemption;
+use crate::freeze::exemption::Exemption;
 use crate::freeze::ticket::TicketState;
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};

@@ -1,0 +1,76 @@
+//! What looks like an attempt at a freeze, and cannot be read as one.
+
+use super::record::Source;
+use crate::parse::text::brief;
+use crate::parse::value::Span;
+use crate::policy::field::Field;
+
+#[derive(Clone, Debug)]
+pub struct Doubt {
+    pub source: Source,
+    pub key: String,
+    pub span: Span,
+    pub kind: DoubtKind,
+}
+
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub enum DoubtKind {
+    /// With the flag that it is near.
+    Misspelt(String),
+    /// With the value, as JSON.
+    Unclear(String),
+    NoFlag,
+    /// A true `maintenance` or `locked`, which may or may not be meant to stop changes.
+    Lock,
+    /// With the flag, which is inside a value or on a line that is dropped.
+    Buried(String),
+    Unrendered,
+    NotARecord,
+    /// A field that says when the freeze is in force, or for what.
+    Unreadable {
+        field: Field,
+        why: String,
+    },
+    Repeated,
+    /// With the file that wins.
+    Overridden(String),
+    /// A store's `{}`, which is also what `setup` makes of a file that it cannot read.
+    Hollow,
+}
+
+impl DoubtKind {
+    /// Whether the key's value is not the only one that was written for it.
+    pub fn hides_a_value(&self) -> bool {
+        matches!(self, Self::Repeated | Self::Overridden(_))
+    }
+
+    /// Whether the key may be no freeze at all, so that `not_flags` is a way out.
+    pub fn may_be_plain_data(&self) -> bool {
+        !self.hides_a_value() && !matches!(self, Self::Unreadable { .. } | Self::NotARecord | Self::Hollow)
+    }
+}
+
+impl Doubt {
+    pub fn message(&self) -> String {
+        let key = &self.key;
+        match &self.kind {
+            DoubtKind::Misspelt(flag) => format!("`{key}` looks like a misspelt `{flag}`"),
+            DoubtKind::Unclear(value) => {
+                format!("the flag `{key}` is neither true nor false: {}", brief(value))
+            }
+            DoubtKind::NoFlag => format!("`{key}` looks like a freeze, but has no flag"),
+            DoubtKind::Lock => format!("`{key}` is true, which may mean that the host must not change"),
+            DoubtKind::Buried(flag) => format!("`{flag}` is written in `{key}`, but is not read as a key"),
+            DoubtKind::Unrendered => format!("`{key}` holds a template that was never rendered"),
+            DoubtKind::NotARecord => format!("`{key}` is not a mapping of a freeze's fields"),
+            DoubtKind::Unreadable { field, why } => {
+                format!("the `{}` of the freeze `{key}` cannot be read: {why}", field.name())
+            }
+            DoubtKind::Repeated => format!("`{key}` is written twice, and the later one hides a flag"),
+            DoubtKind::Overridden(by) => format!("the freeze `{key}` is overridden by {by}"),
+            DoubtKind::Hollow => {
+                format!("`{key}` is `{{}}`, which may stand for an empty or unreadable file")
+            }
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The marks that need no configuration, and what a policy's mark matches.
+
+use super::flag;
+use super::words::{self, Letters};
+use crate::parse::text::squeeze;
+use crate::parse::value::Node;
+use crate::policy::action::Action;
+use crate::policy::mark::Mark;
+
+const PATCHING: [&str; 2] = ["patch", "patching"];
+const REFUSING: [&str; 3] = ["donot", "dont", "never"];
+const STOPPING: [&str; 9] =
+    ["no", "skip", "disable", "exclude", "excludefrom", "block", "pause", "suspend", "hold"];
+const STOPPED: [&str; 8] =
+    ["disabled", "excluded", "exclude", "blocked", "paused", "suspended", "hold", "skip"];
+const PERMITTING: [&str; 5] =
+    ["enablepatching", "patchingenabled", "patchenabled", "allowpatching", "patchingallowed"];
+
+/// Puppet's modules for patching, by the name of their fact.
+const PUPPET_FACTS: [&str; 2] = ["os_patching", "pe_patch"];
+
+/// These words report on patches and reboots, and forbid nothing: `reboot_required: false`.
+const REPORTING_WORDS: [&str; 22] = [
+    "required",
+    "requires",
+    "require",
+    "needed",
+    "needs",
+    "need",
+    "pending",
+    "available",
+    "installed",
+    "applied",
+    "running",
+    "progress",
+    "failed",
+    "success",
+    "successful",
+    "last",
+    "done",
+    "missing",
+    "scheduled",
+    "complete",
+    "completed",
+    "version",
+];
+const REFUSING_WORDS: [&str; 12] = [
+    "no", "not", "never", "skip", "disable", "disabled", "exclude", "excluded", "block", "blocked",
+    "prevent", "inhibit",
+];
+const REFUSING_VALUES: [&str; 9] =
+    ["never", "none", "disabled", "skip", "excluded", "exclude", "exempt", "manual", "blocked"];
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum BuiltIn {
+    /// `do_not_patch: true`
+    WhenTrue,
+    /// `enable_patching: false`
+    WhenFalse,
+    /// `no_reboot: true`
+    RebootsWhenTrue,
+    /// `reboot_override: never`
+    RebootsWhenNever,
+}
+
+impl BuiltIn {
+    /// `parent` is the name of the mapping that holds the key.
+    pub fn of(key: &str, parent: &str) -> Option<Self> {
+        let (parent, name) = key.rsplit_once('.').unwrap_or((parent, key));
+        let parent = words::last_segment(parent);
+        if words::is_one_of(parent, &PUPPET_FACTS) {
+            match name {
+                "blocked" => return Some(Self::WhenTrue),
+                "reboot_override" => return Some(Self::RebootsWhenNever),
+                _ => {}
+            }
+        }
+        if words::is_one_of(parent, &["patching"]) && words::is_one_of(name, &["enabled", "disabled"]) {
+            return Self::named(&format!("patching_{name}"));
+        }
+        Self::named(name)
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        let letters = Letters::of(name);
+        if name.starts_with('#')
+            || !["patch", "reboot", "update", "upgrade"].iter().any(|word| letters.spell(word))
+        {
+            return None;
+        }
+        let squeezed = squeeze(name);
+        let name =
+            ["is", "os", "host"].iter().find_map(|lead| squeezed.strip_prefix(lead)).unwrap_or(&squeezed);
+        let joins = |firsts: &[&str], seconds: &[&str]| {
+            firsts.iter().any(|first| name.strip_prefix(first).is_some_and(|rest| seconds.contains(&rest)))
+        };
+        if joins(&REFUSING, &["patch", "update", "upgrade"])
+            || joins(&STOPPING, &PATCHING)
+            || joins(&PATCHING, &STOPPED)
+        {
+            Some(Self::WhenTrue)
+        } else if joins(&REFUSING, &["reboot"]) || name == "noreboot" {
+            Some(Self::RebootsWhenTrue)
+        } else {
+            PERMITTING.contains(&name).then_some(Self::WhenFalse)
+        }
+    }
+
+    /// None for a value that does not say.
+    pub fn freezes(self, value: &Node) -> Option<bool> {
+        match self {
+            Self::WhenTrue | Self::RebootsWhenTrue => flag::truth(value),
+            Self::WhenFalse => flag::truth(value).map(|truth| !truth),
+            Self::RebootsWhenNever => {
+                Some(value.as_str().is_some_and(|text| text.eq_ignore_ascii_case("never")))
+            }
+        }
+    }
+
+    pub fn only(self) -> Option<Action> {
+        matches!(self, Self::RebootsWhenTrue | Self::RebootsWhenNever).then_some(Action::Reboot)
+    }
+}
+
+/// Whether the value, or an item of it, is one that the policy's mark names. None if the value does not say.
+pub fn matches(mark: &Mark, value: &Node) -> Option<bool> {
+    let mut answer = Some(false);
+    for found in value.one_or_many() {
+        let text = found.to_string();
+        for wanted in mark.is.one_or_many() {
+            match (flag::truth(wanted), flag::truth(found)) {
+                (Some(wanted), Some(found)) if wanted == found => return Some(true),
+                _ if wanted.to_string().trim().eq_ignore_ascii_case(text.trim()) => return Some(true),
+                (Some(_), None) if !mark.is.is_list() => answer = None,
+                _ if text.contains("{{") => answer = None,
+                _ => {}
+            }
+        }
+    }
+    answer
+}
+
+/// `patching`, `patch_lock`, `os_patching`.
+pub fn is_named_for_patching(name: &str) -> bool {
+    words::has_one_of(name, &["patch", "patches", "patching"])
+}
+
+/// A key that factsd does not know, and that seems to say no to patching or to rebooting.
+pub struct Possible {
+    pub only: Option<Action>,
+}
+
+impl Possible {
+    pub fn of(key: &str, parent: &str, value: &Node) -> Option<Self> {
+        let letters = Letters::of(key);
+        let may_be_about_it =
+            letters.spell("patch") || letters.spell("reboot") || key.eq_ignore_ascii_case("enabled");
+        if !may_be_about_it || !value.is_scalar() || words::has_one_of(key, &REPORTING_WORDS) {
+            return None;
+        }
+        let topic = if key.eq_ignore_ascii_case("enabled") { parent } else { key };
+        let is_about_reboots = words::has_one_of(topic, &["reboot", "reboots", "rebooting", "autoreboot"]);
+        if !is_about_reboots && !is_named_for_patching(topic) && !words::has_one_of(topic, &["patchable"]) {
+            return None;
+        }
+        let text = value.to_string();
+        let says_no = match flag::boolean_word(&text) {
+            Some(truth) => truth == words::has_one_of(key, &REFUSING_WORDS),
+            None => words::is_one_of(&text, &REFUSING_VALUES) || BuiltIn::named(&text).is_some(),
+        };
+        says_no.then_some(Self { only: is_about_reboots.then_some(Action::Reboot) })
+    }
+}

@@ -1,0 +1,53 @@
+//! A true flag inside text: JSON that was encoded twice, Python's spelling of a mapping, an indented option.
+
+use super::found::Found;
+use super::place::Place;
+use crate::freeze::doubt::DoubtKind;
+use crate::freeze::flag::{self, Name};
+use crate::freeze::mark::BuiltIn;
+use crate::freeze::words;
+use crate::parse::value::{Entry, KeyPath};
+use crate::policy::settings::Policy;
+
+const QUOTING: [char; 5] = ['"', '\'', '\\', ' ', '\t'];
+
+pub fn in_value<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
+    let Some(text) = entry.node.as_str() else { return };
+    let path = place.path_of(entry);
+    if let Some(flag) = true_flag_in(text, &path, found.policy) {
+        found.doubt(path, entry.node.span, DoubtKind::Buried(flag));
+    }
+}
+
+/// The first flag or mark that the text sets to true. Nothing is parsed, so no depth of nesting matters.
+pub fn true_flag_in(text: &str, path: &KeyPath, policy: &Policy) -> Option<String> {
+    memchr::memchr2(b'=', b':', text.as_bytes())?;
+    let unescaped =
+        text.replace("u005c", "").replace("u005C", "").replace("\\u0022", "\"").replace("\\n", "\n");
+    for line in unescaped.lines().filter(|line| !line.trim_start().starts_with(['#', ';'])) {
+        // An assignment starts a line or a member. In "the pond is frozen: yes", it does neither.
+        for member in line.split(['{', '[', ']', '(', ',']) {
+            let Some((name, value)) = member.split_once(['=', ':']) else { continue };
+            let name = name.trim_matches(QUOTING);
+            let name = name.strip_prefix("u'").unwrap_or(name);
+            if is_true(value)
+                && is_flag(name, policy)
+                && !flag::is_plain_data(&KeyPath::Key(path, name), policy)
+            {
+                return Some(name.into());
+            }
+        }
+    }
+    None
+}
+
+fn is_true(value: &str) -> bool {
+    let value = value.trim_start_matches('>').trim_start_matches(QUOTING);
+    let word = value.split(|character: char| !character.is_alphanumeric() && character != '.').next();
+    word.is_some_and(|word| words::is_one_of(word, &["true", "yes", "on", "1"]))
+}
+
+fn is_flag(name: &str, policy: &Policy) -> bool {
+    let is_mark = || matches!(BuiltIn::named(name), Some(BuiltIn::WhenTrue | BuiltIn::RebootsWhenTrue));
+    !name.contains(' ') && (flag::classify(name, policy) == Name::Flag || is_mark())
+}

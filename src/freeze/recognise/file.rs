@@ -1,0 +1,177 @@
+//! Takes the recognisers through one fact, and adds what only its file shows.
+
+use super::found::Found;
+use super::place::{File, Place};
+use super::{buried, flagless, flags, marks, reworded};
+use crate::facts::snapshot::{Fact, Origin};
+use crate::freeze::doubt::{Doubt, DoubtKind};
+use crate::freeze::flag;
+use crate::freeze::record::{Record, Source};
+use crate::parse::fact::Syntax;
+use crate::parse::text::squeeze;
+use crate::parse::value::{Entry, KeyPath, Node, Span, each_mapping, is_within};
+use crate::policy::settings::Policy;
+
+type Recogniser = for<'a> fn(&Place<'a>, &'a Entry, &mut Found);
+
+const OF_SCALARS: [Recogniser; 9] = [
+    flags::flag,
+    marks::built_in,
+    marks::of_policy,
+    marks::lock,
+    reworded::switch,
+    reworded::lone_expiry,
+    reworded::state,
+    buried::in_value,
+    flagless::scalar_for_a_record,
+];
+const OF_OTHER_VALUES: [Recogniser; 2] = [marks::of_policy, flagless::named_mapping];
+
+pub fn in_fact(fact: &Fact, origin: Origin, found: &mut Found) {
+    let Some(value) = &fact.value else { return };
+    let (stem, policy) = (fact.file.stem(), found.policy);
+    let file = File {
+        stem,
+        text: fact.file.text(),
+        is_named_for_freezes: flagless::is_freeze_name(stem, policy),
+        policy,
+    };
+    let (first_record, first_doubt) = (found.records.len(), found.doubts.len());
+
+    match &fact.name {
+        // To a play, the file's name is the key of its value.
+        Some(name) if value.is_scalar() => {
+            let entry = Entry { key: name.clone(), key_span: value.span, node: value.clone() };
+            in_mapping(&Place::new(file, &KeyPath::Root, &[entry]), found);
+        }
+        _ => walk(file, &fact.root(), value, found),
+    }
+    if fact.syntax == Syntax::Ini {
+        dropped_lines(fact, found);
+    }
+    repeats(fact, file, found);
+    // A doubt that names a key says more than one about the whole file, and blocks the same.
+    if file.is_named_for_freezes && found.doubts.len() == first_doubt {
+        whole_file(fact, value, file, origin, found);
+    }
+    for lost in &fact.overridden {
+        for record in found.records.extract_if(first_record.., |record| is_within(&record.key, &lost.key)) {
+            let Record { source, key, span, .. } = record;
+            found.doubts.push(Doubt { source, key, span, kind: DoubtKind::Overridden(lost.by.clone()) });
+        }
+    }
+}
+
+/// For a value that is no whole fact. The file has this stem.
+pub fn in_value<'a>(stem: &str, path: &KeyPath, value: &Node, policy: &'a Policy) -> Found<'a> {
+    let file = File { stem, text: "", is_named_for_freezes: flagless::is_freeze_name(stem, policy), policy };
+    let mut found = Found::new(Source::Host(0), policy);
+    walk(file, path, value, &mut found);
+    if file.is_named_for_freezes
+        && let Some(span) = flagless::unanswered(file, path, value)
+    {
+        found.doubt(path, span, DoubtKind::NoFlag);
+    }
+    found
+}
+
+/// Whether anything in the value is a freeze, or may be one.
+pub fn holds_a_freeze(value: &Node, path: &KeyPath, policy: &Policy) -> bool {
+    !in_value("", path, value, policy).is_empty()
+}
+
+fn walk(file: File, path: &KeyPath, value: &Node, found: &mut Found) {
+    each_mapping(value, path, &mut |path, mapping| {
+        in_mapping(&Place::new(file, path, mapping.entries()), found)
+    });
+}
+
+fn in_mapping(place: &Place, found: &mut Found) {
+    let first = found.records.len();
+    for entry in place.entries {
+        if found.is_full() {
+            return;
+        }
+        let recognisers = if entry.node.is_scalar() { &OF_SCALARS[..] } else { &OF_OTHER_VALUES };
+        let first_doubt = found.doubts.len();
+        for recognise in recognisers {
+            recognise(place, entry, found);
+        }
+        // One doubt about a key is enough.
+        found.doubts.truncate(first_doubt + 1);
+    }
+    if found.records.len() > first + 1 {
+        merge_synonyms(place, first, found);
+    }
+}
+
+/// `{"frozen": true, "do_not_patch": true}` says one thing twice. Flags with other fields are other freezes.
+fn merge_synonyms(place: &Place, first: usize, found: &mut Found) {
+    let parent = KeyPath::Key(place.path, "").to_string();
+    let name_of = |record: &Record| record.key.get(parent.len()..).unwrap_or_default().to_owned();
+    let is_plain = |record: &&Record| flag::subject(&squeeze(&name_of(record))).is_empty();
+    let Some(plain) = found.records[first..].iter().find(is_plain).cloned() else { return };
+    let is_synonym = |record: &mut Record| {
+        record.key != plain.key && record.fields == plain.fields && !name_of(record).contains('.')
+    };
+    found.records.extract_if(first.., is_synonym).for_each(drop);
+}
+
+fn whole_file(fact: &Fact, value: &Node, file: File, origin: Origin, found: &mut Found) {
+    let key = fact.name.as_deref().unwrap_or(file.stem);
+    let is_a_flag = || found.records.last().is_some_and(|record| record.key == key);
+    if value.is_scalar() {
+        if flag::truth(value) != Some(false) && !is_a_flag() {
+            found.doubt(key, value.span, DoubtKind::NoFlag);
+        }
+    } else if let Some(span) = flagless::unanswered(file, &fact.root(), value) {
+        found.doubt(key, span, DoubtKind::NoFlag);
+    } else if origin == Origin::Store && value.is_map() && value.entries().is_empty() {
+        found.doubt(key, Span::default(), DoubtKind::Hollow);
+    }
+}
+
+/// A true flag that is in the file's text and not in its value, so that rewriting the file would lose it.
+pub fn dropped_flag(fact: &Fact) -> Option<String> {
+    let policy = Policy::default();
+    let mut found = Found::new(Source::Host(0), &policy);
+    dropped_lines(fact, &mut found);
+    match found.doubts.pop()?.kind {
+        DoubtKind::Buried(flag) => Some(flag),
+        _ => None,
+    }
+}
+
+/// Ansible drops what follows a section's name. Facter drops a line that has no `=`, or nothing after it.
+fn dropped_lines(fact: &Fact, found: &mut Found) {
+    let (text, root) = (fact.file.text(), fact.root());
+    for line in text.lines() {
+        let dropped = match (&fact.name, line.strip_suffix('=')) {
+            (Some(_), _) if line.trim_start().starts_with('[') => line.into(),
+            // That is how an unset shell variable comes out.
+            (None, Some(name)) if !name.contains('=') => format!("{name}=true"),
+            (None, None) if !line.contains('=') => line.into(),
+            _ => continue,
+        };
+        if let Some(flag) = buried::true_flag_in(&dropped, &root, found.policy) {
+            let key = fact.name.as_ref().unwrap_or(&fact.file.name);
+            found.doubt(key, Span::of(line, text), DoubtKind::Buried(flag));
+        }
+    }
+}
+
+fn repeats(fact: &Fact, file: File, found: &mut Found) {
+    let root = fact.root();
+    for repeat in &fact.repeats {
+        let parent = repeat.path.strip_suffix(&*repeat.lost.key).and_then(|path| path.strip_suffix('.'));
+        let parent = parent.map_or(root, |parent| KeyPath::Key(&root, parent));
+        let place = Place::new(file, &parent, std::slice::from_ref(&repeat.lost));
+        let mut lost = Found::new(found.source, found.policy);
+        in_mapping(&place, &mut lost);
+        walk(file, &place.path_of(&repeat.lost), &repeat.lost.node, &mut lost);
+        let is_flag = repeat.lost.node.is_scalar() && place.classify(&repeat.lost) == flag::Name::Flag;
+        if is_flag || !lost.is_empty() {
+            found.doubt(place.path_of(&repeat.lost), repeat.again, DoubtKind::Repeated);
+        }
+    }
+}

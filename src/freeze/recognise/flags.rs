@@ -1,0 +1,75 @@
+//! A key named `frozen`, `freeze` or `exempt`, or nearly so.
+
+use super::found::Found;
+use super::marks;
+use super::place::Place;
+use crate::freeze::doubt::DoubtKind;
+use crate::freeze::flag::{self, Name};
+use crate::freeze::words;
+use crate::parse::date;
+use crate::parse::text::squeeze;
+use crate::parse::value::{Entry, Node, Value};
+use crate::policy::field::Field;
+
+pub fn flag<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
+    let (path, value) = (place.path_of(entry), &entry.node);
+    match (place.classify(entry), flag::truth(value)) {
+        (Name::Other, _) | (Name::Flag | Name::Description, Some(false)) => {}
+        _ if marks::matches_policy(place, entry) => {}
+        (Name::Flag, Some(true)) => found.record(path, entry.key_span, place.fields().of(&entry.key)),
+        (Name::Flag, None) if is_plain_value(place, entry) => {}
+        (Name::Flag, None) => found.doubt(path, value.span, DoubtKind::Unclear(value.to_json())),
+        // `last_minute_freeze` reads as a description, until it has a ticket.
+        (Name::Description, Some(true)) if has_ticket(place, entry) && !place.has_answer() => {
+            found.doubt(path, entry.key_span, DoubtKind::NoFlag)
+        }
+        (Name::Description, _) => {}
+        // `"frozon": "dark"` is one edit from a flag, and nothing else about it suggests one.
+        (Name::Near(_), None) if !starts_like_a_boolean(value) && !has_unanswered_field(place, entry) => {}
+        (Name::Near(flag), _) => found.doubt(path, entry.key_span, DoubtKind::Misspelt(flag.into())),
+    }
+}
+
+fn has_ticket(place: &Place, entry: &Entry) -> bool {
+    place.fields().entries_of(&entry.key).iter().any(|(field, _)| *field == Field::Ticket)
+}
+
+fn has_unanswered_field(place: &Place, entry: &Entry) -> bool {
+    !place.fields().entries_of(&entry.key).is_empty() && !place.has_answer()
+}
+
+/// Whether the value shows that the key is no flag: a package's version, a size, a path or a listing.
+fn is_plain_value(place: &Place, entry: &Entry) -> bool {
+    let policy = place.file.policy;
+    let name = squeeze(words::last_segment(&entry.key));
+    let subject = flag::subject(&name);
+    let is_about_the_host = words::is_about_change_or_reboots(subject);
+    if is_about_the_host && (!subject.is_empty() || place.file.is_named_for_freezes)
+        || flag::is_added_by_policy(&entry.key, policy)
+        || place.fields().has_terms(&entry.key)
+    {
+        return false;
+    }
+    let text = entry.node.to_string();
+    let is_number =
+        matches!(entry.node.value, Value::Int(_) | Value::Float(_)) || text.parse::<u64>().is_ok();
+    if date::earliest(&text, None).is_some() {
+        false
+    } else if is_about_the_host {
+        !is_number && is_version(&text)
+    } else {
+        is_number || is_version(&text) || text.starts_with('/') || text.contains("==")
+    }
+}
+
+/// `6.15`, `v1.4.0`, `1:2.3-4`.
+fn is_version(text: &str) -> bool {
+    text.trim_start_matches(['v', '^', '~']).starts_with(|first: char| first.is_ascii_digit())
+        && text.contains('.')
+        && !text.contains(' ')
+}
+
+/// `"true"` in quotes, or with a comment after it, as INI gives them.
+fn starts_like_a_boolean(value: &Node) -> bool {
+    value.as_str().and_then(|text| words::of(text).next()).and_then(flag::boolean_word).is_some()
+}

@@ -1,0 +1,118 @@
+//! The ways in which sites already say "do not touch".
+
+use super::found::Found;
+use super::place::Place;
+use crate::freeze::doubt::DoubtKind;
+use crate::freeze::flag::{self, Name};
+use crate::freeze::mark::{self, BuiltIn};
+use crate::freeze::record::Written;
+use crate::freeze::words;
+use crate::parse::text::squeeze;
+use crate::parse::value::{Entry, KeyPath, Node};
+use crate::policy::field::Field;
+use crate::policy::mark::{Mark, Target};
+use crate::policy::settings::Policy;
+
+const LOCKS: [&str; 10] = [
+    "maintenance",
+    "maintenancemode",
+    "inmaintenance",
+    "undermaintenance",
+    "locked",
+    "islocked",
+    "hold",
+    "onhold",
+    "blocked",
+    "isblocked",
+];
+
+pub fn built_in<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
+    let Some(mark) = BuiltIn::of(&entry.key, place.name()) else { return };
+    if matches_policy(place, entry) || flag::is_added_by_policy(&entry.key, found.policy) {
+        return;
+    }
+    let path = place.path_of(entry);
+    match mark.freezes(&entry.node) {
+        Some(false) => {}
+        None => found.doubt(path, entry.node.span, DoubtKind::Unclear(entry.node.to_json())),
+        Some(true) => {
+            let only =
+                mark.only().and_then(|only| Written::implied(Field::Only, &Node::text(only.to_string())));
+            let mut fields = Vec::from_iter(only);
+            fields.extend(place.fields().of(&entry.key));
+            if entry.key == "blocked" {
+                let reasons = place.entries.iter().find(|entry| entry.key == "blocked_reasons");
+                fields.extend(reasons.and_then(|reasons| Written::new(Field::Reason, &reasons.node)));
+            }
+            found.record(path, entry.key_span, fields);
+        }
+    }
+}
+
+pub fn of_policy<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
+    let path = place.path_of(entry);
+    let mut is_unclear = false;
+    for mark in marks_of(&path, place.file.policy) {
+        match mark::matches(mark, &entry.node) {
+            Some(true) => {
+                let implied = mark.fields.iter().filter_map(|(field, value)| Written::implied(*field, value));
+                found.record(path, entry.key_span, implied.chain(place.fields().of(&entry.key)).collect());
+            }
+            Some(false) => {}
+            None => is_unclear = true,
+        }
+    }
+    if is_unclear && !matches_policy(place, entry) {
+        found.doubt(path, entry.node.span, DoubtKind::Unclear(entry.node.to_json()));
+    }
+}
+
+/// A true `maintenance` or `locked` means many things. Beside a ticket, or among patching's facts, it may be a freeze.
+pub fn lock<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
+    if flag::truth(&entry.node) != Some(true)
+        || !LOCKS.contains(&squeeze(words::last_segment(&entry.key)).as_str())
+    {
+        return;
+    }
+    let path = place.path_of(entry);
+    let is_known = place.classify(entry) == Name::Flag
+        || BuiltIn::of(&entry.key, place.name()).is_some()
+        || is_marked_by_policy(&path, found.policy);
+    let has_ticket = || place.fields().of(&entry.key).iter().any(|written| written.field == Field::Ticket);
+    let is_about_patching = place.file.is_named_for_freezes
+        || [place.file.stem, place.name(), &entry.key].into_iter().any(mark::is_named_for_patching);
+    if !is_known && (is_about_patching || has_ticket()) {
+        found.doubt(path, entry.key_span, DoubtKind::Lock);
+    }
+}
+
+/// Whether a mark of the policy makes a freeze of this entry, on the policy's terms.
+pub fn matches_policy<'a>(place: &Place<'a>, entry: &'a Entry) -> bool {
+    marks_of(&place.path_of(entry), place.file.policy)
+        .any(|mark| mark::matches(mark, &entry.node) == Some(true))
+}
+
+/// Whether a mark of the policy names this key, whatever its value.
+pub fn is_marked_by_policy(path: &KeyPath, policy: &Policy) -> bool {
+    marks_of(path, policy).next().is_some()
+}
+
+fn marks_of<'p>(path: &KeyPath, policy: &'p Policy) -> impl Iterator<Item = &'p Mark> {
+    policy.marks.iter().filter(|mark| matches!(&mark.target, Target::Key(key) if is_spelt(path, key)))
+}
+
+/// Compares from the end, so that nothing is built for the many keys that differ. INI lower-cases keys.
+fn is_spelt(path: &KeyPath, dotted: &str) -> bool {
+    let (parent, name) = match path {
+        KeyPath::Root => return dotted.is_empty(),
+        KeyPath::Key(parent, key) => (parent, (*key).into()),
+        KeyPath::Index(parent, index) => (parent, std::borrow::Cow::from(index.to_string())),
+    };
+    let Some((before, last)) =
+        dotted.len().checked_sub(name.len()).and_then(|at| dotted.split_at_checked(at))
+    else {
+        return false;
+    };
+    let before = if before.is_empty() { Some("") } else { before.strip_suffix('.') };
+    last.eq_ignore_ascii_case(&name) && before.is_some_and(|before| is_spelt(parent, before))
+}

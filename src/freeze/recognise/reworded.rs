@@ -1,0 +1,93 @@
+//! A freeze said in other words than a flag: `freeze_active`, `frozen_until`, `"status": "frozen"`.
+
+use super::found::Found;
+use super::marks;
+use super::place::Place;
+use crate::freeze::doubt::DoubtKind;
+use crate::freeze::flag::{self, Name, WORDS};
+use crate::freeze::mark::BuiltIn;
+use crate::freeze::{fields, words};
+use crate::parse::text::squeeze;
+use crate::parse::value::Entry;
+use crate::policy::field::Field;
+
+const SWITCHES: [&str; 13] = [
+    "active", "isactive", "enabled", "enable", "on", "flag", "state", "status", "mode", "ineffect", "ed",
+    "ion", "s",
+];
+
+/// `change_freeze_enabled`, `exempted`, `exempt_from_patching`; not `frozen_lockfile` or `freezer`.
+pub fn switch<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
+    if flag::truth(&entry.node) != Some(true)
+        || !flag::may_hold_a_word(&entry.key)
+        || entry.key.starts_with('#')
+    {
+        return;
+    }
+    let name = squeeze(words::last_segment(&entry.key));
+    let Some((subject, word, ending)) = around_a_word(&name) else { return };
+    let exempt_from = ending.strip_prefix("from").or_else(|| ending.strip_prefix("edfrom"));
+    let is_switch = SWITCHES.contains(&ending) || exempt_from.is_some();
+    if !is_switch
+        || place.classify(entry) != Name::Other
+        || !is_own_word(place.spelling(entry), subject, word)
+    {
+        return;
+    }
+    // A host can be exempt from many things, but is frozen in only one sense.
+    let topic = exempt_from.unwrap_or(subject);
+    let is_about_the_host =
+        words::is_about_change_or_reboots(topic) && (word != "exempt" || !topic.is_empty());
+    let flag = format!("{subject}{word}");
+    let is_suspect = is_about_the_host || place.file.is_named_for_freezes || place.fields().has_terms(&flag);
+    if is_suspect && !marks::is_marked_by_policy(&place.path_of(entry), found.policy) {
+        found.doubt(place.path_of(entry), entry.key_span, DoubtKind::NoFlag);
+    }
+}
+
+/// `frozen_until` or `do_not_patch_until`, with no flag that it is the expiry of.
+pub fn lone_expiry<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
+    let may_be_one = flag::may_hold_a_word(&entry.key) || words::Letters::of(&entry.key).spell("patch");
+    if !may_be_one || entry.key.starts_with('#') {
+        return;
+    }
+    let is_unset =
+        entry.node.is_null() || entry.node.as_str() == Some("") || flag::truth(&entry.node) == Some(false);
+    let key = squeeze(&entry.key);
+    let is_lone = |(flag, field): (&str, Field)| {
+        let subject = flag::subject(flag);
+        let is_flag = if subject == flag {
+            BuiltIn::named(flag).is_some_and(|mark| mark != BuiltIn::WhenFalse)
+        } else {
+            is_own_word(place.spelling(entry), subject, &flag[subject.len()..])
+        };
+        let is_answered =
+            || place.has_flag_for(subject) || words::is_about_change(subject) && place.has_answer();
+        field == Field::Expires && is_flag && !is_answered()
+    };
+    if !is_unset && fields::readings(&key, found.policy).any(is_lone) {
+        found.doubt(place.path_of(entry), entry.key_span, DoubtKind::NoFlag);
+    }
+}
+
+/// `"status": "frozen"` beside a ticket or an expiry. Without those, it is likelier a cgroup's.
+pub fn state<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
+    let says_frozen = entry.node.as_str().is_some_and(|text| text.eq_ignore_ascii_case("frozen"));
+    if says_frozen && place.fields().has_terms("frozen") && !place.has_answer() {
+        found.doubt(place.path_of(entry), entry.key_span, DoubtKind::NoFlag);
+    }
+}
+
+/// What comes before a flag's word in a squeezed name, the word, and what comes after.
+fn around_a_word(name: &str) -> Option<(&str, &str, &str)> {
+    WORDS.into_iter().find_map(|word| name.split_once(word).map(|(before, after)| (before, word, after)))
+}
+
+/// Whether the flag's word starts a word of the key that declares something: not `antifreeze` or `can_freeze`.
+fn is_own_word(key: &str, subject: &str, word: &str) -> bool {
+    let all: Vec<&str> = words::of(key).collect();
+    match all.iter().position(|written| written.to_ascii_lowercase().starts_with(word)) {
+        Some(at) => !words::only_describe(&all[..at]),
+        None => words::is_about_change_or_reboots(subject),
+    }
+}

@@ -1,0 +1,71 @@
+//! A freeze as it was declared, before anything is judged.
+
+use serde::Serialize;
+
+use crate::parse::value::{Node, Span};
+use crate::policy::field::Field;
+
+/// Where a freeze, or a doubt about one, is declared.
+#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize, strum::IntoStaticStr)]
+#[serde(into = "&str")]
+#[strum(serialize_all = "lowercase")]
+pub enum Source {
+    /// With an index into the snapshot's facts.
+    Host(usize),
+    Inventory,
+    Calendar,
+}
+
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub source: Source,
+    /// The path of its flag or its mark.
+    pub key: String,
+    pub span: Span,
+    /// Of several for one field, the first counts.
+    pub fields: Vec<Written>,
+}
+
+/// A field as it was written.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Written {
+    pub field: Field,
+    pub text: String,
+    pub span: Span,
+}
+
+const PLACEHOLDERS: [&str; 10] = ["tbd", "tba", "todo", "n/a", "none", "null", "-", "?", "false", "true"];
+
+impl Record {
+    pub fn written(&self, field: Field) -> Option<&Written> {
+        self.fields.iter().find(|written| written.field == field)
+    }
+
+    pub fn text(&self, field: Field) -> Option<&str> {
+        self.written(field).map(|written| written.text.as_str())
+    }
+}
+
+impl Written {
+    /// None if the value holds nothing.
+    pub fn new(field: Field, value: &Node) -> Option<Self> {
+        let is_date = matches!(field, Field::Since | Field::Starts | Field::Expires);
+        let text = if value.is_list() && !is_date {
+            let separator = if matches!(field, Field::During | Field::Except) { "; " } else { ", " };
+            value.items().iter().map(ToString::to_string).collect::<Vec<_>>().join(separator)
+        } else {
+            value.to_string().trim().to_owned()
+        };
+        let is_placeholder = !is_date && PLACEHOLDERS.iter().any(|word| text.eq_ignore_ascii_case(word));
+        (!value.is_null() && !text.is_empty() && !is_placeholder).then_some(Self {
+            field,
+            text,
+            span: value.span,
+        })
+    }
+
+    /// For a field that comes from the policy or from factsd, and has no place in the fact.
+    pub fn implied(field: Field, value: &Node) -> Option<Self> {
+        Self::new(field, value).map(|written| Self { span: Span::default(), ..written })
+    }
+}

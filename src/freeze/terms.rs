@@ -1,0 +1,73 @@
+//! When a freeze is in force, and which actions it blocks.
+
+use jiff::Timestamp;
+
+use super::doubt::{Doubt, DoubtKind};
+use super::record::Record;
+use crate::parse::date::{self, Moment};
+use crate::parse::text::brief;
+use crate::parse::window::Window;
+use crate::policy::action::Action;
+use crate::policy::field::Field;
+
+/// By default, always and every change.
+#[derive(Clone, Debug, Default)]
+pub struct Terms {
+    pub starts: Option<Moment>,
+    pub only: Vec<Action>,
+    during: Vec<Window>,
+    except: Vec<Window>,
+}
+
+impl Terms {
+    pub fn read(record: &Record, order: Option<date::Order>) -> Result<Self, Doubt> {
+        Ok(Self {
+            starts: read_field(record, Field::Starts, |text| beginning(text, order).map(Some))?,
+            only: read_field(record, Field::Only, Action::read_list)?,
+            during: read_field(record, Field::During, windows)?,
+            except: read_field(record, Field::Except, windows)?,
+        })
+    }
+
+    pub fn is_in_force(&self, now: Timestamp) -> bool {
+        let is_open = |windows: &[Window]| windows.iter().any(|window| window.contains(now));
+        self.starts.is_none_or(|starts| starts.start() <= now)
+            && (self.during.is_empty() || is_open(&self.during))
+            && !is_open(&self.except)
+    }
+
+    /// With no actions, the question is whether it blocks anything.
+    pub fn cover(&self, actions: &[Action]) -> bool {
+        self.only.is_empty() || actions.is_empty() || actions.iter().any(|action| self.only.contains(action))
+    }
+}
+
+fn read_field<T: Default>(
+    record: &Record,
+    field: Field,
+    read: impl Fn(&str) -> Result<T, String>,
+) -> Result<T, Doubt> {
+    let Some(written) = record.written(field) else { return Ok(T::default()) };
+    read(&written.text).map_err(|why| Doubt {
+        source: record.source,
+        key: record.key.clone(),
+        span: written.span,
+        kind: DoubtKind::Unreadable { field, why },
+    })
+}
+
+pub fn beginning(text: &str, order: Option<date::Order>) -> Result<Moment, String> {
+    date::parse(text, order).map(Moment::as_beginning).map_err(|error| match error {
+        date::Error::UnknownZone => format!("`{}` names no known zone", brief(text)),
+        _ => format!("`{}` is not a clear date; write YYYY-MM-DD", brief(text)),
+    })
+}
+
+/// Several windows are a list or, where a format has only text, are parted by semicolons or lines.
+pub fn each_window(text: &str) -> impl Iterator<Item = &str> {
+    text.split([';', '\n']).map(str::trim).filter(|window| !window.is_empty())
+}
+
+pub fn windows(text: &str) -> Result<Vec<Window>, String> {
+    each_window(text).map(Window::parse).collect()
+}

@@ -1,0 +1,137 @@
+//! The words in a key, and what they say about it.
+
+/// What a freeze of a host can be of. Reboots are left out, since ending a freeze of them ends no other.
+const CHANGE_WORDS: [&str; 22] = [
+    "is",
+    "in",
+    "has",
+    "change",
+    "changes",
+    "control",
+    "patch",
+    "patches",
+    "patching",
+    "host",
+    "server",
+    "node",
+    "system",
+    "os",
+    "update",
+    "updates",
+    "upgrade",
+    "upgrades",
+    "deploy",
+    "release",
+    "code",
+    "maintenance",
+];
+
+/// Each makes a name a capability, a quantity or a tool's, as in `CanFreeze`, `max_freeze` or `pip_freeze`.
+const DESCRIBING_WORDS: [&str; 29] = [
+    "can",
+    "cannot",
+    "could",
+    "may",
+    "able",
+    "allow",
+    "allows",
+    "support",
+    "supports",
+    "supported",
+    "max",
+    "min",
+    "num",
+    "count",
+    "total",
+    "limit",
+    "threshold",
+    "last",
+    "next",
+    "time",
+    "seconds",
+    "minutes",
+    "hours",
+    "days",
+    "pages",
+    "bytes",
+    "pip",
+    "pip3",
+    "cx",
+];
+const NEGATIONS: [&str; 4] = ["no", "not", "non", "never"];
+
+/// Splits at separators and at camelCase humps: `OSFrozen_at` is `OS`, `Frozen` and `at`.
+pub fn of(key: &str) -> impl Iterator<Item = &str> {
+    key.split(|character: char| !character.is_alphanumeric()).flat_map(|mut rest| {
+        std::iter::from_fn(move || {
+            let (word, after) = rest.split_at(first_hump(rest));
+            rest = after;
+            (!word.is_empty()).then_some(word)
+        })
+    })
+}
+
+fn first_hump(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let starts_a_word = |at: &usize| {
+        let (before, here) = (bytes[at - 1], bytes[*at]);
+        let ends_an_acronym =
+            before.is_ascii_uppercase() && bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+        here.is_ascii_uppercase()
+            && (before.is_ascii_lowercase() || before.is_ascii_digit() || ends_an_acronym)
+    };
+    (1..bytes.len()).find(starts_a_word).unwrap_or(bytes.len())
+}
+
+pub fn is_one_of(word: &str, known: &[&str]) -> bool {
+    known.iter().any(|known| word.eq_ignore_ascii_case(known))
+}
+
+pub fn has_one_of(key: &str, known: &[&str]) -> bool {
+    of(key).any(|word| is_one_of(word, known))
+}
+
+/// The part after the last dot. In Facter's flat files, a dotted name stands for a mapping's key.
+pub fn last_segment(key: &str) -> &str {
+    key.rsplit('.').next().unwrap_or(key)
+}
+
+/// Whether a squeezed subject, such as the `ispatch` of `isPatchExempt`, speaks only of changing the host.
+pub fn is_about_change(subject: &str) -> bool {
+    is_made_of(subject, &CHANGE_WORDS, &[])
+}
+
+pub fn is_about_change_or_reboots(subject: &str) -> bool {
+    is_made_of(subject, &CHANGE_WORDS, &["reboot", "reboots"])
+}
+
+fn is_made_of(text: &str, known: &[&str], more: &[&str]) -> bool {
+    let continues = |word: &&str| text.strip_prefix(*word).is_some_and(|rest| is_made_of(rest, known, more));
+    text.is_empty() || text.len() <= 40 && known.iter().chain(more).any(continues)
+}
+
+/// Whether the words in front of a flag's word make the name describe something, or deny it.
+pub fn only_describe(before: &[&str]) -> bool {
+    before.iter().any(|word| is_one_of(word, &DESCRIBING_WORDS))
+        || before.last().is_some_and(|word| is_one_of(word, &NEGATIONS))
+}
+
+/// The letters in a key. Testing for a few of them rules out most keys before any real work.
+#[derive(Clone, Copy)]
+pub struct Letters(u32);
+
+impl Letters {
+    pub fn of(key: &str) -> Self {
+        Self(key.bytes().filter(u8::is_ascii_alphabetic).fold(0, |letters, byte| letters | 1 << (byte & 31)))
+    }
+
+    pub fn spell(self, word: &str) -> bool {
+        let wanted = Self::of(word).0;
+        self.0 & wanted == wanted
+    }
+
+    /// Whether at most one letter of the word is missing.
+    pub fn nearly_spell(self, word: &str) -> bool {
+        (Self::of(word).0 & !self.0).count_ones() <= 1
+    }
+}
