@@ -128,10 +128,11 @@ def test_a_thaw_keeps_the_files_owner(work):
 @needs_root
 def test_an_ordinary_users_facter_guard_does_not_pass_over_the_systems_freeze(work):
     binary = shutil.copy(FACTSD, work / "factsd")
+    as_nobody = "setpriv --reuid 65534 --regid 65534 --clear-groups"
     steps = f"""mount -t tmpfs -o mode=755 none /opt; mkdir -p /opt/puppetlabs/facter/facts.d
         for line in role=db frozen=true; do
             echo $line >/opt/puppetlabs/facter/facts.d/site.txt
-            HOME={work} setpriv --reuid 65534 --regid 65534 --clear-groups {binary} guard --dialect facter | head -1
+            HOME={work} {as_nobody} {binary} guard --dialect facter | head -1
         done"""
     verdicts = [
         line.split(":")[0] for line in run("unshare", "--mount", "sh", "-c", steps).stdout.splitlines()
