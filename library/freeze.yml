@@ -7,6 +7,7 @@ DOCUMENTATION:
     - Adds a freeze to C(exception.fact), extends the ticket's own, or lifts one. It leaves every other as it is.
     - Writes typed JSON atomically, keeps the file's other keys, mode and owner, and adds to the host's journal.
     - Keeps each term that is not given when a freeze is extended, and refuses a freeze that the audit would flag.
+    - Refreshes C(exception) in an C(ansible_local) that was gathered earlier.
     - Never overwrites a script, or a file that it cannot parse.
   options:
     fact_path:

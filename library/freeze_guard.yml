@@ -28,6 +28,14 @@ DOCUMENTATION:
       type: str
       choices: [fail, warn]
       default: fail
+    without_facts:
+      description:
+        - What to make of a network device, a Windows host or the controller, whose facts factsd cannot read.
+        - V(inventory) judges it by the inventory and the calendar alone, as enforcement does.
+        - Only the collection takes this.
+      type: str
+      choices: [unknown, inventory]
+      default: unknown
     on_stale:
       description: What to do when every freeze has expired or is too old.
       type: str

@@ -1,32 +1,77 @@
 ---
-# Patches each host that is clear, and says why for each that is not.
+# Patches each host that may change, and ends with a list of the others.
 #
-# factsd_patch_tasks  the absolute path of your own tasks, to run instead of the upgrade
+# factsd_patch_tasks     the absolute path of your own tasks, to run instead of the upgrade
+# factsd_patch_handlers  the absolute path of their handlers; give it with -e
+# factsd_patch_serial    how many hosts to patch at a time (default: all); give it with -e
+# factsd_patch_reboot    never (the default), if_needed or always
+# factsd_patch_report    where to write the list as CSV (default: ./factsd-skipped.csv)
 - name: Patch the hosts that are not frozen
   hosts: "{{ factsd_hosts | default('all') }}"
+  serial: "{{ factsd_patch_serial | default('100%') }}"
   gather_facts: false
   become: true
+  vars:
+    guard: "{{ skip_frozen_guard }}"
+    reboot_when: "{{ factsd_patch_reboot | default('never') }}"
+  pre_tasks:
+    - name: Check the settings
+      ansible.builtin.assert:
+        that: reboot_when in ['never', 'if_needed', 'always']
+        fail_msg: factsd_patch_reboot must be never, if_needed or always
+        quiet: true
+      tags: [always]
+  roles:
+    - role: factsd.core.skip_frozen
+      factsd_action: packages
+
+  # Each change also tests the guard's result, which is undefined if --start-at-task has jumped the role.
   tasks:
-    - name: Look for a freeze
-      factsd.core.freeze_guard:
-      register: guard
+    - name: Upgrade every package  # noqa: package-latest
+      ansible.builtin.package:
+        name: "*"
+        state: latest
+        update_cache: true
+      when: factsd_patch_tasks is not defined and guard.may_change
+      tags: [patch]
+
+    - name: Run your patch tasks
+      ansible.builtin.include_tasks:
+        file: "{{ factsd_patch_tasks }}"
+        apply:
+          tags: [patch]
+      when: factsd_patch_tasks is defined and guard.may_change
       tags: [always]
 
-    - name: Say why this host is skipped
+  handlers:
+    - name: Your handlers
+      ansible.builtin.import_tasks: "{{ factsd_patch_handlers | default('tasks/none.yml') }}"
+
+  post_tasks:
+    - name: Reboot
+      ansible.builtin.import_tasks: tasks/reboot.yml
+      when: reboot_when != 'never'
+      tags: [patch, reboot]
+
+- name: List the hosts that were skipped
+  hosts: "{{ factsd_hosts | default('all') }}"
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  tags: [always]
+  tasks:
+    - name: Write the list  # noqa: run-once[task]
+      factsd.core.skipped:
+        guards: {packages: skip_frozen_guard, reboot: factsd_reboot_guard}
+        dest: "{{ factsd_patch_report | default('factsd-skipped.csv') }}"
+      run_once: true
+      register: factsd_skipped
+
+    - name: Skipped hosts  # noqa: run-once[task]
       ansible.builtin.debug:
-        msg: "{{ guard.msg }}"
-      when: not guard.may_change
+        msg: "{{ factsd_skipped.lines or 'No host was skipped.' }}"
+      run_once: true
 
-    - name: Patch
-      when: guard.may_change
-      block:
-        - name: Upgrade every package  # noqa: package-latest
-          ansible.builtin.package:
-            name: "*"
-            state: latest
-            update_cache: true
-          when: factsd_patch_tasks is not defined
-
-        - name: Run your patch tasks
-          ansible.builtin.include_tasks: "{{ factsd_patch_tasks }}"
-          when: factsd_patch_tasks is defined
+    - name: Fail each host whose verdict is unknown
+      ansible.builtin.fail:
+        msg: "{{ skip_frozen_guard.msg }}"
+      when: skip_frozen_guard.failed | default(false)

@@ -46,7 +46,7 @@ impl Guard {
         for directory in &self.directories {
             refuse_host_name(directory, "freeze_guard", "")?;
         }
-        let policies = self.judging.policy.load()?;
+        let policies = self.judging.policy.load_on_host()?;
         let mut policy = (*policies.for_host(Scope::new)?).clone();
         policy.narrow(&self.facts)?;
         let question = Question {

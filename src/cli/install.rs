@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::exit::Exit;
 use super::output::{say, warn};
 use crate::install::binary::Builds;
+use crate::install::doctor::ENFORCE_LINE;
 use crate::install::{collection, location};
 
 /// Write the Ansible collection factsd.core, with this binary and the agent beside it
@@ -17,10 +18,16 @@ pub struct Install {
     /// Also a build of factsd-agent or factsd for another architecture; may be repeated
     #[arg(long = "binary", value_name = "FILE")]
     binaries: Vec<PathBuf>,
+    /// Remove the collection instead
+    #[arg(long, conflicts_with = "binaries")]
+    remove: bool,
 }
 
 impl Install {
     pub fn run(self) -> Result<Exit> {
+        if self.remove {
+            return self.uninstall();
+        }
         let builds = Builds::own_and(&self.binaries)?;
         warn(&builds.warnings);
         let collections = location::collections_path(self.directory.as_deref())?;
@@ -41,9 +48,25 @@ impl Install {
         }
         lines.extend([
             String::new(),
-            "To guard a play against freezes:  ansible-doc factsd.core.freeze_guard".into(),
+            "To refuse every task that would change a frozen host, also add:".into(),
+            format!("  {ENFORCE_LINE}"),
+            String::new(),
+            "Then check it all with: factsd doctor".into(),
         ]);
         say(lines)?;
+        Ok(Exit::Clean)
+    }
+
+    fn uninstall(&self) -> Result<Exit> {
+        let collections = location::collections_path(self.directory.as_deref())?;
+        let Some(root) = collection::remove(&collections)? else {
+            say([format!("Changed nothing, since factsd.core is not in {}", collections.display())])?;
+            return Ok(Exit::Clean);
+        };
+        say([
+            format!("Removed {}", root.display()),
+            "Freezes are no longer enforced from here, even if ansible.cfg still names factsd. Remove those lines.".into(),
+        ])?;
         Ok(Exit::Clean)
     }
 }

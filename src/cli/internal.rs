@@ -8,12 +8,14 @@ use serde_json::json;
 use super::auditor;
 use super::exit::Exit;
 use super::options::PolicyFlags;
-use super::output::say;
+use super::output::{Holds, Output, say};
 use crate::fleet::spool;
 use crate::module::arguments::Arguments;
+use crate::module::freeze_guard;
 use crate::parse::value::Node;
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
+use crate::report::skipped::{self, Skipped};
 use crate::sys::read;
 
 #[derive(clap::Subcommand)]
@@ -30,6 +32,13 @@ pub enum Internal {
     Audit,
     /// Fail if the audit would flag the `draft` among the module's arguments on standard input
     VetFreeze,
+    /// Print the guard's result for the module's arguments on standard input, by the inventory and the calendar alone
+    Judge,
+    /// List the hosts and guards' results on standard input as lines or, with `--output`, as CSV
+    Skipped {
+        #[arg(long)]
+        output: Option<PathBuf>,
+    },
     /// Write a finished spool as a survey
     Assemble { spool: PathBuf, folder: PathBuf },
 }
@@ -51,6 +60,15 @@ impl Internal {
                 let draft = arguments.node("draft").context("there is no draft")?;
                 auditor::vet_freeze(&serde_json::from_value(draft.to_serde())?, &arguments)?;
                 Node::default()
+            }
+            Self::Judge => freeze_guard::run_without_facts(&arguments_on_standard_input()?),
+            Self::Skipped { output } => {
+                let hosts: Vec<Skipped> = serde_json::from_slice(&read::named(Path::new("-"))?)?;
+                if let Some(path) = output {
+                    Output::to(path)
+                        .write(Holds::Report, |out| Ok(skipped::table(&hosts).write_csv(out)?))?;
+                }
+                json!(skipped::lines(&hosts)).into()
             }
             Self::Assemble { spool, folder } => {
                 let written = spool::assemble(&spool, &folder)?;

@@ -5,6 +5,7 @@ pub mod auditor;
 mod collect;
 mod completions;
 mod diff;
+mod doctor;
 mod exemptions;
 mod exit;
 mod explain;
@@ -67,6 +68,7 @@ enum Command {
     Lookup(lookup::Lookup),
     Explain(explain::Explain),
     Install(install::Install),
+    Doctor(doctor::Doctor),
     Completions(completions::Completions),
     #[command(subcommand, hide = true)]
     Internal(internal::Internal),
@@ -113,6 +115,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Explain(command) => command.run(),
         Command::Lookup(command) => command.run(),
         Command::Completions(command) => command.run(definition()),
+        Command::Doctor(command) => command.run(),
         Command::Install(command) => command.run(),
         Command::Internal(command) => command.run(),
     }

@@ -1,6 +1,6 @@
 //! The flags that several commands share, and what they resolve to.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -158,7 +158,16 @@ impl PolicyFlags {
 
     /// The policy of this machine. Its hostname is its own to set, so only `--scope` chooses a level.
     pub fn for_this_host(&self) -> Result<Arc<Policy>> {
-        self.load()?.for_host(Scope::new)
+        self.load_on_host()?.for_host(Scope::new)
+    }
+
+    /// With no other policy, the one that `host_setup` has left on this machine applies.
+    pub fn load_on_host(&self) -> Result<Policies> {
+        let installed = Path::new(find::ON_HOST);
+        if self.config.is_none() && installed.exists() && self.file().is_none() {
+            return Policies::load(Some(installed), self.settings(), self.scope());
+        }
+        self.load()
     }
 }
 

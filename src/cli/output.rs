@@ -29,6 +29,10 @@ pub enum Holds {
 }
 
 impl Output {
+    pub fn to(path: PathBuf) -> Self {
+        Self { output: Some(path) }
+    }
+
     /// Refuses to write over one of the command's own inputs.
     pub fn spare(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
         let Some(path) = self.output.as_ref().and_then(|path| path.canonicalize().ok()) else {

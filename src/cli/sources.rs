@@ -45,7 +45,9 @@ pub struct Opened {
 impl Sources {
     pub fn open(&self, paths: &[PathBuf], output: &Output) -> Result<Opened> {
         self.spare(paths, output)?;
-        let policies = self.judging.policy.load()?;
+        let is_this_host = paths.is_empty() && self.from.is_none();
+        let policies =
+            if is_this_host { self.judging.policy.load_on_host()? } else { self.judging.policy.load()? };
         let tickets = self.tickets.load()?;
         Ok(Opened { fleet: self.fleet(paths)?, policies, tickets, now: self.judging.now() })
     }

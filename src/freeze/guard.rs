@@ -107,6 +107,12 @@ impl<'a> Question<'a> {
         self.answer(&snapshot, self.judge(&snapshot))
     }
 
+    /// For a host that cannot hold facts.
+    pub fn without_facts(self) -> Guard {
+        let nothing = Snapshot::default();
+        self.answer(&nothing, self.judge(&nothing))
+    }
+
     /// For a host whose facts cannot be known.
     pub fn undecided(self, cause: String) -> Guard {
         let nothing = Snapshot::default();

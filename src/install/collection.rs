@@ -14,7 +14,8 @@ use crate::parse::hash;
 use crate::sys::atomic;
 
 /// The directories in which every file is the collection's own.
-const OWN_DIRECTORIES: [&str; 4] = ["bin", "plugins/action", "plugins/modules", "plugins/plugin_utils"];
+const OWN_DIRECTORIES: [&str; 5] =
+    ["bin", "plugins/action", "plugins/modules", "plugins/plugin_utils", "plugins/vars"];
 
 #[derive(Default)]
 pub struct Installed {
@@ -61,6 +62,18 @@ pub fn install(collections: &Path, binaries: &[Binary]) -> Result<Installed> {
     Ok(installed)
 }
 
+/// Returns the collection's root, if it was there.
+pub fn remove(collections: &Path) -> Result<Option<PathBuf>> {
+    let root = root(collections);
+    if root.symlink_metadata().is_err() {
+        return Ok(None);
+    }
+    fs::remove_dir_all(&root).with_context(|| format!("cannot remove {}", root.display()))?;
+    // The namespace goes too, unless another collection is in it.
+    let _ = fs::remove_dir(atomic::directory_of(&root));
+    Ok(Some(root))
+}
+
 /// A copy for one run, which need not outlast a crash. Returns its root.
 pub fn unpack(collections: &Path, binaries: &[Binary]) -> io::Result<PathBuf> {
     let root = root(collections);
@@ -98,7 +111,11 @@ impl Installed {
     }
 }
 
-fn root(collections: &Path) -> PathBuf {
+/// Ansible accepts a collections path with or without its last part.
+pub(super) fn root(collections: &Path) -> PathBuf {
+    if collections.ends_with("ansible_collections") {
+        return collections.join("factsd/core");
+    }
     collections.join("ansible_collections/factsd/core")
 }
 

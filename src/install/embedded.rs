@@ -12,11 +12,19 @@ macro_rules! files {
 const FILES: &[(&str, &str)] = files! {
     "collection/" => "": "galaxy.yml" "README.md" "meta/runtime.yml";
     "collection/plugins/plugin_utils/" => "plugins/plugin_utils/":
-        "launch.sh" "binaries.py" "transport.py" "action.py" "gathering.py" "inventory.py";
+        "launch.sh" "upload.sh" "binaries.py" "transport.py" "reply.py" "action.py" "gathering.py" "inventory.py"
+        "guard.py" "commands.py" "tasks.py" "gate.py" "hook.py";
     "collection/plugins/action/" => "plugins/action/":
-        "freeze.py" "freeze_guard.py" "gather_facts.py" "local_facts.py" "override.py" "survey.py";
-    "library/" => "plugins/modules/": "freeze.yml" "freeze_guard.yml" "local_facts.yml" "override.yml" "survey.yml";
-    "playbooks/" => "playbooks/": "deploy.yml" "gather.yml" "patch.yml" "survey.yml";
+        "freeze.py" "freeze_guard.py" "gather_facts.py" "host_files.py" "local_facts.py" "override.py"
+        "skipped.py" "survey.py";
+    "collection/plugins/vars/" => "plugins/vars/": "enforce.py";
+    "collection/roles/skip_frozen/" => "roles/skip_frozen/": "README.md" "meta/main.yml" "tasks/main.yml";
+    "library/" => "plugins/modules/":
+        "freeze.yml" "freeze_guard.yml" "host_files.yml" "local_facts.yml" "override.yml" "skipped.yml"
+        "survey.yml";
+    "playbooks/" => "playbooks/": "deploy.yml" "gather.yml" "host_setup.yml" "patch.yml" "survey.yml";
+    "playbooks/tasks/" => "playbooks/tasks/": "host_install.yml" "none.yml" "reboot.yml";
+    "playbooks/templates/" => "playbooks/templates/": "apt.j2" "dnf4.j2" "dnf5.j2" "dpkg.j2" "notice.j2" "veto.j2";
 };
 
 /// `ansible-doc` finds a module's page only beside a file of code.

@@ -2,5 +2,6 @@
 
 pub mod binary;
 pub mod collection;
+pub mod doctor;
 mod embedded;
 pub mod location;

@@ -21,9 +21,11 @@ pub const AGENT_VERSION: &str = concat!("factsd-agent ", env!("CARGO_PKG_VERSION
 pub struct Call(Result<Vec<u8>>);
 
 impl Call {
-    /// Ansible passes the path of a file. The action plugins pass `--module BASE64`, which needs no upload.
+    /// Ansible passes the path of a file. The action plugins pass `--module BASE64`, or `--module -` and
+    /// standard input, which need no upload.
     pub fn recognise(arguments: &[OsString], is_command: fn(&str) -> bool) -> Option<Self> {
         match arguments {
+            [_, flag, input] if flag == "--module" && input == "-" => Some(Self(read::named(input.as_ref()))),
             [_, flag, encoded] if flag == "--module" => {
                 let decoded = base64::engine::general_purpose::STANDARD.decode(encoded.as_encoded_bytes());
                 Some(Self(decoded.context("the arguments are not base64")))

@@ -13,6 +13,10 @@ use crate::freeze::inventory::Inventory;
 use crate::freeze::judgement::Verdict;
 use crate::freeze::request::{Freeze, Outcome, Request, Thaw};
 use crate::freeze::writer::{Draft, Effect, Writer};
+use crate::parse::diagnose::Channel;
+use crate::parse::document::Limits;
+use crate::parse::fact;
+use crate::parse::value::{Entry, Node};
 use crate::sys::clock;
 
 const OWN: &[&str] = &[
@@ -69,6 +73,17 @@ pub fn run(arguments: &Arguments, auditor: Option<&Auditor>) -> Result<Reply> {
     if change.changed && arguments.flag("_ansible_diff")? {
         let diff = json!({"before": change.before, "after": change.after, "before_header": path, "after_header": path});
         reply.set("diff", diff);
+    }
+    if arguments.flag("_ansible_factsd_returns_fact")? {
+        let value =
+            |text: &str| fact::read(text, Channel::File, Limits::default()).document.unwrap_or_default().root;
+        reply.set(
+            "fact",
+            Node::map([
+                Entry::new("before", value(&change.before)),
+                Entry::new("after", value(&change.after)),
+            ]),
+        );
     }
     if is_draft {
         reply.set("draft", json!(change.draft()));

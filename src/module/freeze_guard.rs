@@ -11,6 +11,7 @@ use crate::facts::options::Scripts;
 use crate::freeze::guard::{Guard, Question};
 use crate::freeze::inventory::Inventory;
 use crate::freeze::judgement::Verdict;
+use crate::parse::value::Node;
 use crate::policy::action::Action;
 use crate::policy::settings::Policy;
 use crate::sys::clock;
@@ -24,7 +25,22 @@ enum Reaction {
 
 /// A guard that could not even look still gives a verdict, for plays that ignore errors.
 pub(super) fn run(arguments: &Arguments) -> Reply {
-    judge(arguments).unwrap_or_else(|error| {
+    reply(arguments, Facts::Read)
+}
+
+/// For a device or the controller, which only the inventory and the calendar can freeze.
+pub fn run_without_facts(arguments: &Arguments) -> Node {
+    reply(arguments, Facts::None).into_node()
+}
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+enum Facts {
+    Read,
+    None,
+}
+
+fn reply(arguments: &Arguments, facts: Facts) -> Reply {
+    judge(arguments, facts).unwrap_or_else(|error| {
         let guard = undecided(format!("{error:#}"));
         let mut reply = reply_of(&guard);
         reply.fail(guard.msg);
@@ -41,7 +57,7 @@ fn undecided(cause: String) -> Guard {
     Question::new("", &Policy::default(), clock::now()).undecided(cause)
 }
 
-fn judge(arguments: &Arguments) -> Result<Reply> {
+fn judge(arguments: &Arguments, facts: Facts) -> Result<Reply> {
     arguments.refuse_unknown(
         "freeze_guard",
         &[COLLECTING, JUDGING, &["facts", "action", "on_unknown", "on_stale"]],
@@ -49,7 +65,7 @@ fn judge(arguments: &Arguments) -> Result<Reply> {
     let on_unknown = arguments.choice("on_unknown")?.unwrap_or(Reaction::Fail);
     let on_stale = arguments.choice("on_stale")?.unwrap_or(Reaction::Warn);
     let host = arguments.host_name()?;
-    let guard = look(arguments, &host)?;
+    let guard = look(arguments, &host, facts)?;
 
     let mut reply = reply_of(&guard);
     let reaction = match guard.verdict {
@@ -67,7 +83,7 @@ fn judge(arguments: &Arguments) -> Result<Reply> {
     Ok(reply)
 }
 
-fn look(arguments: &Arguments, host: &str) -> Result<Guard> {
+fn look(arguments: &Arguments, host: &str, facts: Facts) -> Result<Guard> {
     let mut policy = arguments.policy()?;
     policy.narrow(&arguments.list("facts")?.unwrap_or_default())?;
     let options = arguments.collecting(Scripts::Skip)?;
@@ -79,6 +95,9 @@ fn look(arguments: &Arguments, host: &str) -> Result<Guard> {
     let question =
         Question { host, actions: &actions(arguments)?, inventory, policy: &policy, now: clock::now() };
 
+    if facts == Facts::None {
+        return Ok(question.without_facts());
+    }
     let facts_are_elsewhere = arguments.flag("_ansible_factsd_has_facts_but_no_path")?
         && options.dialect == Dialect::Ansible
         && !first.exists();

@@ -36,6 +36,10 @@ impl Reply {
         self.0.get("failed").is_some()
     }
 
+    pub fn into_node(self) -> Node {
+        self.0
+    }
+
     pub fn to_json(&self) -> String {
         self.0.to_json()
     }

@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::sys::accounts;
 
+/// Where the playbook `host_setup` leaves a host's resolved policy.
+pub const ON_HOST: &str = "/etc/factsd/policy.json";
+
 pub enum Found {
     Trusted(PathBuf),
     /// Someone else's file, which could loosen the rules for whoever runs factsd below it.

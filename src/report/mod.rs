@@ -18,5 +18,6 @@ pub mod prometheus;
 pub mod query;
 pub mod register;
 pub mod sarif;
+pub mod skipped;
 pub mod table;
 pub mod text;

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from programs import VERSIONS, Ansible
+from sshd import Sshd
 
 
 @pytest.hookimpl(wrapper=True)
@@ -36,6 +37,13 @@ def work():
 def ansible(request, work):
     """Each supported ansible-core."""
     return Ansible(request.param, work)
+
+
+@pytest.fixture
+def sshd(work):
+    server = Sshd(work / "sshd")
+    yield server
+    server.stop()
 
 
 @pytest.fixture

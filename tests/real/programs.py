@@ -22,6 +22,11 @@ def program(name):
     return path or pytest.skip(f"needs {name}")
 
 
+def addons():
+    found = next(ROOT.glob(".venv/addons/lib/*/site-packages"), None)
+    return found or pytest.skip("needs `scripts/venv addons`")
+
+
 def run(*command, **options):
     options = {"text": True, "capture_output": True, "timeout": 600, **options}
     if "input" not in options:
@@ -79,6 +84,24 @@ class Ansible:
         write(self.work / "ansible.cfg", f"[defaults]\n{line}\n")
         return self
 
+    def configure(self, *lines):
+        config = self.work / "ansible.cfg"
+        write(config, config.read_text() + "".join(f"{line}\n" for line in lines))
+        return self
+
+    def enforce(self):
+        return self.install().configure("vars_plugins_enabled = host_group_vars, factsd.core.enforce")
+
+    def with_collections(self):
+        """The real ansible.posix, ansible.netcommon and the rest."""
+        return self.configure(f"collections_path = {self.work}/.ansible/collections:{addons()}")
+
+    def with_mitogen(self):
+        plugins = addons() / "ansible_mitogen/plugins/strategy"
+        return self.configure(
+            f"strategy_plugins = {plugins}", "strategy = mitogen_linear", "host_key_checking = false"
+        )
+
     def factsd(self, *arguments):
         return factsd(*arguments, env=self.env, cwd=self.work)
 
@@ -100,6 +123,7 @@ class Ansible:
 class Run:
     def __init__(self, done, events):
         self.status, self.output, self.events = done.returncode, done.stdout + done.stderr, events
+        print(self.output)  # pytest shows it if the test fails.
 
     def of(self, task):
         """Each host's result of the task, with its `outcome`."""

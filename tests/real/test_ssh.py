@@ -4,18 +4,15 @@ import os
 
 import pytest
 from programs import AGENT, LOCAL_ONLY, needs_root, write
-from sshd import PASSWORD, USERS, Sshd
+from sshd import PASSWORD, USERS
 
 pytestmark = needs_root
 WHO = '#!/bin/sh\necho "{\\"uid\\": $(id -u), \\"said\\": \\"$SAID\\", \\"umask\\": \\"$(umask)\\"}"\n'
 
 
-@pytest.fixture
-def sshd(work):
+@pytest.fixture(autouse=True)
+def who_fact(work):
     write(work / "facts/who.fact", WHO, 0o755)
-    server = Sshd(work / "sshd")
-    yield server
-    server.stop()
 
 
 def gather(ansible, hosts, *arguments, **keywords):
@@ -38,6 +35,11 @@ def test_a_warm_host_costs_one_call_with_or_without_pipelining(ansible, sshd, wo
         assert who(played["Gathering Facts"]) == {"uid": USERS["free"], "said": "", "umask": "0022"}
         assert "WARNING" not in played.output
     assert not list(sshd.home("free").glob(".ansible/tmp/*"))
+
+
+def test_a_first_run_costs_two_calls(ansible, sshd):
+    gather(ansible.install(), {"a": sshd.host("free")}).ok()
+    assert sshd.sessions() == 2
 
 
 def test_become_environment_and_check_mode(ansible, sshd):

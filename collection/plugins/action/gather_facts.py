@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import importlib.util
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +12,9 @@ import ansible.plugins.action
 from ansible.errors import AnsibleActionFail
 from ansible.module_utils.facts.collector import get_collector_names
 from ansible.plugins.loader import module_loader
-from ansible_collections.factsd.core.plugins.plugin_utils.action import SETUP, Call
+from ansible_collections.factsd.core.plugins.plugin_utils.action import SETUP, Call, Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.gathering import LOCAL_ONLY, gather
-from ansible_collections.factsd.core.plugins.plugin_utils.transport import Result
+from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result
 
 
 def _stock_action() -> Any:
@@ -39,9 +41,23 @@ def _collectors(given: Any) -> set[str]:
 
 
 class ActionModule(_Stock):  # type: ignore[misc, valid-type]
-    def _execute_module(self, module_name: str, module_args: dict[str, Any], **options: Any) -> Result:
-        execute = super()._execute_module
+    def run(self, tmp: str | None = None, task_vars: Variables | None = None) -> Result:
+        self._apply_stock_defaults()
+        # Mitogen puts its own class in front of this one, so an overriding method would never be called.
+        self._execute_module: Callable[..., Result] = partial(self._execute_or_gather, self._execute_module)
+        result: Result = super().run(tmp, task_vars)
+        return result
 
+    def _apply_stock_defaults(self) -> None:
+        """From 2.19, Ansible no longer takes this action for the one that `module_defaults` names."""
+        for defaults in reversed(self._task.module_defaults or []):
+            given = self._templar.template(defaults.get("ansible.builtin.gather_facts", {}))
+            for name, value in given.items():
+                self._task.args.setdefault(name, value)
+
+    def _execute_or_gather(
+        self, execute: Callable[..., Result], module_name: str, module_args: dict[str, Any], **options: Any
+    ) -> Result:
         def stock(arguments: dict[str, Any]) -> Result:
             result: Result = execute(module_name=module_name, module_args=arguments, **options)
             return result

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from ansible import constants
 from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleError
-from ansible.plugins.action import ActionBase
-from ansible_collections.factsd.core.plugins.plugin_utils.action import COLLECTING, Call, Variables
+from ansible_collections.factsd.core.plugins.plugin_utils.action import COLLECTING, Call, OwnAction, Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.binaries import run_on_controller
-from ansible_collections.factsd.core.plugins.plugin_utils.transport import NoBinary, Result
+from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result
+from ansible_collections.factsd.core.plugins.plugin_utils.transport import NoBinary
 
 
-class ActionModule(ActionBase):
+class ActionModule(OwnAction):
     _VALID_ARGS = frozenset(("step", "spool", "dest", "slice"))
 
     def run(self, tmp: str | None = None, task_vars: Variables | None = None) -> Result:
@@ -47,7 +47,7 @@ class ActionModule(ActionBase):
             call = Call(self, variables, {})
             call.take_variables(COLLECTING)
             record["scope"] = call.scope()
-            call.add_policy()
+            call.add_policy(for_rules=False)
             record["variables"] = call.add_inventory()
             result = call.run("survey")
             record.update(

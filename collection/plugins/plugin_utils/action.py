@@ -17,7 +17,8 @@ from ansible_collections.factsd.core.plugins.plugin_utils.inventory import (
     declaring_variables,
     marked_variables,
 )
-from ansible_collections.factsd.core.plugins.plugin_utils.transport import Result, Transport, untemplatable
+from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result, untemplatable
+from ansible_collections.factsd.core.plugins.plugin_utils.transport import NoShell, Transport, lacks_a_shell
 
 Variables = dict[str, Any]
 
@@ -30,6 +31,8 @@ _GATHERERS = (
     "ansible.legacy.gather_facts",
     "factsd.core.local_facts",
 )
+# No verdict depends on these settings, which can be long.
+_ONLY_FOR_RULES = ("ignore", "severity", "schemas", "ticket_pattern", "allow_unmanaged", "required_fields")
 _SHIPPED_PLAYBOOKS = str(Path(__file__).resolve().parents[2] / "playbooks")
 
 
@@ -39,23 +42,50 @@ def _is_below_a_policy(directory: str) -> bool:
     return here or (parent != directory and _is_below_a_policy(parent))
 
 
+def _delegate(task: Any, task_vars: Variables) -> Variables | None:
+    """Ansible leaves the delegating host's name among the delegate's variables."""
+    delegated = task_vars.get("ansible_delegated_vars", {}).get(task.delegate_to)
+    if not delegated:
+        return None
+    name, hosts = str(task.delegate_to), task_vars["groups"]["all"]
+    if name not in hosts:
+        # Ansible also finds a delegate by its address.
+        short = delegated.get("inventory_hostname_short")
+        name = next((host for host in hosts if host.split(".")[0] == short), name)
+    return {**delegated, "inventory_hostname": name}
+
+
+class OwnAction(ActionBase):
+    """One of factsd's own modules, which enforcement lets through."""
+
+
 class Call:
     """One call of a factsd module on the host that the task reaches."""
 
-    def __init__(self, action: ActionBase, task_vars: Variables, given: Mapping[str, Any]) -> None:
+    def __init__(
+        self, action: ActionBase, task_vars: Variables, given: Mapping[str, Any], *, become: bool = True
+    ) -> None:
+        """Without `become`, factsd runs as the login user whatever the task says."""
+        self._become = become
         self._action = action
         self._task = action._task
-        delegated = task_vars.get("ansible_delegated_vars", {}).get(self._task.delegate_to)
+        delegated = _delegate(self._task, task_vars)
         self._variables: Variables = delegated or task_vars
         self._templar = action._templar
         if delegated:
             self._templar = self._templar.copy_with_new_env(available_variables=delegated)
-        self.host = str(self._task.delegate_to or task_vars["inventory_hostname"])
+        self.host = str(self._variables["inventory_hostname"])
         self.arguments = {name: value for name, value in given.items() if value is not None}
         self._refuse_unloaded_variables({})
         if "fact_path" not in self.arguments:
             self._default("fact_path", self._gathered_path())
         self.take_variables(["fact_path"])
+
+    @property
+    def gathered_facts(self) -> Variables | None:
+        """The host's `ansible_local`, from this run or from the cache."""
+        gathered = self._variables.get("ansible_facts", {}).get("ansible_local")
+        return dict(gathered) if isinstance(gathered, Mapping) else None
 
     def variable(self, name: str) -> Any:
         # Facts outrank the inventory, so a host could otherwise pick its own policy or directory.
@@ -78,7 +108,7 @@ class Call:
         lists = {name: value if isinstance(value, list) else [value] for name, value in given.items()}
         return {str(name): [str(item) for item in values] for name, values in lists.items()}
 
-    def add_policy(self) -> None:
+    def add_policy(self, *, for_rules: bool = True) -> None:
         """Resolves the host's policy on the controller. The `policy` argument overrides it key by key."""
         config = self.arguments.pop("config", None) or self.variable("factsd_config")
         basedir = self._action._loader.get_basedir()
@@ -90,6 +120,8 @@ class Call:
             flags = [f"--scope={name}={value}" for name, values in scope.items() for value in values]
             flags.append(f"--config={config}" if config else f"--also-from={basedir}")
             resolved = json.loads(run_on_controller("internal", "policy", *flags))
+        if not for_rules:
+            resolved = {name: value for name, value in resolved.items() if name not in _ONLY_FOR_RULES}
         given = self.arguments.get("policy", {})
         if not isinstance(given, Mapping):
             return
@@ -116,6 +148,11 @@ class Call:
 
     def run(self, module: str, *, controller_audits: bool = False) -> Result:
         """With `controller_audits`, an agent hands back what it has no rules to judge."""
+        connection = self._action._connection
+        if lacks_a_shell(connection, self._variables):
+            raise NoShell(
+                f"devices and Windows hosts, such as this one reached through {connection.transport}"
+            )
         if "policy" not in self.arguments:
             self.arguments.pop("config", None)
         internal = {
@@ -125,13 +162,20 @@ class Call:
             "_ansible_factsd_host": self.host,
             "_ansible_factsd_controller_audits": controller_audits,
             "_ansible_factsd_has_facts_but_no_path": "fact_path" not in self.arguments
-            and bool(self._variables.get("ansible_facts", {}).get("ansible_local")),
+            and bool(self.gathered_facts),
         }
-        transport = Transport(self._action, str(self.variable("factsd_remote_dir") or ""))
+        transport = Transport(
+            self._action, str(self.variable("factsd_remote_dir") or ""), become=self._become
+        )
         result = transport.call({**self.arguments, **internal})
         # Ansible shows warnings even so, and these name tickets and reasons.
         if self._task.no_log and module != "local_facts" and result.get("warnings"):
             result["warnings"] = [f"{self.host} is {result.get('verdict', 'frozen')}; no_log hides the rest"]
+        return result
+
+    def judge_without_facts(self) -> Result:
+        """The guard's result by the inventory and the calendar alone."""
+        result: Result = self.audit_on_controller("judge")
         return result
 
     def audit_on_controller(self, step: str, **handed_back: Any) -> Any:

@@ -21,6 +21,7 @@ class Binary:
     path: Path
     arch: str
     sha256: str
+    size: int
 
     @property
     def machines(self) -> str:
@@ -33,7 +34,7 @@ def _find(program: str) -> dict[str, Binary]:
     # An interrupted upgrade can leave two for one architecture, and the newer wins.
     for path in sorted(paths, key=lambda path: path.lstat().st_mtime):
         _, arch, sha256 = path.name.split("-")
-        found[arch] = Binary(path, arch, sha256)
+        found[arch] = Binary(path, arch, sha256, path.stat().st_size)
     return found
 
 
@@ -42,10 +43,15 @@ _WHOLE = _find("factsd")
 FOR_HOSTS = {**_WHOLE, **_find("agent")}
 
 
+def whole_for(machine: str) -> Binary | None:
+    """The whole factsd for what `uname -m` prints."""
+    return next((binary for binary in _WHOLE.values() if fnmatch(machine, binary.machines)), None)
+
+
 def run_on_controller(*arguments: str, given: str = "") -> str:
     """Returns what factsd prints for the input that it is given, and passes its warnings on."""
-    own = (str(binary.path) for binary in _WHOLE.values() if fnmatch(platform.machine(), binary.machines))
-    program = next(own, None) or shutil.which("factsd")
+    own = whole_for(platform.machine())
+    program = str(own.path) if own else shutil.which("factsd")
     if program is None:
         raise AnsibleActionFail(
             f"factsd.core has no binary for this controller ({platform.machine()}); "

@@ -9,7 +9,8 @@ from ansible.errors import AnsibleActionFail
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.utils.display import Display
 from ansible_collections.factsd.core.plugins.plugin_utils.action import COLLECTING, Call
-from ansible_collections.factsd.core.plugins.plugin_utils.transport import NoBinary, Result
+from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result
+from ansible_collections.factsd.core.plugins.plugin_utils.transport import NoBinary
 
 LOCAL_ONLY = ["!all", "!min", "local"]
 

@@ -1,8 +1,9 @@
-# shellcheck shell=sh disable=SC2154,SC3067
-# Runs on the host. It finds factsd in a private directory, installs an upload if there is one, and
-# leaves its path in $file. transport.py sets $place, $upload and choose(), and joins the lines into
-# one, so each statement ends in a semicolon.
-stop() { echo "factsd-launch: $*"; exit 0; };
+# shellcheck shell=sh disable=SC2034,SC2154,SC3067
+# Runs on the host. It finds factsd's private directory, leaves the binary's path in $file, and sets
+# $whole if it is there. transport.py sets $place, $piped and choose(), and joins the lines into one, so
+# each statement ends in a semicolon. The line may pass through csh or fish, so it has no single quote,
+# exclamation mark or backslash.
+stop() { echo "factsd-launch: $*"; [ -z "$piped" ] || cat >/dev/null; exit 0; };
 platform=$(uname -sm);
 choose "$platform" || stop foreign "$platform";
 uid=$(id -u);
@@ -17,7 +18,7 @@ esac;
 dir=$place/factsd-$uid;
 [ -d "$dir" ] || (umask 077; mkdir -p -- "$dir") 2>/dev/null || stop unwritable "$dir";
 [ -L "$dir" ] && stop unsafe "$dir";
-CDPATH='' cd -P -- "$dir" 2>/dev/null || stop unsafe "$dir";
+CDPATH="" cd -P -- "$dir" 2>/dev/null || stop unsafe "$dir";
 dir=$PWD;
 cd "$OLDPWD" 2>/dev/null || cd / || stop unsafe /;
 
@@ -41,22 +42,6 @@ for entry in $seen; do
         [ "$entry" = "$uid:700:$size" ] && whole=yes;
     else
         case $entry in 0:* | "$uid":*) ;; *) stop unsafe "$step" ;; esac;
-        [ $((mode & open)) = 0 ] || [ $((mode & 01000)) != 0 ] || stop unsafe "$step";
+        [ $((mode & open)) = 0 ] || [ $((mode & 01000)) -gt 0 ] || stop unsafe "$step";
     fi;
 done;
-
-if [ -n "$upload" ]; then
-    new=$dir/.new.$$;
-    give_up() { rm -f "$new"; stop "$1" "$dir"; };
-    { cat "$upload" >"$new" && chmod 700 "$new"; } 2>/dev/null || give_up unwritable;
-    [ -x "$new" ] || give_up noexec;
-    sum=$(sha256sum <"$new") || give_up unverifiable;
-    [ "${sum%% *}" = "$hash" ] || give_up damaged;
-    mv -f "$new" "$file" || give_up unwritable;
-    # Old versions go, and so do uploads whose shell has died.
-    for old in "$dir"/*; do [ "$old" = "$file" ] || rm -f "$old"; done;
-    for old in "$dir"/.new.*; do kill -0 "${old##*.}" 2>/dev/null || rm -f "$old"; done;
-elif [ -z "$whole" ]; then
-    stop absent "$arch";
-fi;
-echo "factsd-launch: started $arch";

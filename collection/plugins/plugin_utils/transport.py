@@ -6,21 +6,27 @@ import base64
 import json
 import re
 import shlex
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
-from ansible.plugins.connection import NetworkConnectionBase
-from ansible.release import __version__ as ansible_version
 from ansible_collections.factsd.core.plugins.plugin_utils.binaries import FOR_HOSTS
+from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result, read_reply
 
-Result = dict[str, Any]
 
-_LINES = map(str.strip, Path(__file__).with_name("launch.sh").read_text(encoding="utf-8").splitlines())
-_LAUNCH = " ".join(line for line in _LINES if not line.startswith("#"))
-# The login shell of `sudo -i` expands `$name` too early, but not `${name}`.
-_LAUNCH = re.sub(r"\$(\w+|\$)", r"${\1}", _LAUNCH)
+def _one_line(name: str) -> str:
+    lines = map(str.strip, Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines())
+    script = " ".join(line for line in lines if line and not line.startswith("#"))
+    # The login shell of `sudo -i` expands `$name` too early, but not `${name}`.
+    return re.sub(r"\$(\w+|\$)", r"${\1}", script)
+
+
+_LAUNCH = _one_line("launch.sh")
+_UPLOAD = _one_line("upload.sh")
+# aws_ssm types the command into a terminal, whose lines hold 4,095 bytes. `become` needs the rest.
+_LONGEST_COMMAND = 3400
 _STATUS = re.compile(r"factsd-launch: (\w+) ([^\r\n]*)")
 _ELSEWHERE = "set factsd_remote_dir to a directory where this user may write and run files"
 _REFUSALS = {
@@ -38,88 +44,136 @@ class NoBinary(Exception):
 
     def __init__(self, platform: str) -> None:
         super().__init__(f"factsd has no binary for {platform} (see `factsd install --binary`)")
+        self.platform = platform
+
+
+class NoShell(NoBinary):
+    """The host is a device or runs Windows, and has no facts directory that factsd could read."""
+
+
+def lacks_a_shell(connection: Any, variables: dict[str, Any]) -> bool:
+    """On these a shell command fails, or worse, runs on the controller and reads its facts."""
+    is_device = getattr(connection, "force_persistence", False) or bool(variables.get("ansible_network_os"))
+    runs_on_controller = getattr(connection, "_remote_is_local", False) and connection.transport != "local"
+    return bool(is_device or runs_on_controller or getattr(connection._shell, "_IS_WINDOWS", False))
+
+
+@dataclass
+class _Answer:
+    result: Result | None
+    arch: str
+    output: str
 
 
 class Transport:
-    def __init__(self, action: ActionBase, remote_dir: str) -> None:
+    def __init__(self, action: ActionBase, remote_dir: str, *, become: bool = True) -> None:
+        """Without `become`, factsd runs as the login user whatever the task says."""
         if "$" in remote_dir or (remote_dir.startswith("~") and remote_dir.split("/")[0] != "~"):
             raise AnsibleActionFail(f"factsd_remote_dir is {remote_dir}, but only a leading ~/ is expanded")
         self._action = action
         self._remote_dir = remote_dir
+        self._become = become
+        self._upload_directory = ""
 
     def call(self, arguments: dict[str, Any]) -> Result:
-        connection = self._action._connection
-        # On these a shell command fails, or worse, runs on the controller and reads its facts.
-        if isinstance(connection, NetworkConnectionBase) or getattr(connection._shell, "_IS_WINDOWS", False):
-            raise NoBinary(f"hosts reached through {connection.transport}")
-        encoded = base64.b64encode(json.dumps(arguments, default=str).encode()).decode()
-        result, arch, output = self._launch(encoded, upload="")
-        if result is None:
-            # There is no copy, or one that did not answer.
-            try:
-                result, _, output = self._launch(encoded, self._upload(FOR_HOSTS[arch].path))
-            finally:
-                self._action._remove_tmp_path(connection._shell.tmpdir)
-        if result is None:
-            raise AnsibleActionFail(f"factsd gave no result: {output}")
-        marked: Result = untemplatable(result)
-        return marked
+        payload = json.dumps(arguments, default=str, separators=(",", ":")).encode()
+        try:
+            answer = self._launch(payload, binary=None)
+            if answer.result is None:
+                # There is no copy, or one that did not answer.
+                answer = self._launch(payload, FOR_HOSTS[answer.arch].path)
+        finally:
+            if self._upload_directory:
+                self._action._remove_tmp_path(self._upload_directory)
+        if answer.result is None:
+            raise AnsibleActionFail(f"factsd gave no result: {answer.output}")
+        return answer.result
 
-    def _launch(self, encoded: str, upload: str) -> tuple[Result | None, str, str]:
-        """Returns the result if there is one, the host's architecture, and what else was printed."""
+    def _launch(self, payload: bytes, binary: Path | None) -> _Answer:
+        """Standard input carries the binary or long arguments, where it can. Otherwise a file does."""
+        piped, upload = None, ""
+        if binary and self._can_pipe():
+            piped, upload = binary.read_bytes(), "-"
+        elif binary:
+            upload = self._put("factsd", binary)
+
+        command = self._command(upload, f"--module {base64.b64encode(payload).decode()}", bool(piped))
+        if len(command) > _LONGEST_COMMAND:
+            if piped is None and self._can_pipe():
+                piped, command = payload, self._command(upload, "--module -", is_piped=True)
+            else:
+                command = self._command(upload, shlex.quote(self._put("arguments", payload)), bool(piped))
+        return _read(self._action._low_level_execute_command(command, sudoable=self._become, in_data=piped))
+
+    def _command(self, upload: str, arguments: str, is_piped: bool) -> str:
         cases = " ".join(
-            f"Linux?{binary.machines}) arch={arch} hash={binary.sha256} size={binary.path.stat().st_size} ;;"
+            f"Linux?{binary.machines}) arch={arch} hash={binary.sha256} size={binary.size} ;;"
             for arch, binary in FOR_HOSTS.items()
         )
-        done = self._action._low_level_execute_command(
-            f"place={shlex.quote(self._remote_dir)}; upload={shlex.quote(upload)}; "
-            f"choose() {{ case ${{1}} in {cases} *) false ;; esac; }}; {_LAUNCH} "
-            f'{self._action._compute_environment_string()} "${{file}}" --module {encoded}'
-        )
-        status = _STATUS.search(done["stdout"])
-        output = f"status {done['rc']}; {done['stdout'][-500:].strip()} {done['stderr'][-500:].strip()}"
-        if status is None:
-            raise AnsibleActionFail(f"cannot start factsd: {output}")
-        word, detail = status.groups()
-        if word == "foreign":
-            raise NoBinary(detail)
-        if word in _REFUSALS:
-            raise AnsibleActionFail(_REFUSALS[word].format(detail))
-        if detail not in FOR_HOSTS:
-            raise AnsibleActionFail(f"cannot start factsd: {output}")
-        return _first_object(done["stdout"][status.end() :]), detail, output
+        environment: dict[str, Any] = {}
+        self._action._compute_environment_string(environment)
+        steps = [
+            f"{_assignment('place', self._remote_dir)}; {_assignment('piped', 'yes' if is_piped else '')};",
+            f"choose() {{ case ${{1}} in {cases} *) false ;; esac; }};",
+            _LAUNCH,
+            f"{_assignment('upload', upload)}; {_UPLOAD}"
+            if upload
+            else '[ -n "${whole}" ] || stop absent "${arch}";',
+            'echo "factsd-launch: started ${arch}";',
+            *(_assignment(name, str(value)) for name, value in environment.items()),
+            f'"${{file}}" {arguments}',
+        ]
+        # `ansible_shell_executable` may be zsh, csh or fish.
+        return f"/bin/sh -c {shlex.quote(' '.join(steps))}"
 
-    def _upload(self, binary: Path) -> str:
+    def _can_pipe(self) -> bool:
+        connection = self._action._connection
+        # Pipelining is off by default only because sudo may insist on a terminal.
+        needs_no_terminal = connection.transport in ("ssh", "local") and not (
+            self._become and connection.become
+        )
+        return bool(needs_no_terminal or self._action._is_pipelining_enabled("new"))
+
+    def _put(self, name: str, content: Path | bytes) -> str:
+        shell = self._action._connection._shell
+        self._upload_directory = shell.tmpdir or self._make_upload_directory()
+        remote: str = shell.join_path(self._upload_directory, name)
+        if isinstance(content, Path):
+            self._action._transfer_file(str(content), remote)
+        else:
+            self._action._transfer_data(remote, content)
+        if self._action._is_become_unprivileged():
+            # The binary is verified once copied, and arguments show in the process list anyway.
+            self._action._remote_chmod([self._upload_directory, remote], "a+rX")
+        return remote
+
+    def _make_upload_directory(self) -> str:
         shell = self._action._connection._shell
         configured = shell.get_option("remote_tmp")
         # The home that factsd was moved out of may not take the upload either.
         if self._remote_dir and configured.startswith("~"):
             shell.set_option("remote_tmp", shell.get_option("system_tmpdirs")[0])
         try:
-            directory = shell.tmpdir or self._action._make_tmp_path()
+            return str(self._action._make_tmp_path())
         finally:
             shell.set_option("remote_tmp", configured)
-        remote: str = shell.join_path(directory, "factsd")
-        self._action._transfer_file(str(binary), remote)
-        if self._action._is_become_unprivileged():
-            # The binary is no secret and is verified once copied, so this needs no ACLs.
-            self._action._remote_chmod([directory, remote], "a+rX")
-        return remote
 
 
-def _first_object(output: str) -> Result | None:
-    line = next((line for line in output.splitlines() if line.startswith("{")), "")
-    try:
-        result: Result = json.loads(line)
-    except ValueError:
-        return None
-    return result
+def _assignment(name: str, value: str) -> str:
+    # Each layer of `become` multiplies quotes, so an empty value gets none.
+    return f"{name}={shlex.quote(value) if value else ''}"
 
 
-def untemplatable(value: Any) -> Any:
-    """Before 2.19, text from a host is templated unless it is marked."""
-    if tuple(int(part) for part in ansible_version.split(".")[:2]) >= (2, 19):
-        return value
-    from ansible.utils.unsafe_proxy import wrap_var
-
-    return wrap_var(value)
+def _read(done: Any) -> _Answer:
+    status = _STATUS.search(done["stdout"])
+    output = f"status {done['rc']}; {done['stdout'][-500:].strip()} {done['stderr'][-500:].strip()}"
+    if status is None:
+        raise AnsibleActionFail(f"cannot start factsd: {output}")
+    word, detail = status.groups()
+    if word == "foreign":
+        raise NoBinary(detail)
+    if word in _REFUSALS:
+        raise AnsibleActionFail(_REFUSALS[word].format(detail))
+    if detail not in FOR_HOSTS:
+        raise AnsibleActionFail(f"cannot start factsd: {output}")
+    return _Answer(read_reply(done["stdout"][status.end() :]), detail, output)

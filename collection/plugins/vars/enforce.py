@@ -1,0 +1,45 @@
+"""Turns enforcement on. It is a vars plugin because Ansible loads those for every play and ad hoc command."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.plugins.vars import BaseVarsPlugin
+from ansible.release import __version__ as ansible_version
+
+DOCUMENTATION = """
+name: enforce
+short_description: Refuse every task that would change a frozen host
+author: The factsd maintainers
+description:
+  - Add it to C(vars_plugins_enabled), after C(host_group_vars). It sets no variable.
+  - Each task then asks the guard before it runs anything on a host, and fails unless the host may change.
+  - Check mode, modules that only read, and tasks with the variable C(factsd_read_only) pass.
+"""
+
+# Ansible can pass over a plugin that fails to import, but not one that fails when it is asked.
+try:
+    from ansible_collections.factsd.core.plugins.plugin_utils import hook
+
+    _OBSTACLE = hook.install()
+except Exception as error:
+    _OBSTACLE = f"{type(error).__name__}: {error}"
+
+
+class VarsModule(BaseVarsPlugin):
+    is_stateless = True
+
+    def get_option(self, option: str, hostvars: Any = None) -> str:
+        """Its only option is `stage`, and no setting may keep it from being asked."""
+        return "all"
+
+    def get_vars(self, loader: Any, path: str, entities: Any, cache: bool = True) -> dict[str, Any]:
+        if _OBSTACLE:
+            raise AnsibleError(
+                f"factsd cannot enforce freezes under ansible-core {ansible_version} ({_OBSTACLE}); "
+                "upgrade factsd, or remove factsd.core.enforce from vars_plugins_enabled"
+            )
+        # This is how `factsd doctor` sees that the plugin is loaded.
+        return {"factsd_enforces": True} if os.environ.get("FACTSD_DOCTOR") else {}

@@ -1,0 +1,7 @@
+---
+galaxy_info:
+  author: The factsd maintainers
+  description: Ends the play for each host that may not change, and says why
+  license: MIT
+  min_ansible_version: "2.16"
+allow_duplicates: true

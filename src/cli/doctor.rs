@@ -1,0 +1,50 @@
+use anyhow::Result;
+use serde_json::json;
+
+use super::exit::Exit;
+use super::options::{PolicyFlags, TextOrJson};
+use super::output::{Holds, Output, say};
+use crate::install::doctor::{self, Check, Health};
+use crate::report::json_writer::{self, VERSION};
+
+/// Check this controller's set-up, and say what to add
+///
+/// Exits 1 if something that is configured cannot load. Ansible itself passes over a missing plugin in silence.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  factsd doctor")]
+pub struct Doctor {
+    #[arg(long, value_enum, default_value_t, help = "The form of the output")]
+    format: TextOrJson,
+    #[command(flatten)]
+    policy: PolicyFlags,
+}
+
+impl Doctor {
+    pub fn run(self) -> Result<Exit> {
+        let mut checks = doctor::examine()?;
+        checks.push(self.check_policy());
+        if self.format == TextOrJson::Json {
+            let document = json!({"version": VERSION, "checks": checks});
+            Output::default().write(Holds::Report, |out| Ok(json_writer::document(out, &document)?))?;
+        } else {
+            say(checks.iter().flat_map(lines))?;
+        }
+        Ok(Exit::new(checks.iter().any(|check| check.health == Health::Broken), false))
+    }
+
+    fn check_policy(&self) -> Check {
+        let loaded = self.policy.load().and_then(|policies| policies.check_data());
+        match (loaded, self.policy.file()) {
+            (Err(error), _) => Check::new("policy", Health::Broken, format!("{error:#}")),
+            (Ok(()), Some(path)) => Check::new("policy", Health::Ok, format!("{} loads", path.display())),
+            (Ok(()), None) => {
+                Check::new("policy", Health::Ok, "there is no factsd.yml, so the defaults apply")
+            }
+        }
+    }
+}
+
+fn lines(check: &Check) -> Vec<String> {
+    let first = format!("{:7}{}: {}", check.health.to_string(), check.name, check.message);
+    std::iter::once(first).chain(check.help.iter().map(|help| format!("{:7}{help}", ""))).collect()
+}

@@ -1,0 +1,73 @@
+"""The role `skip_frozen`, and the `patch` playbook that uses it."""
+
+import csv
+
+from programs import needs_root, write
+
+FREEZE = {"frozen": True, "ticket": "CHG1", "reason": "=migration", "owner": "dba", "expires": "2999-01-01"}
+FACTS = {
+    "a-frozen": FREEZE,
+    "b-broken": "{,}",
+    "c-clear": {"frozen": False},
+    "d-no-reboot": {**FREEZE, "ticket": "CHG2", "only": ["reboot"]},
+}
+
+
+def fleet(ansible, reach):
+    hosts = {}
+    for name, fact in FACTS.items():
+        path = write(ansible.work / name / "exception.fact", fact).parent
+        own = {"factsd_fact_path": str(path), "ansible_python_interpreter": str(ansible.python)}
+        hosts[name] = {**reach, **own}
+    return hosts
+
+
+def test_the_role_ends_each_host_that_may_not_change_under_serial_tags_and_check_mode(ansible):
+    task = {"name": "change", "debug": {}, "tags": "mine"}
+    keywords = {"roles": ["factsd.core.skip_frozen"], "serial": 1}
+    played = (
+        ansible.install()
+        .play(
+            [task], fleet(ansible, {"ansible_connection": "local"}), "--tags", "mine", "--check", **keywords
+        )
+        .ok()
+    )
+    assert list(played.of("change")) == ["c-clear"]
+    assert "CHG1 (=migration)" in played.of("Say why this host is skipped")["a-frozen"]["msg"]
+
+
+@needs_root
+def test_the_patch_play_runs_tagged_tasks_and_handlers_and_lists_the_skipped(ansible, sshd, work):
+    tasks = [
+        {
+            "name": "tagged",
+            "debug": {"msg": "{{ guard.verdict }}"},
+            "changed_when": True,
+            "notify": "restart",
+            "tags": "mine",
+        },
+        {"name": "untagged", "debug": {}},
+    ]
+    settings = {
+        "factsd_patch_tasks": str(write(work / "tasks.yml", tasks)),
+        "factsd_patch_handlers": str(write(work / "handlers.yml", [{"name": "restart", "debug": {}}])),
+        "factsd_patch_serial": 1,
+        "factsd_patch_reboot": "always",
+    }
+    inventory = write(work / "hosts.json", {"all": {"hosts": fleet(ansible, sshd.host("root"))}})
+    # In check mode the reboot module only says that it would.
+    flags = ("--check", "--tags", "mine,reboot", "-e", f"@{write(work / 'settings.json', settings)}")
+    played = ansible.enforce().playbook("factsd.core.patch", inventory, *flags)
+
+    assert list(played.of("tagged")) == list(played.of("restart")) == ["c-clear", "d-no-reboot"]
+    assert "untagged" not in played.output
+    rebooting = played.of("Reboot the host")
+    assert [name for name, result in rebooting.items() if result["outcome"] != "skipped"] == ["c-clear"]
+    rows = list(csv.reader((work / "factsd-skipped.csv").read_text().splitlines()))
+    assert [row[:5] for row in rows[1:]] == [
+        ["a-frozen", "packages", "frozen", "CHG1", "dba"],
+        ["b-broken", "packages", "unknown", "", ""],
+        ["d-no-reboot", "reboot", "frozen", "CHG2", "dba"],
+    ]
+    assert rows[1][5] == "'=migration" and "ticket CHG1, owner dba" in played["Skipped hosts"]["msg"][0]
+    assert played.status == 2
