@@ -1,9 +1,15 @@
 //! What looks like an attempt at a freeze, and cannot be read as one.
 
+use super::exception_file;
 use super::record::Source;
 use crate::parse::text::brief;
 use crate::parse::value::Span;
 use crate::policy::field::Field;
+
+/// Calling factsd's own records plain data would turn the guard off for every host.
+pub fn can_be_plain_data(source: Source, key: &str) -> bool {
+    matches!(source, Source::Host(_)) && key != exception_file::STEM && !exception_file::is_managed(key)
+}
 
 #[derive(Clone, Debug)]
 pub struct Doubt {
@@ -43,14 +49,15 @@ impl DoubtKind {
     pub fn hides_a_value(&self) -> bool {
         matches!(self, Self::Repeated | Self::Overridden(_))
     }
-
-    /// Whether the key may be no freeze at all, so that `not_flags` is a way out.
-    pub fn may_be_plain_data(&self) -> bool {
-        !self.hides_a_value() && !matches!(self, Self::Unreadable { .. } | Self::NotARecord | Self::Hollow)
-    }
 }
 
 impl Doubt {
+    /// Whether the key may be no freeze at all, so that `not_flags` is a way out.
+    pub fn may_be_plain_data(&self) -> bool {
+        let is_in_a_record =
+            matches!(self.kind, DoubtKind::Unreadable { .. } | DoubtKind::NotARecord | DoubtKind::Hollow);
+        can_be_plain_data(self.source, &self.key) && !is_in_a_record && !self.kind.hides_a_value()
+    }
     pub fn message(&self) -> String {
         let key = &self.key;
         match &self.kind {

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 
+use super::recognise::Found;
 use super::record::Written;
 use super::{fields, flag, recognise, ticket};
 use crate::facts::cause::FaultKind;
@@ -18,16 +19,21 @@ pub const NAME: &str = "exception.fact";
 pub const FIRST: &str = "change_control";
 pub const OTHERS: &str = "other_freezes";
 pub const FLAG: &str = "frozen";
-const STEM: &str = "exception";
+pub const STEM: &str = "exception";
+pub const FIRST_FLAG: &str = "exception.change_control.frozen";
+/// Marks a `change_control` that is true only for the sake of freezes that no command can move there.
+const STAND_IN: &str = "stands_in";
 
 pub struct ExceptionFile<'a> {
     root: Node,
     /// `change_control`, then each of `other_freezes`.
     pub slots: Vec<Slot<'a>>,
+    pub had_stand_in: bool,
     policy: &'a Policy,
 }
 
 /// A mapping that holds one freeze, or did.
+#[derive(Clone)]
 pub struct Slot<'a> {
     pub mapping: Node,
     policy: &'a Policy,
@@ -38,12 +44,22 @@ pub fn is_managed(key: &str) -> bool {
     key.strip_prefix("exception.").is_some_and(|inner| is_within(inner, FIRST) || is_within(inner, OTHERS))
 }
 
+pub fn has_stand_in(root: &Node) -> bool {
+    root.get(FIRST).and_then(|first| first.get(STAND_IN)).and_then(flag::truth) == Some(true)
+}
+
 impl<'a> ExceptionFile<'a> {
     /// Refuses a file that writing back would damage.
     pub fn open(fact: Option<&Fact>, policy: &'a Policy) -> Result<Self> {
         let root = fact.map_or_else(|| Ok(Node::map([])), editable)?;
-        let first = root.get(FIRST).cloned().unwrap_or_else(|| Node::map([]));
+        let mut first = root.get(FIRST).cloned().unwrap_or_else(|| Node::map([]));
         let others = root.get(OTHERS).filter(|others| !others.is_null());
+        let is_bare = first.entries().iter().all(|entry| fields::shared_field(&entry.key, policy).is_none());
+        let had_stand_in = has_stand_in(&root) && is_bare;
+        first.take(STAND_IN);
+        if had_stand_in {
+            first.set(FLAG, Value::Bool(false).into());
+        }
         if !first.is_map() {
             bail!("its `{FIRST}` is not a mapping");
         }
@@ -51,7 +67,12 @@ impl<'a> ExceptionFile<'a> {
             bail!("its `{OTHERS}` is not a list of mappings");
         }
         let mappings = std::iter::once(first).chain(others.into_iter().flat_map(Node::items).cloned());
-        Ok(Self { slots: mappings.map(|mapping| Slot { mapping, policy }).collect(), root, policy })
+        Ok(Self {
+            slots: mappings.map(|mapping| Slot { mapping, policy }).collect(),
+            had_stand_in,
+            root,
+            policy,
+        })
     }
 
     /// The slots whose freeze a command can lift.
@@ -103,9 +124,25 @@ impl<'a> ExceptionFile<'a> {
 
     /// Puts a true freeze in `change_control` while there is any, since that is all that many plays read.
     pub fn settle(&mut self) {
-        let Some(index) = self.slots.iter().position(Slot::is_frozen).filter(|index| *index > 0) else {
-            return;
-        };
+        match self.slots.iter().position(Slot::is_frozen) {
+            Some(0) => {}
+            Some(index) => self.promote(index),
+            None if self.holds_anything() => {
+                let stand_in = self.add();
+                self.slots[stand_in].set_flag(true);
+                self.slots[stand_in].mapping.set(STAND_IN, Value::Bool(true).into());
+                self.promote(stand_in);
+            }
+            None => {}
+        }
+    }
+
+    pub fn holds_anything(&self) -> bool {
+        !recognise::in_value(STEM, &KeyPath::Key(&KeyPath::Root, STEM), &self.to_node(), self.policy)
+            .is_empty()
+    }
+
+    fn promote(&mut self, index: usize) {
         let mut promoted = self.slots.remove(index);
         if !self.slots[0].holds_anything() {
             let mut vacant = self.slots.remove(0);
@@ -137,6 +174,10 @@ impl<'a> ExceptionFile<'a> {
     }
 
     pub fn to_text(&self) -> String {
+        self.to_node().to_pretty_json() + "\n"
+    }
+
+    fn to_node(&self) -> Node {
         let mut root = self.root.clone();
         root.set(FIRST, self.first());
         if self.slots.len() > 1 {
@@ -144,7 +185,7 @@ impl<'a> ExceptionFile<'a> {
         } else {
             root.take(OTHERS);
         }
-        root.to_pretty_json() + "\n"
+        root
     }
 }
 
@@ -202,9 +243,22 @@ impl Slot<'_> {
         }
     }
 
+    /// The key of a flag here that has a ticket of its own, and shares this freeze's other fields.
+    pub fn lodger(&self) -> Option<String> {
+        let own = self.text(Field::Ticket);
+        let mut records = self.recognise().records.into_iter();
+        records
+            .find(|record| record.text(Field::Ticket).is_some_and(|ticket| Some(ticket) != own.as_deref()))
+            .map(|record| record.key)
+    }
+
     fn holds_anything(&self) -> bool {
+        !self.recognise().is_empty()
+    }
+
+    fn recognise(&self) -> Found<'_> {
         let path = KeyPath::Key(&KeyPath::Key(&KeyPath::Root, STEM), FIRST);
-        !recognise::in_value(STEM, &path, &self.mapping, self.policy).is_empty()
+        recognise::in_value(STEM, &path, &self.mapping, self.policy)
     }
 
     fn field_of(&self, key: &str) -> Option<Field> {

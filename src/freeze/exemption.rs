@@ -80,16 +80,16 @@ impl Exemption {
         policy: &Policy,
         occasion: Occasion,
     ) -> (Self, Option<Doubt>) {
-        let (terms, doubt) = match Terms::read(&record, policy.date_order) {
-            Ok(terms) => (terms, None),
-            Err(doubt) => (Terms::default(), Some(doubt)),
-        };
         let read = |written: &Written| date::parse(&written.text, policy.date_order);
         // Of several expiries, one that cannot be read counts first, then the earliest.
         record.fields.sort_by_cached_key(|written| {
             (written.field == Field::Expires).then(|| read(written).ok().map(Moment::end))
         });
         let expiry = record.written(Field::Expires).map(read);
+        let (terms, doubt) = match Terms::read(&record, expiry.and_then(Result::ok), policy.date_order) {
+            Ok(terms) => (terms, None),
+            Err(doubt) => (Terms::default(), Some(doubt)),
+        };
 
         let since = record.text(Field::Since).and_then(|since| date::earliest(since, policy.date_order));
         let start = match terms.starts {
@@ -105,9 +105,9 @@ impl Exemption {
             tickets.zip(record.text(Field::Ticket)).map(|(tickets, ticket)| tickets.state(ticket));
 
         let state = match expiry {
+            _ if doubt.is_some() => State::Stale,
             Some(Ok(expires)) if occasion.now > expires.end() => State::Expired,
             Some(Err(_)) => State::Stale,
-            _ if doubt.is_some() => State::Stale,
             _ if !terms.is_in_force(occasion.now) => State::Scheduled,
             _ if too_old || ticket_state.as_ref().is_some_and(TicketState::is_closed) => State::Stale,
             _ => State::Active,

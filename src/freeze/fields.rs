@@ -6,7 +6,8 @@ use compact_str::{CompactString, format_compact};
 
 use super::flag::{self, WORDS};
 use super::record::Written;
-use crate::parse::text::squeeze;
+use super::{terms, words};
+use crate::parse::text::{brief, squeeze};
 use crate::parse::value::Entry;
 use crate::policy::field::Field;
 use crate::policy::settings::Policy;
@@ -16,6 +17,8 @@ pub struct Fields<'a> {
     /// By what comes before the field's name: nothing for `until`, `patchfreeze` for `patch_freeze_until`.
     by_prefix: HashMap<CompactString, Vec<(Field, &'a Entry)>>,
     has_plain_flag: bool,
+    /// A `timezone` beside the windows, for those that name none.
+    zone: Option<&'a str>,
 }
 
 /// Each way to read a squeezed key as a prefix and the name of a field.
@@ -32,10 +35,13 @@ pub fn shared_field(key: &str, policy: &Policy) -> Option<Field> {
 
 impl<'a> Fields<'a> {
     pub fn new(entries: &'a [Entry], policy: &Policy) -> Self {
-        let mut fields = Self { by_prefix: HashMap::new(), has_plain_flag: false };
+        let mut fields = Self { by_prefix: HashMap::new(), has_plain_flag: false, zone: None };
         for entry in entries {
             let key = squeeze(&entry.key);
             fields.has_plain_flag |= key == "frozen";
+            if key == "timezone" || key == "tz" {
+                fields.zone = entry.node.as_str();
+            }
             for (prefix, field) in readings(&key, policy) {
                 let known = fields.by_prefix.entry(prefix.into()).or_default();
                 // A site's name for a field comes first, and beats a built-in name that is spelt the same.
@@ -69,10 +75,20 @@ impl<'a> Fields<'a> {
     }
 
     pub fn of(&self, flag: &str) -> Vec<Written> {
-        self.entries_of(flag)
-            .into_iter()
-            .filter_map(|(field, entry)| Written::new(field, &entry.node))
-            .collect()
+        let entries = self.entries_of(flag).into_iter();
+        let mut fields: Vec<Written> =
+            entries.filter_map(|(field, entry)| Written::new(field, &entry.node)).collect();
+        let Some(zone) = self.zone else { return fields };
+        for windows in
+            fields.iter_mut().filter(|written| matches!(written.field, Field::During | Field::Except))
+        {
+            let in_zone = |window: &str| {
+                let names_one = window.contains('/') || words::has_one_of(window, &["utc", "gmt"]);
+                if names_one { window.to_owned() } else { format!("{window} {}", brief(zone)) }
+            };
+            windows.text = terms::each_window(&windows.text).map(in_zone).collect::<Vec<_>>().join("; ");
+        }
+        fields
     }
 
     /// Whether the flag has a ticket or an expiry, as little but a freeze has.

@@ -91,6 +91,12 @@ pub fn truth(node: &Node) -> Option<bool> {
     }
 }
 
+/// `"true"` in quotes, or with a comment after it, as INI gives them.
+pub(super) fn leading_boolean(value: &Node) -> Option<bool> {
+    let mut words = value.as_str()?.split(|character: char| !character.is_alphanumeric());
+    boolean_word(words.find(|word| !word.is_empty())?)
+}
+
 /// Whether the policy says that this key path is plain data.
 pub fn is_plain_data(path: &dyn std::fmt::Display, policy: &Policy) -> bool {
     policy.not_flags.iter().any(|pattern| covers(pattern, &path.to_string(), '.'))

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::doubt::can_be_plain_data;
 use super::exemption::{Exemption, Occasion, State};
 use super::inventory::Inventory;
 use super::judgement::{Judgement, Problem, Verdict, judge};
 use super::overriding::Override;
-use super::record::Source;
 use super::row::Row;
 use super::scope;
 use crate::facts::dialect::ansible;
@@ -199,11 +199,13 @@ fn describe_dormant(freeze: &Exemption) -> String {
 fn advise_on_look_alikes(blocking: &[&Exemption], judgement: &Judgement) -> Option<String> {
     let is_bare =
         |freeze: &&&Exemption| freeze.text(Field::Ticket).is_none() && freeze.text(Field::Reason).is_none();
-    let flags = blocking.iter().filter(is_bare).map(|freeze| (freeze.record.source, freeze.key()));
-    let doubts = judgement.doubts.iter().filter(|doubt| doubt.kind.may_be_plain_data());
-    let keys = flags.chain(doubts.map(|doubt| (doubt.source, doubt.key.as_str())));
-    let in_facts = keys.filter(|(source, _)| matches!(source, Source::Host(_))).take(MOST_NAMED);
-    let listed: Vec<String> = in_facts.map(|(_, key)| as_pattern(&brief(key))).collect();
+    let flags = blocking
+        .iter()
+        .filter(is_bare)
+        .filter(|freeze| can_be_plain_data(freeze.record.source, freeze.key()));
+    let doubts = judgement.doubts.iter().filter(|doubt| doubt.may_be_plain_data());
+    let keys = flags.map(|freeze| freeze.key()).chain(doubts.map(|doubt| doubt.key.as_str()));
+    let listed: Vec<String> = keys.take(MOST_NAMED).map(|key| as_pattern(&brief(key))).collect();
     (!listed.is_empty())
         .then(|| format!("if that is no freeze, add to factsd.yml: not_flags: [{}]", listed.join(", ")))
 }

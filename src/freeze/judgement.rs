@@ -103,7 +103,7 @@ impl Judgement {
     fn add_record(&mut self, record: Record, snapshot: &Snapshot, policy: &Policy, occasion: Occasion) {
         let (source, seen) = (record.source, first_seen(&record, snapshot));
         let (freeze, doubt) = Exemption::judge(record, path_of(source, snapshot), seen, policy, occasion);
-        if let Some(doubt) = doubt.filter(|_| !freeze.has_ended()) {
+        if let Some(doubt) = doubt {
             self.add_doubt(doubt, snapshot);
         }
         match freeze.expiry {

@@ -13,8 +13,14 @@ const STOPPING: [&str; 9] =
     ["no", "skip", "disable", "exclude", "excludefrom", "block", "pause", "suspend", "hold"];
 const STOPPED: [&str; 8] =
     ["disabled", "excluded", "exclude", "blocked", "paused", "suspended", "hold", "skip"];
-const PERMITTING: [&str; 5] =
-    ["enablepatching", "patchingenabled", "patchenabled", "allowpatching", "patchingallowed"];
+const PERMITTING: [&str; 6] = [
+    "enablepatching",
+    "patchingenable",
+    "patchingenabled",
+    "patchenabled",
+    "allowpatching",
+    "patchingallowed",
+];
 
 /// Puppet's modules for patching, by the name of their fact.
 const PUPPET_FACTS: [&str; 2] = ["os_patching", "pe_patch"];
@@ -75,22 +81,29 @@ impl BuiltIn {
                 _ => {}
             }
         }
-        if words::is_one_of(parent, &["patching"]) && words::is_one_of(name, &["enabled", "disabled"]) {
+        if words::is_one_of(parent, &["patching"])
+            && words::is_one_of(name, &["enabled", "enable", "disabled", "skip"])
+        {
             return Self::named(&format!("patching_{name}"));
         }
         Self::named(name)
     }
 
+    /// A quick refusal for most keys.
+    pub fn may_be_in(key: &str) -> bool {
+        let letters = Letters::of(key);
+        ["patch", "reboot", "update", "upgrade"].iter().any(|word| letters.spell(word))
+    }
+
     pub fn named(name: &str) -> Option<Self> {
-        let letters = Letters::of(name);
-        if name.starts_with('#')
-            || !["patch", "reboot", "update", "upgrade"].iter().any(|word| letters.spell(word))
-        {
+        if name.starts_with('#') || !Self::may_be_in(name) {
             return None;
         }
         let squeezed = squeeze(name);
-        let name =
-            ["is", "os", "host"].iter().find_map(|lead| squeezed.strip_prefix(lead)).unwrap_or(&squeezed);
+        let name = ["is", "os", "host", "export"]
+            .iter()
+            .find_map(|lead| squeezed.strip_prefix(lead))
+            .unwrap_or(&squeezed);
         let joins = |firsts: &[&str], seconds: &[&str]| {
             firsts.iter().any(|first| name.strip_prefix(first).is_some_and(|rest| seconds.contains(&rest)))
         };
@@ -104,6 +117,18 @@ impl BuiltIn {
         } else {
             PERMITTING.contains(&name).then_some(Self::WhenFalse)
         }
+    }
+
+    /// The mark that the name would be with two neighbouring letters swapped. Other slips give real names,
+    /// such as `no_batch`.
+    pub fn misspelt_as(name: &str) -> Option<&'static str> {
+        let letters = Letters::of(name);
+        let is_swap = |mark: &&str| {
+            letters.spell(mark)
+                && squeeze(name).len() == squeeze(mark).len()
+                && strsim::osa_distance(&squeeze(name), &squeeze(mark)) == 1
+        };
+        ["do_not_patch", "no_patch", "skip_patching", "no_reboot", "do_not_reboot"].into_iter().find(is_swap)
     }
 
     /// None for a value that does not say.
@@ -127,10 +152,13 @@ pub fn matches(mark: &Mark, value: &Node) -> Option<bool> {
     let mut answer = Some(false);
     for found in value.one_or_many() {
         let text = found.to_string();
+        // INI keeps quotes and a comment as part of the value.
+        let bare = text.split(" #").next().and_then(|start| start.split(" ;").next()).unwrap_or(&text);
+        let bare = bare.trim().trim_matches(['"', '\'']);
         for wanted in mark.is.one_or_many() {
             match (flag::truth(wanted), flag::truth(found)) {
                 (Some(wanted), Some(found)) if wanted == found => return Some(true),
-                _ if wanted.to_string().trim().eq_ignore_ascii_case(text.trim()) => return Some(true),
+                _ if words::is_one_of(wanted.to_string().trim(), &[text.trim(), bare]) => return Some(true),
                 (Some(_), None) if !mark.is.is_list() => answer = None,
                 _ if text.contains("{{") => answer = None,
                 _ => {}

@@ -71,8 +71,15 @@ impl Freeze {
             |index: &usize| date::earliest(&file.slots[*index].text(Field::Since)?, policy.date_order);
         let since = replaced.iter().chain(&own).filter_map(start_of).fold(now, Timestamp::min);
 
-        let warnings = self.write(&mut file.slots[index], since, policy, now)?;
+        if let Some(key) = file.slots[index].lodger() {
+            bail!(
+                "`{key}` is another ticket's freeze, and shares this one's fields; give it a mapping of its own"
+            );
+        }
+        let earlier: Vec<Slot> = replaced.iter().chain(&own).map(|old| file.slots[*old].clone()).collect();
+        self.write(&mut file.slots[index], since, policy, now)?;
         let slot = &file.slots[index];
+        let warnings = earlier.iter().flat_map(|old| weakenings(old, slot, policy)).collect();
         let [reason, owner, expires] =
             [Field::Reason, Field::Owner, Field::Expires].map(|field| slot.text(field));
         let mut entry = Entry::new(event, Some(&self.ticket), now).with_terms(
@@ -101,13 +108,7 @@ impl Freeze {
         Ok(replaced.into_iter().filter(|index| Some(*index) != own).collect())
     }
 
-    fn write(
-        &self,
-        slot: &mut Slot,
-        since: Timestamp,
-        policy: &Policy,
-        now: Timestamp,
-    ) -> Result<Vec<String>> {
+    fn write(&self, slot: &mut Slot, since: Timestamp, policy: &Policy, now: Timestamp) -> Result<()> {
         let read = |field| slot.text(field).and_then(|text| date::parse(&text, policy.date_order).ok());
         let (old_since, old_expiry) = (read(Field::Since), read(Field::Expires));
         let starts = match self.starts.as_deref() {
@@ -146,9 +147,7 @@ impl Freeze {
         if self.starts.is_some() {
             slot.set(Field::Starts, starts.map(|starts| Node::text(starts.to_string())));
         }
-        self.write_other_terms(slot)?;
-        let shortened = old_expiry.filter(|old| old.end() > expires.end());
-        Ok(Vec::from_iter(shortened.map(|old| format!("this shortens the freeze, which ran until {old}"))))
+        self.write_other_terms(slot)
     }
 
     fn write_other_terms(&self, slot: &mut Slot) -> Result<()> {
@@ -193,6 +192,22 @@ impl Freeze {
     }
 }
 
+/// What the new terms let through that the old ones did not.
+fn weakenings(old: &Slot, new: &Slot, policy: &Policy) -> Vec<String> {
+    let name = old.text(Field::Ticket).unwrap_or_else(|| "no ticket".into());
+    let expiry = |slot: &Slot| date::parse(&slot.text(Field::Expires)?, policy.date_order).ok();
+    let mut warnings = Vec::new();
+    if let Some((old, _)) = expiry(old).zip(expiry(new)).filter(|(old, new)| old.end() > new.end()) {
+        warnings.push(format!("this shortens the freeze under {name}, which ran until {old}"));
+    }
+    for field in Field::ALL.into_iter().filter(|field| field.narrows()) {
+        if let Some(term) = new.text(field).filter(|term| old.text(field).as_ref() != Some(term)) {
+            warnings.push(format!("the freeze under {name} is now narrowed to `{}: {term}`", field.name()));
+        }
+    }
+    warnings
+}
+
 impl Thaw {
     pub(super) fn apply(&self, file: &mut ExceptionFile, now: Timestamp) -> Done {
         let chosen = match self {
@@ -201,6 +216,14 @@ impl Thaw {
         };
         let described: Vec<String> = chosen.iter().map(|index| file.slots[*index].describe()).collect();
         let unchanged = |outcome| Done { outcome, events: Vec::new(), warnings: Vec::new() };
+        if chosen.is_empty()
+            && file.had_stand_in
+            && !file.holds_anything()
+            && !matches!(self, Self::Ticket(_))
+        {
+            let outcome = Outcome::Lifted(vec!["it stood in for freezes that have gone".into()]);
+            return Done { outcome, events: vec![Entry::new(Event::Thaw, None, now)], warnings: Vec::new() };
+        }
         if chosen.is_empty() {
             return unchanged(Outcome::NoneToLift);
         }

@@ -20,9 +20,16 @@ pub struct Terms {
 }
 
 impl Terms {
-    pub fn read(record: &Record, order: Option<date::Order>) -> Result<Self, Doubt> {
+    pub fn read(record: &Record, expires: Option<Moment>, order: Option<date::Order>) -> Result<Self, Doubt> {
+        // A slip in either year would otherwise give a freeze that is never in force.
+        let starts = |text: &str| match (beginning(text, order)?, expires) {
+            (starts, Some(expires)) if starts.start() > expires.end() => {
+                Err(format!("it is after the expiry, {expires}"))
+            }
+            (starts, _) => Ok(Some(starts)),
+        };
         Ok(Self {
-            starts: read_field(record, Field::Starts, |text| beginning(text, order).map(Some))?,
+            starts: read_field(record, Field::Starts, starts)?,
             only: read_field(record, Field::Only, Action::read_list)?,
             during: read_field(record, Field::During, windows)?,
             except: read_field(record, Field::Except, windows)?,

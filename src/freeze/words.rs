@@ -1,6 +1,6 @@
 //! The words in a key, and what they say about it.
 
-/// What a freeze of a host can be of. Reboots are left out, since ending a freeze of them ends no other.
+/// What a freeze of a host can be of. One kind of change is left out, since ending its freeze ends no other.
 const CHANGE_WORDS: [&str; 22] = [
     "is",
     "in",
@@ -27,7 +27,7 @@ const CHANGE_WORDS: [&str; 22] = [
 ];
 
 /// Each makes a name a capability, a quantity or a tool's, as in `CanFreeze`, `max_freeze` or `pip_freeze`.
-const DESCRIBING_WORDS: [&str; 29] = [
+const DESCRIBING_WORDS: [&str; 28] = [
     "can",
     "cannot",
     "could",
@@ -35,7 +35,6 @@ const DESCRIBING_WORDS: [&str; 29] = [
     "able",
     "allow",
     "allows",
-    "support",
     "supports",
     "supported",
     "max",
@@ -101,8 +100,9 @@ pub fn is_about_change(subject: &str) -> bool {
     is_made_of(subject, &CHANGE_WORDS, &[])
 }
 
+/// The same, or of one kind of change.
 pub fn is_about_change_or_reboots(subject: &str) -> bool {
-    is_made_of(subject, &CHANGE_WORDS, &["reboot", "reboots"])
+    is_made_of(subject, &CHANGE_WORDS, &["reboot", "reboots", "kernel", "package", "packages"])
 }
 
 fn is_made_of(text: &str, known: &[&str], more: &[&str]) -> bool {

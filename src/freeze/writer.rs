@@ -166,6 +166,10 @@ impl Writer<'_> {
             ));
         }
 
+        if let Some(terms) = judgement.overriding.filter(|_| matches!(request, Request::Freeze(_))) {
+            done.warnings.push(format!("changes still pass, under the override {}", terms.describe()));
+        }
+
         let before = old.map_or("", |fact| fact.file.text()).to_owned();
         if !changed {
             file = ExceptionFile::open(old, &plain)?;
@@ -175,7 +179,10 @@ impl Writer<'_> {
             after: if changed { after } else { before.clone() },
             before,
             changed,
-            first: file.first(),
+            first: match old.and_then(|fact| fact.value.as_ref()?.get(FIRST)) {
+                Some(untouched) if !changed => untouched.clone(),
+                _ => file.first(),
+            },
             others: file.others(),
             described: match done.outcome {
                 Outcome::Frozen(slot) => file.slots[slot].terms_in_words(),

@@ -103,6 +103,38 @@ fn a_freeze_that_is_unclear_or_has_another_flag_is_not_overwritten() {
 }
 
 #[test]
+fn change_control_stays_true_while_the_file_holds_a_freeze_that_no_command_can_lift() {
+    for (rest, verdict_for_packages) in [
+        (json!({"db": {"frozen": true, "ticket": "CHG1"}}), "frozen"),
+        (json!({"other_freezes": [{"ticket": "CHG1", "reason": "r"}]}), "unknown"),
+        (json!({"change_control": {"frozen": false, "no_reboot": true}}), "clear"),
+    ] {
+        let sandbox = Sandbox::with("exception.fact", rest.to_string());
+        freeze(&sandbox, "CHG2", "--for 3d").exits(0);
+        sandbox.run("thaw facts --ticket CHG2").exits(1);
+        assert_eq!(written(&sandbox)["change_control"], json!({"frozen": true, "stands_in": true}), "{rest}");
+        assert_eq!(sandbox.verdict_with("--action packages"), verdict_for_packages, "{rest}");
+    }
+    let alone = Sandbox::with("exception.fact", r#"{"change_control": {"frozen": true, "stands_in": true}}"#);
+    alone.run("guard facts").exits(1).omits("not_flags");
+    alone.run("thaw facts").exits(0);
+}
+
+#[test]
+fn a_command_that_weakens_a_freeze_says_so_and_never_touches_anothers() {
+    let sandbox = Sandbox::new();
+    freeze(&sandbox, "CHG1", "--for 30d");
+    freeze(&sandbox, "CHG2", "--for 2d --only reboot");
+    freeze(&sandbox, "CHG2", "--for 2d --replaces CHG1")
+        .on_stderr("shortens the freeze under CHG1")
+        .on_stderr("CHG1 is now narrowed to `only: reboot`");
+    let shared =
+        json!({"frozen": true, "ticket": "CHG1", "patch_freeze": true, "patch_freeze_ticket": "CHG3"});
+    sandbox.write("facts/exception.fact", json!({"change_control": shared}).to_string());
+    freeze(&sandbox, "CHG1", "--for 2d").exits(2).on_stderr("another ticket's freeze");
+}
+
+#[test]
 fn a_private_file_stays_private_and_a_full_one_is_not_grown() {
     let sandbox = Sandbox::with("exception.fact", r#"{"password": "hunter2"}"#);
     freeze(sandbox.chmod("facts/exception.fact", 0o600), "CHG1", "--for 3d")

@@ -71,6 +71,9 @@ fn a_term_that_cannot_be_read_makes_the_verdict_unknown() {
         json!({"except": {"day": "Sat"}}),
         json!({"only": ["reboot", "kernel"]}),
         json!({"starts": "soon"}),
+        json!({"starts": "2999-12-20", "expires": "2999-01-02"}),
+        json!({"starts": "2001-12-20", "expires": "2001-01-02"}),
+        json!({"during": "Mon-Fri", "timezone": "Pacific"}),
         json!({"starts": "03/04/2999"}),
         json!({"expires": "2999-01-01 Mars/Olympus"}),
     ] {

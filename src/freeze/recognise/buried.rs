@@ -5,8 +5,7 @@ use super::place::Place;
 use crate::freeze::doubt::DoubtKind;
 use crate::freeze::flag::{self, Name};
 use crate::freeze::mark::BuiltIn;
-use crate::freeze::words;
-use crate::parse::value::{Entry, KeyPath};
+use crate::parse::value::{Entry, KeyPath, Node, Value};
 use crate::policy::settings::Policy;
 
 const QUOTING: [char; 5] = ['"', '\'', '\\', ' ', '\t'];
@@ -19,7 +18,7 @@ pub fn in_value<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
     }
 }
 
-/// The first flag or mark that the text sets to true. Nothing is parsed, so no depth of nesting matters.
+/// The first flag or mark by which the text declares a freeze. Nothing is parsed, so no depth of nesting matters.
 pub fn true_flag_in(text: &str, path: &KeyPath, policy: &Policy) -> Option<String> {
     memchr::memchr2(b'=', b':', text.as_bytes())?;
     let unescaped =
@@ -30,8 +29,7 @@ pub fn true_flag_in(text: &str, path: &KeyPath, policy: &Policy) -> Option<Strin
             let Some((name, value)) = member.split_once(['=', ':']) else { continue };
             let name = name.trim_matches(QUOTING);
             let name = name.strip_prefix("u'").unwrap_or(name);
-            if is_true(value)
-                && is_flag(name, policy)
+            if truth_of(value).is_some_and(|truth| declares_a_freeze(name, truth, policy))
                 && !flag::is_plain_data(&KeyPath::Key(path, name), policy)
             {
                 return Some(name.into());
@@ -41,13 +39,14 @@ pub fn true_flag_in(text: &str, path: &KeyPath, policy: &Policy) -> Option<Strin
     None
 }
 
-fn is_true(value: &str) -> bool {
+fn truth_of(value: &str) -> Option<bool> {
     let value = value.trim_start_matches('>').trim_start_matches(QUOTING);
-    let word = value.split(|character: char| !character.is_alphanumeric() && character != '.').next();
-    word.is_some_and(|word| words::is_one_of(word, &["true", "yes", "on", "1"]))
+    let word = value.split(|character: char| !character.is_alphanumeric() && character != '.').next()?;
+    flag::truth(&Node::text(word.get(..word.len().min(8))?))
 }
 
-fn is_flag(name: &str, policy: &Policy) -> bool {
-    let is_mark = || matches!(BuiltIn::named(name), Some(BuiltIn::WhenTrue | BuiltIn::RebootsWhenTrue));
-    !name.contains(' ') && (flag::classify(name, policy) == Name::Flag || is_mark())
+fn declares_a_freeze(name: &str, truth: bool, policy: &Policy) -> bool {
+    let is_mark =
+        || BuiltIn::named(name).and_then(|mark| mark.freezes(&Value::Bool(truth).into())) == Some(true);
+    !name.contains(' ') && (truth && flag::classify(name, policy) == Name::Flag || is_mark())
 }

@@ -5,8 +5,8 @@ use super::place::{File, Place};
 use super::{buried, flagless, flags, marks, reworded};
 use crate::facts::snapshot::{Fact, Origin};
 use crate::freeze::doubt::{Doubt, DoubtKind};
-use crate::freeze::flag;
 use crate::freeze::record::{Record, Source};
+use crate::freeze::{exception_file, flag};
 use crate::parse::fact::Syntax;
 use crate::parse::text::squeeze;
 use crate::parse::value::{Entry, KeyPath, Node, Span, each_mapping, is_within};
@@ -14,13 +14,14 @@ use crate::policy::settings::Policy;
 
 type Recogniser = for<'a> fn(&Place<'a>, &'a Entry, &mut Found);
 
-const OF_SCALARS: [Recogniser; 9] = [
+const OF_SCALARS: [Recogniser; 10] = [
     flags::flag,
     marks::built_in,
     marks::of_policy,
+    marks::misspelt,
     marks::lock,
     reworded::switch,
-    reworded::lone_expiry,
+    reworded::lone_field,
     reworded::state,
     buried::in_value,
     flagless::scalar_for_a_record,
@@ -53,6 +54,16 @@ pub fn in_fact(fact: &Fact, origin: Origin, found: &mut Found) {
     // A doubt that names a key says more than one about the whole file, and blocks the same.
     if file.is_named_for_freezes && found.doubts.len() == first_doubt {
         whole_file(fact, value, file, origin, found);
+    }
+    // The stand-in is there for readers that see only `change_control`. Once it is alone, it is a freeze.
+    let has_company = found.records.len() > first_record + 1 || found.doubts.len() > first_doubt;
+    if has_company
+        && fact.name.as_deref() == Some(exception_file::STEM)
+        && exception_file::has_stand_in(value)
+    {
+        let is_stand_in =
+            |record: &mut Record| record.key == exception_file::FIRST_FLAG && record.fields.is_empty();
+        found.records.extract_if(first_record.., is_stand_in).for_each(drop);
     }
     for lost in &fact.overridden {
         for record in found.records.extract_if(first_record.., |record| is_within(&record.key, &lost.key)) {

@@ -26,11 +26,12 @@ pub fn is_freeze_name(stem: &str, policy: &Policy) -> bool {
 
 /// `"freeze": {"start": ...}`, or each item of `"other_freezes": [...]`.
 pub fn named_mapping<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
-    if !flag::may_hold_a_word(&entry.key) && found.policy.flags.is_empty() {
-        return;
-    }
-    let is_noun = || words::of(&entry.key).last().is_some_and(|last| words::is_one_of(last, &NOUNS));
-    if !matches!(place.classify(entry), Name::Flag | Name::Near(_)) && !is_noun() {
+    let is_noun = || {
+        flag::may_hold_a_word(&entry.key)
+            && words::of(&entry.key).last().is_some_and(|last| words::is_one_of(last, &NOUNS))
+    };
+    let is_mark = || BuiltIn::named(&entry.key).is_some_and(|mark| mark != BuiltIn::WhenFalse);
+    if !matches!(place.classify(entry), Name::Flag | Name::Near(_)) && !is_noun() && !is_mark() {
         return;
     }
     let path = place.path_of(entry);

@@ -8,7 +8,7 @@ use crate::freeze::flag::{self, Name};
 use crate::freeze::words;
 use crate::parse::date;
 use crate::parse::text::squeeze;
-use crate::parse::value::{Entry, Node, Value};
+use crate::parse::value::{Entry, Value};
 use crate::policy::field::Field;
 
 pub fn flag<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
@@ -25,7 +25,8 @@ pub fn flag<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
         }
         (Name::Description, _) => {}
         // `"frozon": "dark"` is one edit from a flag, and nothing else about it suggests one.
-        (Name::Near(_), None) if !starts_like_a_boolean(value) && !has_unanswered_field(place, entry) => {}
+        (Name::Near(_), None)
+            if flag::leading_boolean(value).is_none() && !has_unanswered_field(place, entry) => {}
         (Name::Near(flag), _) => found.doubt(path, entry.key_span, DoubtKind::Misspelt(flag.into())),
     }
 }
@@ -67,9 +68,4 @@ fn is_version(text: &str) -> bool {
     text.trim_start_matches(['v', '^', '~']).starts_with(|first: char| first.is_ascii_digit())
         && text.contains('.')
         && !text.contains(' ')
-}
-
-/// `"true"` in quotes, or with a comment after it, as INI gives them.
-fn starts_like_a_boolean(value: &Node) -> bool {
-    value.as_str().and_then(|text| words::of(text).next()).and_then(flag::boolean_word).is_some()
 }

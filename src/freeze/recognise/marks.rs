@@ -3,12 +3,13 @@
 use super::found::Found;
 use super::place::Place;
 use crate::freeze::doubt::DoubtKind;
-use crate::freeze::flag::{self, Name};
+use crate::freeze::flag::{self, Name, leading_boolean};
 use crate::freeze::mark::{self, BuiltIn};
 use crate::freeze::record::Written;
 use crate::freeze::words;
+use crate::parse::date;
 use crate::parse::text::squeeze;
-use crate::parse::value::{Entry, KeyPath, Node};
+use crate::parse::value::{Entry, KeyPath, Node, Value};
 use crate::policy::field::Field;
 use crate::policy::mark::{Mark, Target};
 use crate::policy::settings::Policy;
@@ -49,6 +50,14 @@ pub fn built_in<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
     }
 }
 
+pub fn misspelt<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
+    if flag::truth(&entry.node) == Some(true)
+        && let Some(mark) = BuiltIn::misspelt_as(words::last_segment(&entry.key))
+    {
+        found.doubt(place.path_of(entry), entry.key_span, DoubtKind::Misspelt(mark.into()));
+    }
+}
+
 pub fn of_policy<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
     let path = place.path_of(entry);
     let mut is_unclear = false;
@@ -69,21 +78,30 @@ pub fn of_policy<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
 
 /// A true `maintenance` or `locked` means many things. Beside a ticket, or among patching's facts, it may be a freeze.
 pub fn lock<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
-    if flag::truth(&entry.node) != Some(true)
-        || !LOCKS.contains(&squeeze(words::last_segment(&entry.key)).as_str())
-    {
+    let is_true = flag::truth(&entry.node).or_else(|| leading_boolean(&entry.node)) == Some(true);
+    if !is_true || !LOCKS.contains(&squeeze(words::last_segment(&entry.key)).as_str()) {
         return;
     }
     let path = place.path_of(entry);
     let is_known = place.classify(entry) == Name::Flag
         || BuiltIn::of(&entry.key, place.name()).is_some()
         || is_marked_by_policy(&path, found.policy);
-    let has_ticket = || place.fields().of(&entry.key).iter().any(|written| written.field == Field::Ticket);
+    let is_a_ticket =
+        |written: &Written| written.field == Field::Ticket && date::earliest(&written.text, None).is_none();
+    let has_ticket = || place.fields().of(&entry.key).iter().any(is_a_ticket);
     let is_about_patching = place.file.is_named_for_freezes
         || [place.file.stem, place.name(), &entry.key].into_iter().any(mark::is_named_for_patching);
-    if !is_known && (is_about_patching || has_ticket()) {
+    // Reports on patching count what is blocked, and list the packages that are held.
+    let is_a_report =
+        matches!(entry.node.value, Value::Int(_)) && entry.key == "blocked" || is_of_a_package(place.path);
+    if !is_known && (is_about_patching && !is_a_report || has_ticket()) {
         found.doubt(path, entry.key_span, DoubtKind::Lock);
     }
+}
+
+fn is_of_a_package(path: &KeyPath) -> bool {
+    let (KeyPath::Key(parent, _) | KeyPath::Index(parent, _)) = path else { return false };
+    parent.last_key().is_some_and(|list| words::has_one_of(list, &["packages", "pkgs", "updates"]))
 }
 
 /// Whether a mark of the policy makes a freeze of this entry, on the policy's terms.

@@ -27,7 +27,9 @@ pub fn switch<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
     let name = squeeze(words::last_segment(&entry.key));
     let Some((subject, word, ending)) = around_a_word(&name) else { return };
     let exempt_from = ending.strip_prefix("from").or_else(|| ending.strip_prefix("edfrom"));
-    let is_switch = SWITCHES.contains(&ending) || exempt_from.is_some();
+    let freezes_a_change =
+        subject.is_empty() && !ending.is_empty() && words::is_about_change_or_reboots(ending);
+    let is_switch = SWITCHES.contains(&ending) || exempt_from.is_some() || freezes_a_change;
     if !is_switch
         || place.classify(entry) != Name::Other
         || !is_own_word(place.spelling(entry), subject, word)
@@ -35,7 +37,7 @@ pub fn switch<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
         return;
     }
     // A host can be exempt from many things, but is frozen in only one sense.
-    let topic = exempt_from.unwrap_or(subject);
+    let topic = exempt_from.unwrap_or(if freezes_a_change { ending } else { subject });
     let is_about_the_host =
         words::is_about_change_or_reboots(topic) && (word != "exempt" || !topic.is_empty());
     let flag = format!("{subject}{word}");
@@ -45,9 +47,9 @@ pub fn switch<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
     }
 }
 
-/// `frozen_until` or `do_not_patch_until`, with no flag that it is the expiry of.
-pub fn lone_expiry<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
-    let may_be_one = flag::may_hold_a_word(&entry.key) || words::Letters::of(&entry.key).spell("patch");
+/// `frozen_until` or `do_not_patch_ticket`, with no flag that it is the field of.
+pub fn lone_field<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
+    let may_be_one = flag::may_hold_a_word(&entry.key) || BuiltIn::may_be_in(&entry.key);
     if !may_be_one || entry.key.starts_with('#') {
         return;
     }
@@ -56,14 +58,17 @@ pub fn lone_expiry<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
     let key = squeeze(&entry.key);
     let is_lone = |(flag, field): (&str, Field)| {
         let subject = flag::subject(flag);
-        let is_flag = if subject == flag {
-            BuiltIn::named(flag).is_some_and(|mark| mark != BuiltIn::WhenFalse)
-        } else {
-            is_own_word(place.spelling(entry), subject, &flag[subject.len()..])
+        let is_of_a_freeze = || {
+            if subject == flag {
+                matches!(field, Field::Expires | Field::Ticket)
+                    && BuiltIn::named(flag).is_some_and(|mark| mark != BuiltIn::WhenFalse)
+            } else {
+                field == Field::Expires && is_own_word(place.spelling(entry), subject, &flag[subject.len()..])
+            }
         };
         let is_answered =
             || place.has_flag_for(subject) || words::is_about_change(subject) && place.has_answer();
-        field == Field::Expires && is_flag && !is_answered()
+        is_of_a_freeze() && !is_answered()
     };
     if !is_unset && fields::readings(&key, found.policy).any(is_lone) {
         found.doubt(place.path_of(entry), entry.key_span, DoubtKind::NoFlag);

@@ -38,7 +38,9 @@ fn unclear(subject: &mut Subject) {
             DoubtKind::Unrendered => "deploy it with `template`, not `copy`".into(),
             DoubtKind::NotARecord => "write it as `{ticket: ..., reason: ..., expires: ...}`".into(),
             DoubtKind::Unreadable { field: Field::Only, .. } => "write it like `[packages, reboot]`".into(),
-            DoubtKind::Unreadable { field: Field::Starts, .. } => "write it as YYYY-MM-DD".into(),
+            DoubtKind::Unreadable { field: Field::Starts, .. } => {
+                "write it as YYYY-MM-DD, before the expiry".into()
+            }
             DoubtKind::Unreadable { .. } => "write it like `Mon-Fri 07:00-19:00 America/New_York`".into(),
             DoubtKind::Buried(flag) if ini_file.is_some() => {
                 format!("write `{flag}=true` on a line of its own, with no indent")
@@ -46,7 +48,7 @@ fn unclear(subject: &mut Subject) {
             DoubtKind::Buried(_) => "write it as a key, not inside a string".into(),
             DoubtKind::Repeated | DoubtKind::Overridden(_) | DoubtKind::Hollow => continue,
         };
-        let help = if doubt.kind.may_be_plain_data() && matches!(doubt.source, Source::Host(_)) {
+        let help = if doubt.may_be_plain_data() {
             format!("{mend}; if it is plain data, list `{}` under `not_flags` in factsd.yml", doubt.key)
         } else {
             mend
