@@ -17,6 +17,7 @@ BENCHMARKS: dict[str, Callable[[Path], None]] = {
     "facter": host.facter,
     "ssh": plays.ssh,
     "survey": plays.survey,
+    "enforce": plays.enforce,
     "fleet": fleet.audit,
     "scale": fleet.scale,
 }

@@ -1,5 +1,6 @@
 """Whole plays and surveys, beside a play that does nothing but `raw: true`."""
 
+import copy
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -91,5 +92,37 @@ def survey(work: Path) -> None:
                 f"{ours:.1f} s against {floor:.1f} s",
                 most=1.25,
             )
+    finally:
+        sshd.stop()
+
+
+def enforce(work: Path) -> None:
+    plain, sshd = controller(work), Sshd(work / "sshd")
+    enforcing = copy.copy(plain)
+    enforcing.env = {**plain.env, "ANSIBLE_VARS_ENABLED": "host_group_vars,factsd.core.enforce"}
+    write(work / "factsd.yml", {"calendar": [{"reason": "year end", "starts": "2999-12-20"}]})
+    path = f"{work}/{{{{ inventory_hostname }}}}.conf"
+    changing = [
+        {"command": "true"},
+        {"file": {"path": f"{path}.d", "state": "directory"}},
+        {"copy": {"content": "a = 1\n", "dest": path}},
+        {"lineinfile": {"path": path, "line": "b = 2"}},
+        {"shell": f"grep -c a {path}"},
+    ]
+    reading = [{"stat": {"path": path}}, {"ping": {}}, {"slurp": {"src": path}}]
+    shared = {
+        "ansible_pipelining": True,
+        "ansible_python_interpreter": "/usr/bin/python3",
+        "factsd_fact_path": f"{work}/facts",
+    }
+    hosts = {f"h{n}": sshd.host("root", **shared) for n in range(2)}
+    try:
+        for label, tasks, most in (("ordinary", changing * 6, 1.25), ("reading", reading * 10, 1.0)):
+            play = {"gather_facts": False, "tasks": tasks}
+            plays = [player(ansible, label, hosts, play) for ansible in (enforcing, plain)]
+            plays[0]()
+            guarded, unguarded = medians(3, *plays)
+            detail = f"{guarded:.2f} s against {unguarded:.2f} s"
+            report(f"30 {label} tasks, times without enforcement", guarded / unguarded, detail, most=most)
     finally:
         sshd.stop()

@@ -53,8 +53,7 @@ pub(super) fn is_added_by_policy(key: &str, policy: &Policy) -> bool {
 }
 
 pub(super) fn may_hold_a_word(key: &str) -> bool {
-    let letters = Letters::of(key);
-    WORDS.iter().any(|word| letters.nearly_spell(word))
+    Letters::of(key).may_spell_a_flag()
 }
 
 /// What a squeezed flag is a freeze of: `patch` for `patchfreeze`, and nothing for `frozen`.

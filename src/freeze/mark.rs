@@ -89,14 +89,8 @@ impl BuiltIn {
         Self::named(name)
     }
 
-    /// A quick refusal for most keys.
-    pub fn may_be_in(key: &str) -> bool {
-        let letters = Letters::of(key);
-        ["patch", "reboot", "update", "upgrade"].iter().any(|word| letters.spell(word))
-    }
-
     pub fn named(name: &str) -> Option<Self> {
-        if name.starts_with('#') || !Self::may_be_in(name) {
+        if name.starts_with('#') || !Letters::of(name).may_spell_a_mark() {
             return None;
         }
         let squeezed = squeeze(name);
@@ -180,13 +174,12 @@ pub struct Possible {
 
 impl Possible {
     pub fn of(key: &str, parent: &str, value: &Node) -> Option<Self> {
-        let letters = Letters::of(key);
-        let may_be_about_it =
-            letters.spell("patch") || letters.spell("reboot") || key.eq_ignore_ascii_case("enabled");
+        let is_a_switch = key.eq_ignore_ascii_case("enabled");
+        let topic = if is_a_switch { parent } else { key };
+        let may_be_about_it = Letters::of(topic).may_spell_a_mark();
         if !may_be_about_it || !value.is_scalar() || words::has_one_of(key, &REPORTING_WORDS) {
             return None;
         }
-        let topic = if key.eq_ignore_ascii_case("enabled") { parent } else { key };
         let is_about_reboots = words::has_one_of(topic, &["reboot", "reboots", "rebooting", "autoreboot"]);
         if !is_about_reboots && !is_named_for_patching(topic) && !words::has_one_of(topic, &["patchable"]) {
             return None;

@@ -121,17 +121,43 @@ pub fn only_describe(before: &[&str]) -> bool {
 pub struct Letters(u32);
 
 impl Letters {
-    pub fn of(key: &str) -> Self {
-        Self(key.bytes().filter(u8::is_ascii_alphabetic).fold(0, |letters, byte| letters | 1 << (byte & 31)))
+    const FLAGS: [Self; 3] = [Self::of("frozen"), Self::of("freeze"), Self::of("exempt")];
+    const MARKS: [Self; 4] = [Self::of("patch"), Self::of("reboot"), Self::of("update"), Self::of("upgrade")];
+    const OTHERS: [Self; 4] =
+        [Self::of("locked"), Self::of("hold"), Self::of("maintenance"), Self::of("change_control")];
+
+    pub const fn of(key: &str) -> Self {
+        let (bytes, mut letters, mut at) = (key.as_bytes(), 0, 0);
+        while at < bytes.len() {
+            if bytes[at].is_ascii_alphabetic() {
+                letters |= 1 << (bytes[at] & 31);
+            }
+            at += 1;
+        }
+        Self(letters)
+    }
+
+    /// A misspelling may lack one letter.
+    pub fn may_spell_a_flag(self) -> bool {
+        Self::FLAGS.iter().any(|word| self.lack(*word) & self.lack(*word).wrapping_sub(1) == 0)
+    }
+
+    pub fn may_spell_a_mark(self) -> bool {
+        Self::MARKS.iter().any(|word| self.lack(*word) == 0)
+    }
+
+    /// Whether any built-in recogniser could know the key by its name.
+    pub fn may_spell_anything(self) -> bool {
+        self.may_spell_a_flag()
+            || self.may_spell_a_mark()
+            || Self::OTHERS.iter().any(|word| self.lack(*word) == 0)
+    }
+
+    fn lack(self, word: Self) -> u32 {
+        word.0 & !self.0
     }
 
     pub fn spell(self, word: &str) -> bool {
-        let wanted = Self::of(word).0;
-        self.0 & wanted == wanted
-    }
-
-    /// Whether at most one letter of the word is missing.
-    pub fn nearly_spell(self, word: &str) -> bool {
-        (Self::of(word).0 & !self.0).count_ones() <= 1
+        self.lack(Self::of(word)) == 0
     }
 }

@@ -6,7 +6,7 @@ use jiff::civil::{Date, Time};
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 
-use super::time;
+use super::{time, zone};
 
 /// How to read `03/04/2027`.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -133,7 +133,7 @@ fn split_zone(text: &str) -> Result<(&str, Option<TimeZone>), Error> {
     if !is_a_name {
         return Ok((text, None));
     }
-    Ok((date, Some(time::zone(name).ok_or(Error::UnknownZone)?)))
+    Ok((date, Some(zone::named(name).ok_or(Error::UnknownZone)?)))
 }
 
 /// Seconds or milliseconds since 1970, from 2001 to 2286.

@@ -20,3 +20,4 @@ pub mod time;
 pub mod value;
 pub mod window;
 pub mod yaml;
+pub mod zone;

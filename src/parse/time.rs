@@ -1,7 +1,7 @@
-//! Instants and lengths of time. They are UTC, unless a zone is named.
+//! Instants and lengths of time. Everything is UTC.
 
 use jiff::civil::Date;
-use jiff::tz::{Offset, TimeZone};
+use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
 use super::text::count;
@@ -19,11 +19,6 @@ pub fn after(instant: Timestamp, length: SignedDuration) -> Timestamp {
 
 pub fn date(instant: Timestamp) -> Date {
     Offset::UTC.to_datetime(instant).date()
-}
-
-/// From the database that is built in, so that a host and its controller always agree.
-pub fn zone(name: &str) -> Option<TimeZone> {
-    jiff::tz::db().get(name).ok().filter(|zone| !zone.is_unknown())
 }
 
 /// Calendar days from one instant to another.

@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 
 use super::date::WEEKDAYS;
 use super::text::brief;
-use super::time;
+use super::zone;
 
 const MINUTES_IN_A_DAY: i32 = 24 * 60;
 
@@ -99,6 +99,6 @@ fn minute_of(clock: &str) -> Option<i32> {
 /// `EST` is in the database, but has no summer time, which whoever writes it expects.
 fn zone_of(word: &str) -> Result<TimeZone, String> {
     let is_full_name = word.contains('/') || ["utc", "gmt"].contains(&word.to_lowercase().as_str());
-    let zone = time::zone(word).filter(|_| is_full_name);
+    let zone = zone::named(word).filter(|_| is_full_name);
     zone.ok_or_else(|| format!("`{}` is no day, and no zone such as Europe/Berlin", brief(word)))
 }

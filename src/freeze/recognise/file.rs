@@ -6,6 +6,7 @@ use super::{buried, flagless, flags, marks, reworded};
 use crate::facts::snapshot::{Fact, Origin};
 use crate::freeze::doubt::{Doubt, DoubtKind};
 use crate::freeze::record::{Record, Source};
+use crate::freeze::words::Letters;
 use crate::freeze::{exception_file, flag};
 use crate::parse::fact::Syntax;
 use crate::parse::text::squeeze;
@@ -14,19 +15,18 @@ use crate::policy::settings::Policy;
 
 type Recogniser = for<'a> fn(&Place<'a>, &'a Entry, &mut Found);
 
-const OF_SCALARS: [Recogniser; 10] = [
+/// These know an entry by its name, so the many keys that can be no such name never reach them.
+const OF_NAMED_SCALARS: &[Recogniser] = &[
     flags::flag,
     marks::built_in,
-    marks::of_policy,
     marks::misspelt,
     marks::lock,
     reworded::switch,
     reworded::lone_field,
-    reworded::state,
-    buried::in_value,
     flagless::scalar_for_a_record,
 ];
-const OF_OTHER_VALUES: [Recogniser; 2] = [marks::of_policy, flagless::named_mapping];
+const OF_OTHER_NAMED_VALUES: &[Recogniser] = &[flagless::named_mapping];
+const OF_ANY_TEXT: &[Recogniser] = &[reworded::state, buried::in_value];
 
 pub fn in_fact(fact: &Fact, origin: Origin, found: &mut Found) {
     let Some(value) = &fact.value else { return };
@@ -99,14 +99,23 @@ fn walk(file: File, path: &KeyPath, value: &Node, found: &mut Found) {
 
 fn in_mapping(place: &Place, found: &mut Found) {
     let first = found.records.len();
+    let any_name_may_count = !found.policy.flags.is_empty() || Letters::of(place.name()).may_spell_a_mark();
     for entry in place.entries {
         if found.is_full() {
             return;
         }
-        let recognisers = if entry.node.is_scalar() { &OF_SCALARS[..] } else { &OF_OTHER_VALUES };
         let first_doubt = found.doubts.len();
-        for recognise in recognisers {
-            recognise(place, entry, found);
+        let mut run = |recognisers: &[Recogniser]| {
+            recognisers.iter().for_each(|recognise| recognise(place, entry, found))
+        };
+        if any_name_may_count || Letters::of(&entry.key).may_spell_anything() {
+            run(if entry.node.is_scalar() { OF_NAMED_SCALARS } else { OF_OTHER_NAMED_VALUES });
+        }
+        if entry.node.as_str().is_some() {
+            run(OF_ANY_TEXT);
+        }
+        if !place.file.policy.marks.is_empty() {
+            marks::of_policy(place, entry, found);
         }
         // One doubt about a key is enough.
         found.doubts.truncate(first_doubt + 1);

@@ -3,10 +3,12 @@
 use super::found::Found;
 use super::place::{File, Place};
 use crate::freeze::doubt::DoubtKind;
+use crate::freeze::fields;
 use crate::freeze::flag::{self, Name, WORDS};
 use crate::freeze::mark::BuiltIn;
 use crate::freeze::record::Written;
-use crate::freeze::{fields, words};
+use crate::freeze::words::{self, Letters};
+use crate::parse::text::squeeze;
 use crate::parse::value::{Entry, KeyPath, Node, Span, each_mapping};
 use crate::policy::field::Field;
 use crate::policy::settings::Policy;
@@ -16,8 +18,11 @@ const PAST: [&str; 8] = ["history", "previous", "last", "past", "log", "old", "l
 
 /// The names that people give to the file that holds a freeze, with any number or topic before them.
 pub fn is_freeze_name(stem: &str, policy: &Policy) -> bool {
+    if policy.flags.is_empty() && !Letters::of(stem).may_spell_anything() {
+        return false;
+    }
     let name = stem.trim_matches(|character: char| !character.is_alphabetic());
-    let squeezed = crate::parse::text::squeeze(name);
+    let squeezed = squeeze(name);
     let topic = ["exception", "exceptions"].iter().chain(&NOUNS).find_map(|noun| squeezed.strip_suffix(noun));
     topic.is_some_and(words::is_about_change_or_reboots)
         || matches!(flag::classify(name, policy), Name::Flag | Name::Near(_))

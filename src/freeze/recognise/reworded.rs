@@ -49,8 +49,7 @@ pub fn switch<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
 
 /// `frozen_until` or `do_not_patch_ticket`, with no flag that it is the field of.
 pub fn lone_field<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
-    let may_be_one = flag::may_hold_a_word(&entry.key) || BuiltIn::may_be_in(&entry.key);
-    if !may_be_one || entry.key.starts_with('#') {
+    if entry.key.starts_with('#') {
         return;
     }
     let is_unset =
