@@ -1,11 +1,15 @@
 //! What changed between two looks at a fleet. What is unknown is never reported as gone.
 
-use anyhow::Result;
+use std::sync::mpsc;
+
+use anyhow::{Result, anyhow};
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::batch::BATCH;
 use super::host::{Host, NotSeen};
+use super::lockstep::Lockstep;
 use super::pairing::Pairing;
 use super::walk::Fleet;
 use crate::facts::snapshot::{Fact, Origin, Snapshot};
@@ -84,22 +88,26 @@ struct Look {
 
 impl Comparison<'_> {
     pub fn compare(&self, old: &Fleet, new: &Fleet) -> Result<Diff> {
-        let mut before = IndexMap::new();
-        old.each(
-            self.policies,
-            |host, policy| self.look(host, policy, None),
-            |(name, look)| {
-                before.insert(name, Some(look));
-                Ok(())
-            },
-        )?;
+        let names = old.names(self.policies)?;
+        let (sender, receiver) = mpsc::sync_channel(BATCH);
+        std::thread::scope(|scope| {
+            let reading = scope.spawn(move || {
+                let send = |look| sender.send(look).map_err(|_| anyhow!("the newer data could not be read"));
+                old.each(self.policies, |host, policy| self.look(host, policy, None), send)
+            });
+            let diff = self.compare_in_step(Lockstep::new(receiver, names), new)?;
+            reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            Ok(diff)
+        })
+    }
 
+    fn compare_in_step(&self, mut before: Lockstep<Result<Look, NotSeen>>, new: &Fleet) -> Result<Diff> {
         let mut diff = Diff::default();
         new.each(
             self.policies,
             |host, policy| self.look(host, policy, self.as_of),
             |(host, look)| {
-                let earlier = before.get_mut(&host).and_then(Option::take);
+                let earlier = before.take(&host);
                 self.changes_of(&host, &mut diff).compare(earlier.as_ref(), &look);
                 let cause = match look {
                     Ok(look) => look.snapshot.unlisted(),
@@ -110,7 +118,7 @@ impl Comparison<'_> {
             },
         )?;
 
-        for (host, _) in before.into_iter().filter(|(_, unmatched)| unmatched.is_some()) {
+        for host in before.rest() {
             let detail = "it is not in the newer data, so nothing is known of it";
             self.changes_of(&host, &mut diff).push(ChangeKind::HostMissing, "", detail);
             diff.unknown.push(Unknown { host, cause: "it is not in the newer data".into() });

@@ -8,6 +8,7 @@ mod folder;
 mod history;
 pub mod host;
 pub mod inventory;
+mod lockstep;
 mod pairing;
 pub mod query;
 mod records;

@@ -47,6 +47,23 @@ impl Fleet {
         }
     }
 
+    /// None if learning them would run a directory's scripts.
+    pub fn names(&self, policies: &Policies) -> Result<Option<HashSet<String>>> {
+        if self.sources.iter().any(|source| matches!(source, Source::Directory { .. })) {
+            return Ok(None);
+        }
+        let mut names = HashSet::new();
+        self.each(
+            policies,
+            |host, _| host.name,
+            |name| {
+                names.insert(name);
+                Ok(())
+            },
+        )?;
+        Ok(Some(names))
+    }
+
     /// Calls `judge` with each host and its policy, in parallel, and `take` with the results, in order.
     pub fn each<T: Send>(
         &self,

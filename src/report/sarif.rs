@@ -17,28 +17,14 @@ use crate::rules::settled::Findings;
 const ENCODED_IN_PATHS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
+/// Writes each result as it comes, one a line. What describes the run follows them.
 #[derive(Default)]
 pub struct Sarif {
     annotator: Annotator,
-    results: Vec<SarifResult>,
+    has_results: bool,
 }
 
-#[derive(Serialize)]
-struct Log<'a> {
-    #[serde(rename = "$schema")]
-    schema: &'static str,
-    version: &'static str,
-    runs: [Run<'a>; 1],
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Run<'a> {
-    tool: Tool,
-    invocations: [Invocation; 1],
-    column_kind: &'static str,
-    results: &'a [SarifResult],
-}
+const OPENING: &str = r#"{"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [{"columnKind": "unicodeCodePoints", "results": ["#;
 
 #[derive(Serialize)]
 struct Tool {
@@ -161,9 +147,17 @@ fn uri(path: &str) -> String {
 }
 
 impl Report for Sarif {
-    fn add_findings(&mut self, host: Option<&str>, findings: &Findings, _: &mut dyn Write) -> io::Result<()> {
-        self.results
-            .extend(findings.iter().map(|finding| SarifResult::of(self.annotator.annotate(host, finding))));
+    fn add_findings(
+        &mut self,
+        host: Option<&str>,
+        findings: &Findings,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        for finding in findings.iter() {
+            writeln!(out, "{}", if self.has_results { "," } else { OPENING })?;
+            self.has_results = true;
+            json_writer::compact(out, &SarifResult::of(self.annotator.annotate(host, finding)))?;
+        }
         Ok(())
     }
 
@@ -174,14 +168,12 @@ impl Report for Sarif {
             tool_execution_notifications: unseen_lines(summary).map(notify).collect(),
         };
         let rules = registry::all().map(Descriptor::of).collect();
-        let run = Run {
-            tool: Tool { driver: Driver { name: "factsd", version: env!("CARGO_PKG_VERSION"), rules } },
-            invocations: [invocation],
-            column_kind: "unicodeCodePoints",
-            results: &self.results,
-        };
-        let log =
-            Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] };
-        json_writer::document(out, &log)
+        let tool = Tool { driver: Driver { name: "factsd", version: env!("CARGO_PKG_VERSION"), rules } };
+        writeln!(out, "{}", if self.has_results { "" } else { OPENING })?;
+        write!(out, r#"], "invocations": "#)?;
+        json_writer::pretty(out, &[invocation])?;
+        write!(out, r#", "tool": "#)?;
+        json_writer::pretty(out, &tool)?;
+        writeln!(out, "}}]}}")
     }
 }
