@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -87,21 +88,25 @@ def auditor(source: object) -> Callable[[], float]:
 def audit(work: Path) -> None:
     hosts = 100_000
     survey = write_survey(work / "surveys/newest.jsonl", hosts)
-    (work / "cache").mkdir()
+    # It lies on a disk, as a controller's does.
+    on_disk = tempfile.TemporaryDirectory(prefix="factsd-bench-", dir="/var/tmp")
+    cache_directory = Path(on_disk.name)
     for number in range(hosts):
-        (work / f"cache/s1_h{number}").write_text(
+        (cache_directory / f"s1_h{number}").write_text(
             json.dumps({"__payload__": json.dumps({"ansible_local": facts(number)})})
         )
     in_survey = (
         '.host as $h | .evidence.files[]? | select(.name == "exception.fact") | .outcome.read.text | fromjson'
     )
-    each_file = "find cache -type f -exec"
+    os.sync()
+    each_file = f"find {cache_directory} -type f -exec"
     in_cache = ".__payload__ | fromjson | .ansible_local.exception"
-    for label, source, jq in (
-        ("survey", survey, f"jq -r '{in_survey} | .change_control | {EXPIRED} | $h' {survey}"),
+    for label, source, least, jq in (
+        ("survey", survey, 6, f"jq -r '{in_survey} | .change_control | {EXPIRED} | $h' {survey}"),
         (
             "cache",
-            "cache",
+            cache_directory,
+            4,
             f"{each_file} jq -r '{in_cache} | .change_control | {EXPIRED} | input_filename' {{}} +",
         ),
     ):
@@ -110,13 +115,21 @@ def audit(work: Path) -> None:
             f"100,000 hosts in a {label}, times faster than jq",
             theirs / ours,
             f"{ours:.2f} s against {theirs:.2f} s",
-            least=4,
+            least=least,
         )
         report(
             f"100,000 hosts in a {label}, MiB",
             mebibytes([FACTSD, "audit", source, "--format", "json"]),
             most=200,
         )
+
+    on_disk.cleanup()
+    for label, command in (
+        ("diff", ["diff", survey, survey]),
+        ("SARIF", ["audit", survey, "--format", "sarif"]),
+        ("the HTML report", ["audit", survey, "--format", "html"]),
+    ):
+        report(f"{label} of 100,000 hosts, MiB", mebibytes([FACTSD, *command]), most=200)
 
     older = write_survey(work / "older.jsonl", 10_000, "2020-01-01T00:00:00Z")
     for number in range(365):

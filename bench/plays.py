@@ -51,6 +51,7 @@ def ssh(work: Path) -> None:
             ]
             plays[0]()
             cold = plays[1]()
+            plays[2]()
             raw, ours, setup = medians(5, *plays)
             is_target = count == 16
             report(
@@ -65,9 +66,30 @@ def ssh(work: Path) -> None:
                 f"against {setup:.2f} s",
                 least=3 if is_target else None,
             )
-            report(f"{label}, first run, s", cold)
+            report(f"{label}, first run, times setup", cold / setup, f"{cold:.2f} s", most=1.1)
+            if is_target:
+                _other_subsets(ansible, hosts, arguments)
     finally:
         sshd.stop()
+
+
+def _other_subsets(ansible: Any, hosts: dict[str, Any], arguments: dict[str, Any]) -> None:
+    def times(subset: list[str]) -> list[float]:
+        asked = {**arguments, "gather_subset": subset}
+        stock = {"gather_facts": False, "tasks": [{"ansible.builtin.setup": asked}]}
+        plays = [player(ansible, "ours-more", hosts, asked), player(ansible, "stock-more", hosts, stock)]
+        plays[0]()
+        return medians(3, *plays)
+
+    ours, setup = times([*LOCAL_ONLY, "distribution"])
+    report(
+        "with distribution, times faster than setup",
+        setup / ours,
+        f"{ours:.2f} s against {setup:.2f} s",
+        least=3,
+    )
+    ours, setup = times(["!all", "min"])
+    report("with min, times setup", ours / setup, f"{ours:.2f} s against {setup:.2f} s", most=1.05)
 
 
 def survey(work: Path) -> None:

@@ -11,7 +11,7 @@ use base64::Engine;
 use super::arguments::Arguments;
 use super::auditor::Auditor;
 use super::reply::Reply;
-use super::{freeze, freeze_guard, local_facts, overriding, survey};
+use super::{distribution, freeze, freeze_guard, local_facts, overriding, survey};
 use crate::sys::read;
 
 /// What `factsd-agent --version` prints. The installer knows an agent by finding this text in it.
@@ -53,6 +53,7 @@ impl Call {
             "freeze_guard" => Ok(freeze_guard::run(&arguments)),
             "freeze" => freeze::run(&arguments, auditor),
             "override" => overriding::run(&arguments),
+            "keep_distribution" => distribution::keep(&arguments),
             "survey" => survey::run(&arguments),
             _ => {
                 bail!("factsd has no module `{name}`; name it local_facts, freeze_guard, freeze or override")

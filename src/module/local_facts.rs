@@ -6,7 +6,7 @@ use serde_json::json;
 use super::arguments::{Arguments, COLLECTING, JUDGING};
 use super::auditor::Auditor;
 use super::reply::Reply;
-use super::subset;
+use super::{distribution, subset};
 use crate::facts::evidence::Evidence;
 use crate::facts::gather::gather;
 use crate::facts::gathered::Gathered;
@@ -54,6 +54,9 @@ pub fn run(arguments: &Arguments, auditor: Option<&Auditor>) -> Result<Reply> {
         facts.extend([Entry::new("gather_subset", json!(asked)), Entry::new("module_setup", json!(true))]);
         facts.retain(|entry| subset::keeps(&filter, &entry.key));
         reply.set("ansible_facts", Node::map(facts));
+    }
+    if let Some(recalled) = distribution::recall(arguments)? {
+        reply.set("distribution", recalled);
     }
     reply.warn(warnings);
     Ok(reply)

@@ -3,6 +3,7 @@
 pub mod arguments;
 pub mod auditor;
 pub mod call;
+mod distribution;
 mod freeze;
 pub mod freeze_guard;
 mod local_facts;

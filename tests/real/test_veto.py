@@ -1,9 +1,8 @@
 """`host_setup` and the real dpkg, apt and dnf, in a private root that leaves this machine as it was."""
 
-import subprocess
-
 import pytest
-from programs import needs_root, program, run, write
+from private_root import PrivateRoot
+from programs import needs_root, program, write
 
 pytestmark = needs_root
 SPEC = """Name: probe
@@ -18,35 +17,7 @@ BuildArch: noarch
 CONTROL = "Package: probe\nVersion: 1\nArchitecture: all\nMaintainer: factsd\nDescription: probe\n"
 
 
-class PrivateRoot:
-    """An overlay of this machine's root, in a mount namespace of its own."""
-
-    def __init__(self, ansible):
-        self.ansible, self.root = ansible, ansible.work / "overlay/root"
-        overlay, work = self.root.parent, ansible.work
-        overlay.mkdir()
-        steps = f"""mount -t tmpfs none {overlay}; cd {overlay}; mkdir upper scratch root
-            mount -t overlay -o lowerdir=/,upperdir=upper,workdir=scratch none root
-            mount --rbind /dev root/dev; mount -t proc none root/proc
-            mkdir -p root{work}; mount --bind {work} root{work}
-            echo ready; read line"""
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        self.holder = subprocess.Popen([program("unshare"), "--mount", "sh", "-ec", steps], **pipes)
-        assert self.holder.stdout.readline() == "ready\n"
-
-    def run(self, line):
-        inside = ("nsenter", "--mount", "--target", self.holder.pid, "chroot", self.root)
-        environment = {
-            **self.ansible.env,
-            "PATH": self.ansible.env["PATH"] + ":/usr/local/bin:/usr/sbin:/sbin",
-        }
-        return run(*inside, "sh", "-c", f"cd /; {line}", env=environment)
-
-    def succeeds(self, line):
-        done = self.run(line)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
+class Host(PrivateRoot):
     def is_refused(self, line):
         done = self.run(line)
         assert done.returncode != 0 and "factsd refuses" in done.stderr, done.stdout + done.stderr
@@ -61,9 +32,9 @@ class PrivateRoot:
 
 @pytest.fixture
 def private(newest):
-    root = PrivateRoot(newest.enforce())
+    root = Host(newest.enforce())
     yield root
-    root.holder.communicate("\n")
+    root.close()
 
 
 def test_dpkg_apt_and_dnf_refuse_and_then_work(private, work):

@@ -12,6 +12,7 @@ import ansible.plugins.action
 from ansible.errors import AnsibleActionFail
 from ansible.module_utils.facts.collector import get_collector_names
 from ansible.plugins.loader import module_loader
+from ansible_collections.factsd.core.plugins.plugin_utils import distribution
 from ansible_collections.factsd.core.plugins.plugin_utils.action import SETUP, Call, Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.gathering import LOCAL_ONLY, gather
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result
@@ -32,9 +33,13 @@ _Stock = _stock_action()
 module_loader.find_plugin_with_context("ansible.legacy.setup")
 
 
+def _as_list(subset: Any) -> list[str]:
+    return subset.split(",") if isinstance(subset, str) else list(subset or ["all"])
+
+
 def _collectors(given: Any) -> set[str]:
     """What `setup` would run for this `gather_subset`, by its own rule. `rest` stands for the unnamed."""
-    subset = given.split(",") if isinstance(given, str) else list(given or ["all"])
+    subset = _as_list(given)
     named = {name.removeprefix("!") for name in subset} - {"all", "min"}
     minimal = frozenset({"local", "rest of min"})
     return set(get_collector_names(minimal | named | {"rest of all"}, minimal, subset))
@@ -72,14 +77,26 @@ class ActionModule(_Stock):  # type: ignore[misc, valid-type]
         )
         # A play that gathers facts expects `ansible_local`, whatever dialect the host's audits use.
         call.arguments["dialect"] = "ansible"
+        can_be_kept = not alone and collectors <= {"local", *distribution.SUBSETS}
+        if can_be_kept:
+            distribution.ask_for_it(call, module_args, self._task.environment)
         ours = gather(call, stock)
         if ours.get("failed"):
             raise AnsibleActionFail(ours.get("msg", "cannot gather local facts"))
         if alone:
             return ours
 
+        recalled = ours.pop("distribution", None)
+        if (kept := distribution.kept_facts(recalled)) is not None:
+            facts = {**ours["ansible_facts"], **kept}
+            if "gather_subset" in facts:
+                facts["gather_subset"] = _as_list(module_args["gather_subset"])
+            return {**ours, "ansible_facts": facts}
+
         # An empty path keeps `setup` from running the scripts again.
         result = stock({**module_args, "fact_path": ""})
+        if can_be_kept:
+            distribution.keep(call, recalled, result)
         if "ansible_facts" in result:
             result["ansible_facts"].pop("ansible_local", None)
             found = ours.get("ansible_facts", {})

@@ -13,7 +13,7 @@ Result = dict[str, Any]
 _KEYS = {
     *("changed", "failed", "msg", "warnings", "diff", "ansible_facts", "findings", "evidence"),
     *("version", "verdict", "may_change", "exemptions", "problems", "read", "override", "help"),
-    *("path", "change_control", "other_freezes", "draft", "fact"),
+    *("path", "change_control", "other_freezes", "draft", "fact", "distribution"),
 }
 _FACTS = {"ansible_local", "factsd_facter", "factsd_sysinspect", "gather_subset", "module_setup"}
 
