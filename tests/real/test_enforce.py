@@ -79,6 +79,22 @@ def test_no_kind_of_task_reaches_a_frozen_host_and_a_clear_one_gets_the_same(ans
     assert all(part in refusal for part in ("CHG1", "migration", "dba", "-m factsd.core.override"))
 
 
+def test_a_change_costs_one_more_call_and_a_read_none(newest, sshd):
+    hosts = {"a": host(sshd, "a")}
+
+    def calls(task):
+        before = sshd.sessions()
+        newest.play([task], hosts).ok()
+        return sshd.sessions() - before
+
+    newest.install()
+    calls({"factsd.core.freeze_guard": {}})
+    tasks = [{"stat": {"path": "/"}}, {"command": "true"}]
+    reading, changing = map(calls, tasks)
+    newest.env["ANSIBLE_VARS_ENABLED"] = "host_group_vars,factsd.core.enforce"
+    assert list(map(calls, tasks)) == [reading, changing + 1]
+
+
 def test_no_way_of_starting_a_play_gets_round_it(ansible, sshd, work):
     hosts = {"clear": host(sshd, "clear"), "frozen": host(sshd, "frozen", FREEZE)}
     ansible.enforce()
