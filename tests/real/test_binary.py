@@ -110,7 +110,8 @@ def test_the_demo_shows_the_facts_and_all_four_findings():
 def test_the_crate_holds_every_file_that_the_binary_embeds():
     packaged = set(run("cargo", "package", "--list", "--allow-dirty", cwd=ROOT).stdout.split())
     embedded = [
-        ROOT.glob(pattern) for pattern in ("collection/**/*.*", "library/*.yml", "playbooks/*", "src/**/*.*")
+        ROOT.glob(pattern)
+        for pattern in ("collection/**/*.*", "library/*.yml", "playbooks/**/*.*", "src/**/*.*")
     ]
     files = {
         str(path.relative_to(ROOT)) for paths in embedded for path in paths if "__pycache__" not in path.parts

@@ -8,10 +8,11 @@
   ignore_errors: true
   tags: [always]
 
+# A guard that has failed has said why already.
 - name: Say why this host is skipped
   ansible.builtin.debug:
     msg: "{{ skip_frozen_guard.msg }}"
-  when: not skip_frozen_guard.may_change | default(false)
+  when: skip_frozen_guard is not failed and not skip_frozen_guard.may_change
   tags: [always]
 
 - name: End the play for this host
