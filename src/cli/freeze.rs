@@ -73,36 +73,21 @@ impl Freeze {
     pub fn run(self) -> Result<Exit> {
         refuse_host_name(&self.directory, "freeze", &self.module_arguments())?;
         let (policy, now) = (self.policy.for_this_host()?, clock::now());
-        let Self {
-            directory,
-            ticket,
-            replaces,
-            until,
-            length,
-            reason,
-            owner,
-            approver,
-            starts,
-            only,
-            during,
-            except,
-            ..
-        } = self;
         let request = Request::Freeze(Box::new(request::Freeze {
-            ticket: ticket.clone(),
-            replaces,
-            until,
-            length,
-            reason,
-            owner,
-            approver,
-            starts,
-            only,
-            during,
-            except,
+            ticket: self.ticket.clone(),
+            replaces: self.replaces,
+            until: self.until,
+            length: self.length,
+            reason: self.reason,
+            owner: self.owner,
+            approver: self.approver,
+            starts: self.starts,
+            only: self.only,
+            during: self.during,
+            except: self.except,
         }));
         let writer = Writer {
-            directory: &directory,
+            directory: &self.directory,
             policy: &policy,
             now,
             vet: &|draft| vet_freeze(draft, &policy, now),
@@ -110,7 +95,7 @@ impl Freeze {
         let change = writer.apply(&request, Effect::Write)?;
         warn(&change.warnings);
         let state = if change.changed { "frozen" } else { "already frozen" };
-        say([format!("{state} under {ticket} {}, in {}", change.described, change.path.display())])?;
+        say([format!("{state} under {} {}, in {}", self.ticket, change.described, change.path.display())])?;
         Ok(Exit::Clean)
     }
 
