@@ -11,8 +11,10 @@ const DATA_ENDINGS: [&str; 10] = ["json", "ini", "yml", "yaml", "txt", "cfg", "c
 impl File {
     /// The name up to its first dot: `exception` for `exception.json` and `.exception.fact`.
     pub fn stem(&self) -> &str {
-        let name = self.name.rsplit('/').next().unwrap_or_default();
-        name.split('.').find(|part| !part.is_empty()).unwrap_or_default().trim()
+        let start = self.name.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1);
+        let name = self.name[start..].trim_start_matches('.');
+        let end = name.bytes().position(|byte| byte == b'.').unwrap_or(name.len());
+        name[..end].trim()
     }
 
     /// Whether it is this fact, or was perhaps meant to be.

@@ -1,14 +1,14 @@
 //! Reads a survey's lines in parallel, and accounts for every host of its roster.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 
 use anyhow::{Context, Result};
 use compact_str::CompactString;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::batch::{BATCH, Map, Take};
+use super::batch::{Map, Take, pipeline};
 use super::host::Host;
 use super::survey::{Record, Roster, Status, Survey};
 
@@ -23,24 +23,19 @@ impl Survey {
     /// One record for each host of the roster. A host whose line is damaged or missing has failed.
     pub fn records<T: Send>(&self, map: Map<Record, T>, take: Take<T>) -> Result<()> {
         let unreadable = || format!("cannot read {}", self.path.display());
-        let mut reader = BufReader::with_capacity(1 << 18, File::open(&self.path).with_context(unreadable)?);
+        let mut reader = BufReader::new(File::open(&self.path).with_context(unreadable)?);
         let mut roll_call = RollCall::read(&mut reader).with_context(unreadable)?;
         let mut off_the_roster = Vec::new();
 
-        let (mut batch, mut next) = (Lines::default(), Lines::default());
-        batch.refill(&mut reader).with_context(unreadable)?;
-        while !batch.ends.is_empty() {
-            let (refilled, mapped) = rayon::join(|| next.refill(&mut reader), || batch.map_records(map));
-            for (name, status, item) in mapped.into_iter().flatten() {
-                match roll_call.answer(name, status) {
-                    Answer::First => take(item)?,
-                    Answer::Again => {}
-                    Answer::NotListed => off_the_roster.push(item),
-                }
+        let batches = std::iter::from_fn(|| whole_lines(&mut reader).with_context(unreadable).transpose());
+        pipeline(batches, |lines| map_records(lines, map), &mut |(name, status, item)| {
+            match roll_call.answer(name, status) {
+                Answer::First => take(item)?,
+                Answer::Again => {}
+                Answer::NotListed => off_the_roster.push(item),
             }
-            refilled.with_context(unreadable)?;
-            std::mem::swap(&mut batch, &mut next);
-        }
+            Ok(())
+        })?;
 
         let missing = roll_call.missing(self.header.hosts);
         // While a host is missing, a line under an unlisted name is taken for its damaged line.
@@ -117,36 +112,26 @@ impl RollCall {
     }
 }
 
-/// A batch of lines in one buffer, which is used again for later batches.
-#[derive(Default)]
-struct Lines {
-    bytes: Vec<u8>,
-    ends: Vec<usize>,
+/// The next few megabytes, to the end of a line. None at the end of the file.
+fn whole_lines(reader: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+    const BYTES: usize = 2 << 20;
+    let mut bytes = Vec::with_capacity(BYTES + BYTES / 8);
+    reader.take(BYTES as u64).read_to_end(&mut bytes)?;
+    reader.read_until(b'\n', &mut bytes)?;
+    Ok(Some(bytes).filter(|bytes| !bytes.is_empty()))
 }
 
-impl Lines {
-    const MOST_BYTES: usize = 16 << 20;
-
-    fn refill(&mut self, reader: &mut impl BufRead) -> io::Result<()> {
-        self.bytes.clear();
-        self.ends.clear();
-        while self.ends.len() < BATCH && self.bytes.len() < Self::MOST_BYTES {
-            if reader.read_until(b'\n', &mut self.bytes)? == 0 {
-                break;
-            }
-            self.ends.push(self.bytes.len());
-        }
-        Ok(())
+/// Passes over each line that is damaged.
+fn map_records<T: Send>(bytes: &[u8], map: Map<Record, T>) -> Vec<(CompactString, Status, T)> {
+    let mut lines = Vec::new();
+    let mut start = 0;
+    for end in memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]) {
+        lines.push(&bytes[start..end]);
+        start = end + 1;
     }
-
-    /// None for each line that is damaged.
-    fn map_records<T: Send>(&self, map: Map<Record, T>) -> Vec<Option<(CompactString, Status, T)>> {
-        let map_line = |index: usize| {
-            let start = if index == 0 { 0 } else { self.ends[index - 1] };
-            let line = str::from_utf8(&self.bytes[start..self.ends[index]]).ok()?;
-            let record: Record = serde_json::from_str(line).ok()?;
-            Some((CompactString::from(&record.host), record.status, map(record)))
-        };
-        (0..self.ends.len()).into_par_iter().map(map_line).collect()
-    }
+    let map_line = |line: &[u8]| {
+        let record: Record = serde_json::from_str(str::from_utf8(line).ok()?).ok()?;
+        Some((CompactString::from(&record.host), record.status, map(record)))
+    };
+    lines.into_par_iter().filter_map(map_line).collect()
 }

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::batch::{BATCH, Map, Take};
+use super::batch::{BATCH, Map, Take, pipeline};
 use super::host::{Host, NotSeen};
 use super::task_result;
 use crate::facts::stored;
@@ -93,17 +93,8 @@ impl Store {
     }
 
     pub fn hosts<T: Send>(&self, judge: Map<Host, T>, take: Take<T>) -> Result<()> {
-        // Each batch is taken while the next is judged.
-        let mut judged = Vec::new();
-        for batch in self.files.chunks(BATCH) {
-            let mut next = Vec::new();
-            rayon::in_place_scope(|scope| {
-                scope.spawn(|_| next = batch.par_iter().map(|file| judge(self.host(file))).collect());
-                judged.drain(..).try_for_each(&mut *take)
-            })?;
-            judged = next;
-        }
-        judged.into_iter().try_for_each(take)
+        let judge_all = |files: &&[String]| files.par_iter().map(|file| judge(self.host(file))).collect();
+        pipeline(self.files.chunks(BATCH).map(Ok), judge_all, take)
     }
 
     fn host(&self, file: &str) -> Host {

@@ -92,7 +92,7 @@ pub fn has_one_of(key: &str, known: &[&str]) -> bool {
 
 /// The part after the last dot. In Facter's flat files, a dotted name stands for a mapping's key.
 pub fn last_segment(key: &str) -> &str {
-    key.rsplit('.').next().unwrap_or(key)
+    key.bytes().rposition(|byte| byte == b'.').map_or(key, |dot| &key[dot + 1..])
 }
 
 /// Whether a squeezed subject, such as the `ispatch` of `isPatchExempt`, speaks only of changing the host.
@@ -116,6 +116,17 @@ pub fn only_describe(before: &[&str]) -> bool {
         || before.last().is_some_and(|word| is_one_of(word, &NEGATIONS))
 }
 
+/// For each byte, the bit of its letter in either case, or none.
+const LETTER_BITS: [u32; 256] = {
+    let (mut bits, mut letter) = ([0; 256], 0);
+    while letter < 26 {
+        bits[b'a' as usize + letter] = 1 << letter;
+        bits[b'A' as usize + letter] = 1 << letter;
+        letter += 1;
+    }
+    bits
+};
+
 /// The letters in a key. Testing for a few of them rules out most keys before any real work.
 #[derive(Clone, Copy)]
 pub struct Letters(u32);
@@ -129,9 +140,7 @@ impl Letters {
     pub const fn of(key: &str) -> Self {
         let (bytes, mut letters, mut at) = (key.as_bytes(), 0, 0);
         while at < bytes.len() {
-            if bytes[at].is_ascii_alphabetic() {
-                letters |= 1 << (bytes[at] & 31);
-            }
+            letters |= LETTER_BITS[bytes[at] as usize];
             at += 1;
         }
         Self(letters)

@@ -89,7 +89,9 @@ pub fn refusing_lost_text(reading: Reading, cause: TextCause, span: Span) -> Rea
 }
 
 fn accepted(syntax: Syntax, document: Document, text: &str) -> Reading {
-    if document.root.any(&|node| node.get(RESERVED_KEY).is_some()) {
+    // The key has underscores, written plainly or as escapes. Looking for them is quicker than the walk.
+    let may_have_it = memchr::memchr2(b'_', b'\\', text.as_bytes()).is_some();
+    if may_have_it && document.root.any(&|node| node.get(RESERVED_KEY).is_some()) {
         let span = text.find(RESERVED_KEY).map(|at| Span::new(at, at + RESERVED_KEY.len()));
         return refused(TextCause::ReservedKey, span.unwrap_or_default());
     }

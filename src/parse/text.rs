@@ -135,6 +135,9 @@ pub fn shell_word(text: &str) -> Cow<'_, str> {
 
 /// A name without case or separators, so that `valid-until`, `validUntil` and INI's `validuntil` are one.
 pub fn squeeze(name: &str) -> CompactString {
+    if name.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return name.into();
+    }
     let letters = name.chars().filter(|character| character.is_alphanumeric());
     letters.map(|character| character.to_ascii_lowercase()).collect()
 }
