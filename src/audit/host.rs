@@ -15,6 +15,7 @@ use crate::policy::ignore::Ignore;
 use crate::policy::settings::Policy;
 use crate::repo::reviewed::Reviewed;
 use crate::rules::check::check;
+use crate::rules::rule::Context;
 use crate::rules::settled::Findings;
 
 pub struct HostReport {
@@ -53,11 +54,14 @@ impl HostReport {
             Ok(snapshot) => Coverage::of(snapshot, &judgement),
             Err(cause) => Coverage { unseen: vec![cause.to_string()], ..Coverage::default() },
         };
+        let context = |reviewed| Context { host: Some(&host.name), groups: &host.groups, reviewed };
         let found = match (&host.snapshot, depth) {
-            (Ok(snapshot), Depth::Rules(reviewed)) => check(snapshot, policy, occasion, &judgement, reviewed),
+            (Ok(snapshot), Depth::Rules(reviewed)) => {
+                check(snapshot, policy, occasion, &judgement, context(reviewed))
+            }
             // The inventory's freezes can be checked with no word from the host.
             (Err(_), Depth::Rules(_)) if !judgement.exemptions.is_empty() => {
-                check(&Snapshot::default(), policy, occasion, &judgement, None)
+                check(&Snapshot::default(), policy, occasion, &judgement, context(None))
             }
             _ => Vec::new(),
         };

@@ -25,6 +25,7 @@ use crate::rules::check::{check, check_use};
 use crate::rules::content::string_boolean;
 use crate::rules::finding::Finding;
 use crate::rules::playbooks::template_syntax;
+use crate::rules::rule::Context;
 use crate::rules::rule::Plays;
 use crate::rules::settled::Findings;
 
@@ -108,7 +109,7 @@ fn examine_all<'a>(repository: &'a Repository, options: &Options) -> Vec<(&'a So
 
 fn check_snapshot(snapshot: &Snapshot, policy: &Policy, occasion: Occasion) -> (Vec<Finding>, Coverage) {
     let judgement = judge(snapshot, Inventory::default(), policy, occasion);
-    (check(snapshot, policy, occasion, &judgement, None), Coverage::of(snapshot, &judgement))
+    (check(snapshot, policy, occasion, &judgement, Context::default()), Coverage::of(snapshot, &judgement))
 }
 
 fn check_document(document: &Document, repository: &Repository, plays: &Plays) -> Vec<Finding> {

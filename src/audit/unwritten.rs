@@ -20,6 +20,7 @@ use crate::policy::field::Field;
 use crate::policy::rule_name::Severity;
 use crate::policy::settings::Policy;
 use crate::rules::check::check;
+use crate::rules::rule::Context;
 use crate::rules::settled::Findings;
 
 pub struct Unwritten<'a> {
@@ -50,7 +51,7 @@ impl Unwritten<'_> {
         let snapshot = interpret(Evidence::of_file(Path::new(""), file), Origin::Repository);
         let occasion = Occasion { now, tickets: None };
         let judgement = judge(&snapshot, Inventory::default(), policy, occasion);
-        let mut found = check(&snapshot, policy, occasion, &judgement, None);
+        let mut found = check(&snapshot, policy, occasion, &judgement, Context::default());
         for finding in &mut found {
             finding.path = self.path.display().to_string();
         }

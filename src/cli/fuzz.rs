@@ -75,8 +75,8 @@ pub fn typed(bytes: &[u8]) {
     let _ = (quantity::timeout(&text), quantity::size(&text), query::parse::parse(&text));
     repo::mode::read(&crate::parse::value::Node::text(&*text));
     let mut tickets = Tickets::default();
-    let _ = export::read(bytes, &mut tickets);
-    tickets.state(&text);
+    let _ = export::read(bytes, &Policy::default(), &mut tickets);
+    tickets.find(&text);
 }
 
 #[test]

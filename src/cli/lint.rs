@@ -71,7 +71,7 @@ impl Lint {
         let inputs = self.paths.iter().chain(&self.against).chain(&self.tickets.files);
         self.reporting.output.spare(inputs.chain(&self.baseline).chain(&self.judging.policy.config))?;
         let policy = policies.for_host(Scope::new)?;
-        let tickets = self.tickets.load()?;
+        let tickets = self.tickets.load(&policies)?;
         let occasion = Occasion { now: self.judging.now(), tickets: tickets.as_ref() };
         let mut format = self.reporting.report(None, occasion.now)?;
         if self.fix || self.unsafe_fixes || self.diff {

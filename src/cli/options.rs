@@ -193,17 +193,19 @@ impl Judging {
 
 #[derive(clap::Args)]
 pub struct TicketFiles {
-    /// A ServiceNow or Jira export, or any table of ids and states; `-` is standard input; may be repeated
+    /// A ServiceNow or Jira export, or any table of ids and states, as JSON, CSV or .xlsx; `-` is standard input; may be repeated
     #[arg(long = "tickets", value_name = "FILE")]
     pub files: Vec<PathBuf>,
 }
 
 impl TicketFiles {
-    pub fn load(&self) -> Result<Option<Tickets>> {
+    pub fn load(&self, policies: &Policies) -> Result<Option<Tickets>> {
         let mut tickets = None;
         for path in &self.files {
-            export::read(&read::named(path)?, tickets.get_or_insert_default())
+            let policy = policies.for_host(Scope::new)?;
+            let warnings = export::read(&read::named(path)?, &policy, tickets.get_or_insert_default())
                 .with_context(|| format!("cannot read tickets from {}", path.display()))?;
+            warn(warnings.iter().map(|warning| format!("{}: {warning}", path.display())));
         }
         Ok(tickets)
     }

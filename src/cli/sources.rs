@@ -48,7 +48,7 @@ impl Sources {
         let is_this_host = paths.is_empty() && self.from.is_none();
         let policies =
             if is_this_host { self.judging.policy.load_on_host()? } else { self.judging.policy.load()? };
-        let tickets = self.tickets.load()?;
+        let tickets = self.tickets.load(&policies)?;
         Ok(Opened { fleet: self.fleet(paths)?, policies, tickets, now: self.judging.now() })
     }
 

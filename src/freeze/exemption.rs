@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::doubt::Doubt;
 use super::record::{Record, Source, Written};
 use super::terms::Terms;
-use super::ticket::{TicketState, Tickets};
+use super::ticket::{Ticket, Tickets};
 use crate::parse::date::{self, Moment};
 use crate::parse::text::brief;
 use crate::parse::time;
@@ -54,7 +54,7 @@ pub struct Exemption {
     pub expiry: Option<Result<Moment, date::Error>>,
     pub too_old: bool,
     /// None unless tickets were given and it names one.
-    pub ticket_state: Option<TicketState>,
+    pub ticket: Option<Ticket>,
     pub state: State,
 }
 
@@ -101,18 +101,17 @@ impl Exemption {
         let too_old =
             !is_reviewed && start.is_some_and(|(start, _)| occasion.now > time::after(start, policy.max_age));
         let tickets = occasion.tickets.filter(|_| !is_reviewed);
-        let ticket_state =
-            tickets.zip(record.text(Field::Ticket)).map(|(tickets, ticket)| tickets.state(ticket));
+        let ticket = tickets.zip(record.text(Field::Ticket)).map(|(tickets, id)| tickets.find(id));
 
         let state = match expiry {
             _ if doubt.is_some() => State::Stale,
             Some(Ok(expires)) if occasion.now > expires.end() => State::Expired,
             Some(Err(_)) => State::Stale,
             _ if !terms.is_in_force(occasion.now) => State::Scheduled,
-            _ if too_old || ticket_state.as_ref().is_some_and(TicketState::is_closed) => State::Stale,
+            _ if too_old || ticket.as_ref().is_some_and(|ticket| ticket.state.is_void()) => State::Stale,
             _ => State::Active,
         };
-        (Self { record, path, terms, start, expiry, too_old, ticket_state, state }, doubt)
+        (Self { record, path, terms, start, expiry, too_old, ticket, state }, doubt)
     }
 
     /// Whether it stands in the way of one of these actions or, with none, of anything.

@@ -6,12 +6,11 @@ use serde::Serialize;
 use super::exemption::{Exemption, State};
 use super::record::Source;
 use super::terms;
-use super::ticket::TicketState;
 use crate::parse::time;
 use crate::policy::action::Action;
 use crate::policy::field::Field;
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Row {
     pub host: String,
     pub key: String,
@@ -50,8 +49,8 @@ impl Row {
             key: exemption.key().into(),
             state: exemption.state,
             ticket: text(Field::Ticket),
-            ticket_state: exemption.ticket_state.as_ref().map(TicketState::name),
-            ticket_status: exemption.ticket_state.as_ref().and_then(TicketState::label).map(String::from),
+            ticket_state: exemption.ticket.as_ref().map(|ticket| ticket.state.name()),
+            ticket_status: exemption.ticket.as_ref().and_then(|ticket| ticket.label.clone()),
             owner: text(Field::Owner),
             reason: text(Field::Reason),
             since,

@@ -1,67 +1,82 @@
-//! Which tickets are open, whichever way people type their numbers.
+//! What the exports say of each ticket, whichever way people type its number.
 
 use std::collections::HashMap;
 
-#[derive(Clone, Debug, Eq, PartialEq)]
+use crate::parse::date::Moment;
+
+/// From the best for a freeze to the worst.
+#[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd)]
 pub enum TicketState {
-    /// Each with the export's own word for it.
-    Open(String),
-    Closed(String),
-    /// A state that is not known to be either.
-    Unclear(String),
+    Open,
+    /// Its label is not known to mean open or closed.
+    Unclear,
     /// An export can be partial, so this is neither open nor closed.
+    #[default]
     Absent,
+    Closed,
+    /// Rejected, or still a draft.
+    Unapproved,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Ticket {
+    pub state: TicketState,
+    /// The export's own word for the state.
+    pub label: Option<String>,
+    pub planned_end: Option<Moment>,
+    /// The host or service that it is about.
+    pub configuration_item: Option<String>,
 }
 
 impl TicketState {
-    pub fn is_closed(&self) -> bool {
-        matches!(self, Self::Closed(_))
+    /// Whether nobody can be said to approve of a freeze under such a ticket.
+    pub fn is_void(self) -> bool {
+        matches!(self, Self::Closed | Self::Unapproved)
     }
 
-    pub fn name(&self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
-            Self::Open(_) => "open",
-            Self::Closed(_) => "closed",
-            Self::Unclear(_) | Self::Absent => "unknown",
-        }
-    }
-
-    pub fn label(&self) -> Option<&str> {
-        match self {
-            Self::Open(label) | Self::Closed(label) | Self::Unclear(label) => Some(label),
-            Self::Absent => None,
+            Self::Open => "open",
+            Self::Closed => "closed",
+            Self::Unapproved => "unapproved",
+            Self::Unclear | Self::Absent => "unknown",
         }
     }
 }
 
 #[derive(Default)]
-pub struct Tickets(HashMap<String, TicketState>);
+pub struct Tickets(HashMap<String, Ticket>);
 
 impl Tickets {
-    /// A ticket that any export calls closed stays closed: a false alarm is looked into, a missed one is not.
-    pub fn insert(&mut self, id: &str, state: TicketState) {
-        let known = self.0.entry(normalise(id)).or_insert(TicketState::Absent);
-        if !known.is_closed() {
-            *known = state;
+    /// What any export calls void stays so: a false alarm is looked into, and a missed one is not.
+    pub fn insert(&mut self, id: &str, ticket: Ticket) {
+        let known = self.0.entry(normalise(id)).or_default();
+        if !known.state.is_void() {
+            (known.state, known.label) = (ticket.state, ticket.label);
         }
+        known.planned_end = ticket.planned_end.or(known.planned_end);
+        known.configuration_item = ticket.configuration_item.or(known.configuration_item.take());
     }
 
     /// `written` may be a link, have words around the number, or name several. One open ticket is enough.
-    pub fn state(&self, written: &str) -> TicketState {
-        if let Some(state) = self.0.get(&normalise(written)) {
-            return state.clone();
+    pub fn find(&self, written: &str) -> Ticket {
+        if let Some(ticket) = self.0.get(&normalise(written)) {
+            return ticket.clone();
         }
-        let words =
-            written.split(|character: char| !character.is_alphanumeric() && !"-_".contains(character));
-        let ids = words.filter(|word| {
-            word.starts_with(char::is_alphabetic) && word.ends_with(|last: char| last.is_ascii_digit())
-        });
-        let is_link = written.contains("://");
-        let states =
-            ids.filter_map(|id| self.0.get(&normalise(id)).or((!is_link).then_some(&TicketState::Absent)));
-        let rank = |state: &&TicketState| (!matches!(state, TicketState::Open(_)), state.is_closed());
-        states.min_by_key(rank).cloned().unwrap_or(TicketState::Absent)
+        let absent = Ticket::default();
+        // Much in a link looks like an id, and is none.
+        let if_not_found = (!written.contains("://")).then_some(&absent);
+        let tickets = ids_in(written).filter_map(|id| self.0.get(&normalise(id)).or(if_not_found));
+        tickets.min_by_key(|ticket| ticket.state).cloned().unwrap_or_default()
     }
+}
+
+/// The words that start with a letter and end in a digit.
+pub fn ids_in(written: &str) -> impl Iterator<Item = &str> {
+    let words = written.split(|character: char| !character.is_alphanumeric() && !"-_".contains(character));
+    words.filter(|word| {
+        word.starts_with(char::is_alphabetic) && word.ends_with(|last: char| last.is_ascii_digit())
+    })
 }
 
 pub fn is_same(one: &str, other: &str) -> bool {

@@ -17,3 +17,4 @@ pub mod rule_name;
 pub mod schema;
 pub mod settings;
 mod shape;
+pub mod tickets;

@@ -12,13 +12,16 @@ use super::rule_name::{RuleName, Severity};
 use super::schema::{References, Schemas};
 use super::settings::Policy;
 use super::shape::{Result, choice, duration, list, mapping, pattern, text, unknown};
+use super::tickets::TicketWords;
 use crate::parse::date;
 use crate::parse::document::SyntaxError;
 use crate::parse::text::squeeze;
 use crate::parse::value::{Entry, Node, Value};
 
-pub const KEYS: [&str; 17] = [
+pub const KEYS: [&str; 21] = [
     "max_age",
+    "max_data_age",
+    "renewal_gap",
     "expiring_within",
     "max_override",
     "calendar",
@@ -30,6 +33,8 @@ pub const KEYS: [&str; 17] = [
     "fields",
     "required_fields",
     "ticket_pattern",
+    "ticket_states",
+    "ticket_columns",
     "date_order",
     "severity",
     "ignore",
@@ -51,11 +56,12 @@ impl Policy {
         if let Some(node) = setting("schemas") {
             policy.schemas = Schemas::compile(mapping(node, "`schemas`")?, references)?.into();
         }
+        policy.ticket_words = TicketWords::read(root)?;
         Ok(policy)
     }
 
-    /// Leaves out `ticket_pattern` and `schemas`. Only rules use them, and the agent has no room for
-    /// their engines.
+    /// Leaves out `schemas` and the settings for tickets. Only audits use them, and the agent has no room
+    /// for their engines.
     pub fn read_for_verdicts(root: &Node) -> Result<Self> {
         let mut policy = Self::default();
         for entry in mapping(root, "a policy")? {
@@ -71,6 +77,8 @@ impl Policy {
         let node = &entry.node;
         match entry.key.as_str() {
             "max_age" => self.max_age = duration(node)?,
+            "max_data_age" => self.max_data_age = duration(node)?,
+            "renewal_gap" => self.renewal_gap = duration(node)?,
             "expiring_within" => self.expiring_within = duration(node)?,
             "max_override" => self.max_override = duration(node)?,
             "calendar" => self.calendar = list(node, calendar::read_entry)?,
@@ -92,7 +100,7 @@ impl Policy {
             "ignore" => self.ignore = list(node, Ignore::read)?,
             "allow_unmanaged" => self.allow_unmanaged = list(node, pattern)?,
             "lookup_options" => check_lookup_options(node)?,
-            "ticket_pattern" | "schemas" => {}
+            "ticket_pattern" | "ticket_states" | "ticket_columns" | "schemas" => {}
             key if LAYOUT_KEYS.contains(&key) => {
                 return Err(SyntaxError::new(
                     format!("`{key}` belongs in factsd.yml itself"),

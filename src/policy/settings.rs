@@ -13,6 +13,7 @@ use super::mark::Mark;
 use super::pattern::TicketPattern;
 use super::rule_name::{RuleName, Severity};
 use super::schema::Schemas;
+use super::tickets::TicketWords;
 use crate::parse::date;
 use crate::parse::text::squeeze;
 use crate::parse::time::DAY;
@@ -22,6 +23,8 @@ use crate::parse::value::Node;
 #[derive(Clone)]
 pub struct Policy {
     pub max_age: SignedDuration,
+    pub max_data_age: SignedDuration,
+    pub renewal_gap: SignedDuration,
     pub expiring_within: SignedDuration,
     pub max_override: SignedDuration,
     /// Each a mapping of a freeze's fields.
@@ -37,6 +40,7 @@ pub struct Policy {
     pub fields: Vec<(CompactString, Field)>,
     pub required_fields: Vec<Field>,
     pub ticket_pattern: Option<TicketPattern>,
+    pub ticket_words: TicketWords,
     pub date_order: Option<date::Order>,
     /// None turns a rule off.
     pub severity: Vec<(RuleName, Option<Severity>)>,
@@ -50,6 +54,8 @@ impl Default for Policy {
         let named = |field: Field| field.names().iter().map(move |name| (squeeze(name), field));
         Self {
             max_age: SignedDuration::from_secs(90 * DAY),
+            max_data_age: SignedDuration::from_secs(30 * DAY),
+            renewal_gap: SignedDuration::from_secs(7 * DAY),
             expiring_within: SignedDuration::from_secs(7 * DAY),
             max_override: SignedDuration::from_secs(DAY),
             calendar: Vec::new(),
@@ -61,6 +67,7 @@ impl Default for Policy {
             fields: Field::ALL.into_iter().flat_map(named).collect(),
             required_fields: vec![Field::Ticket, Field::Reason, Field::Expires],
             ticket_pattern: None,
+            ticket_words: TicketWords::default(),
             date_order: None,
             severity: Vec::new(),
             ignore: Vec::new(),
@@ -94,13 +101,15 @@ pub fn default_value(key: &str) -> Option<Node> {
     let days = |length: SignedDuration| json!(format!("{}d", length.as_secs() / DAY));
     let value = match key {
         "max_age" => days(policy.max_age),
+        "max_data_age" => days(policy.max_data_age),
+        "renewal_gap" => days(policy.renewal_gap),
         "expiring_within" => days(policy.expiring_within),
         "required_fields" => policy.required_fields.iter().map(|field| field.name()).collect(),
         "max_override" => json!(format!("{}h", policy.max_override.as_hours())),
         "calendar" | "marks" | "owners" | "flags" | "not_flags" | "facts" | "ignore" | "allow_unmanaged" => {
             json!([])
         }
-        "fields" | "severity" | "schemas" => json!({}),
+        "fields" | "severity" | "schemas" | "ticket_states" | "ticket_columns" => json!({}),
         _ => return None,
     };
     Some(value.into())

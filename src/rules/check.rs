@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use super::finding::Finding;
 use super::fix::Fix;
 use super::registry;
-use super::rule::{Advice, Check, Draft, Plays, Rule, Subject};
+use super::rule::{Advice, Check, Context, Draft, Plays, Rule, Subject};
 use crate::facts::cause::{Cause, FaultKind};
 use crate::facts::snapshot::{Fact, Origin, Snapshot};
 use crate::freeze::exemption::Occasion;
@@ -15,7 +15,6 @@ use crate::parse::fact::Syntax;
 use crate::parse::text::Lines;
 use crate::parse::value::each_mapping;
 use crate::policy::settings::Policy;
-use crate::repo::reviewed::Reviewed;
 use crate::repo::uses::Use;
 
 type Checks = Vec<(&'static Rule, &'static Check)>;
@@ -50,14 +49,14 @@ pub fn check(
     policy: &Policy,
     occasion: Occasion,
     judgement: &Judgement,
-    reviewed: Option<&Reviewed>,
+    context: Context,
 ) -> Vec<Finding> {
     let mut subject = Subject {
         snapshot,
         policy,
         occasion,
         judgement,
-        reviewed,
+        context,
         rule: SCHEDULE.per_host[0].0,
         drafts: Vec::new(),
         reported: HashMap::new(),

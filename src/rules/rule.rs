@@ -75,13 +75,23 @@ pub struct Advice {
     pub help: String,
 }
 
+/// What is known of a host beyond its own facts.
+#[derive(Clone, Copy, Default)]
+pub struct Context<'a> {
+    /// None for facts that are not deployed yet.
+    pub host: Option<&'a str>,
+    pub groups: &'a [String],
+    /// What the repository deploys, if one was given.
+    pub reviewed: Option<&'a Reviewed>,
+}
+
 /// The host being checked, and what has been found on it so far.
 pub struct Subject<'a> {
     pub snapshot: &'a Snapshot,
     pub policy: &'a Policy,
     pub occasion: Occasion<'a>,
     pub judgement: &'a Judgement,
-    pub(super) reviewed: Option<&'a Reviewed>,
+    pub context: Context<'a>,
     /// The rule whose check is running.
     pub(super) rule: &'static Rule,
     pub(super) drafts: Vec<Draft<'a>>,
@@ -189,7 +199,7 @@ impl<'a> Subject<'a> {
 
     /// None where there is no repository, or the policy expects the file to be written on the host.
     pub fn standing(&self, fact: &Fact) -> Option<Standing> {
-        let (reviewed, name, file) = (self.reviewed?, fact.name.as_ref()?, &fact.file);
+        let (reviewed, name, file) = (self.context.reviewed?, fact.name.as_ref()?, &fact.file);
         if self
             .policy
             .allow_unmanaged

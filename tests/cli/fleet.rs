@@ -1,8 +1,8 @@
-//! Surveys, stores, tickets, queries and diffs, from stored samples.
+//! Surveys, stores, queries and diffs, from stored samples.
 
 use serde_json::json;
 
-use crate::sandbox::{Sandbox, column, day, freeze};
+use crate::sandbox::{Sandbox, column};
 
 const SURVEY: &str = include_str!("../formats/survey-1.jsonl");
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples");
@@ -130,37 +130,6 @@ fn puppets_stored_facts_are_a_source() {
     assert_eq!(sandbox.rules("audit var"), ["expired-freeze", "incomplete-freeze"]);
     assert_eq!(column(&sandbox.json("exemptions var/facts")["unknown"], "host"), ["b"]);
     assert_eq!(sandbox.run("query disks.dm-0:* var").stdout, "a.example\n");
-}
-
-#[test]
-fn tickets_are_read_as_their_systems_and_spreadsheets_save_them() {
-    let utf16: Vec<u8> =
-        "\u{feff}Number\tState\r\nCHG0004417\tClosed\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let jira = |name: &str, category: &str| json!({"issues": [{"id": "1", "key": "CHG-4417", "fields": {"status": {"name": name, "statusCategory": {"key": category}}}}]});
-    for (export, state) in [
-        (br#"{"result": [{"number": "CHG0004417", "state": "3"}]}"#.to_vec(), "closed"),
-        (br#"{"result": []} {"result": [{"number": {"value": "CHG0004417"}, "state": {"display_value": "Umsetzen", "value": "-1"}}]}"#.to_vec(), "open"),
-        (jira("Fertig", "done").to_string().into(), "closed"),
-        (jira("Done with QA", "indeterminate").to_string().into(), "open"),
-        (b"Changes for M\xe4rz\n\nNUMBER;Owner;STATE\nCHG0004417;J\xf6rg;Canceled\n".to_vec(), "closed"),
-        (b"\xef\xbb\xbfSummary,Issue key,Issue id,Status,Labels,Labels,Resolved\n\"a,\nb\",CHG-4417,9,Shipped,,,12/Sep/26\n".to_vec(), "closed"),
-        (utf16, "closed"),
-        (b"id,state\nCHG4417,Implement\n".to_vec(), "open"),
-        (b"id,title,state\nCHG4417,move disk, new,Closed\n".to_vec(), "unknown"),
-        (b"id,state,title\nCHG4417,Closed,move disk, new\n".to_vec(), "closed"),
-        (b"id,state\nCHG4417,Purple\n".to_vec(), "unknown"),
-        (b"id,state\nCHG44170,Closed\n".to_vec(), "unknown"),
-    ] {
-        let sandbox = Sandbox::with("a.fact", freeze("chg-004417", &day(30)));
-        let row = &sandbox.write("t", &export).shell("$FACTSD exemptions facts --tickets - --format json <t").json()["exemptions"][0];
-        let expected = [state, if state == "closed" { "stale" } else { "active" }];
-        assert_eq!([&row["ticket_state"], &row["state"]], expected, "{}", String::from_utf8_lossy(&export));
-    }
-    Sandbox::new()
-        .write("t", "a,b\n1,2\n")
-        .run("audit facts --tickets t")
-        .exits(2)
-        .on_stderr("cannot read tickets from t");
 }
 
 #[test]

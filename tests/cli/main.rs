@@ -17,4 +17,5 @@ mod released;
 mod sandbox;
 mod several;
 mod terms;
+mod tickets;
 mod transcripts;

@@ -10,7 +10,10 @@ pub mod overridden_freeze;
 pub mod possible_mark;
 pub mod stale_freeze;
 pub mod ticket_closed;
+pub mod ticket_ends_earlier;
+pub mod ticket_unapproved;
 pub mod ticket_unknown;
+pub mod ticket_wrong_host;
 pub mod unclear_flag;
 
 use crate::freeze::exemption::Exemption;
@@ -41,5 +44,8 @@ pub static RULES: &[&super::rule::Rule] = &[
     &overridden_freeze::RULE,
     &expiring_freeze::RULE,
     &ticket_closed::RULE,
+    &ticket_unapproved::RULE,
     &ticket_unknown::RULE,
+    &ticket_ends_earlier::RULE,
+    &ticket_wrong_host::RULE,
 ];

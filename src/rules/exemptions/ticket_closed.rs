@@ -1,5 +1,5 @@
 use crate::freeze::exemption::Exemption;
-use crate::freeze::ticket::TicketState;
+use crate::freeze::ticket::{Ticket, TicketState};
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::rule::{Check, Needs, Rule, Subject};
@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn closed(subject: &mut Subject, exemption: &Exemption) {
-    if let Some(TicketState::Closed(label)) = &exemption.ticket_state {
+    if let Some(Ticket { state: TicketState::Closed, label: Some(label), .. }) = &exemption.ticket {
         let help = &format!(
             "{}, or move it to an open ticket (`factsd freeze --replaces`)",
             super::way_to_lift(exemption)

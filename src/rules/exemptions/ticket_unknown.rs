@@ -1,5 +1,5 @@
 use crate::freeze::exemption::Exemption;
-use crate::freeze::ticket::TicketState;
+use crate::freeze::ticket::{Ticket, TicketState};
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::rule::{Check, Needs, Rule, Subject};
@@ -17,13 +17,13 @@ pub static RULE: Rule = Rule {
 };
 
 fn unknown(subject: &mut Subject, exemption: &Exemption) {
-    let (predicate, help) = match &exemption.ticket_state {
-        Some(TicketState::Absent) => {
+    let (predicate, help) = match &exemption.ticket {
+        Some(Ticket { state: TicketState::Absent, .. }) => {
             ("names a ticket that is in no export".into(), "correct the number, or export more tickets")
         }
-        Some(TicketState::Unclear(label)) => (
+        Some(Ticket { state: TicketState::Unclear, label: Some(label), .. }) => (
             format!("has a ticket in the state \"{label}\", which may be open or closed"),
-            "export the status category too, or a state of `open` or `closed`",
+            "export the status category too, or list the state under `ticket_states` in the policy",
         ),
         _ => return,
     };

@@ -1,0 +1,45 @@
+use crate::freeze::exemption::Exemption;
+use crate::parse::text::brief;
+use crate::policy::field::Field;
+use crate::policy::rule_name::{RuleName, Severity};
+use crate::rules::rule::{Check, Needs, Rule, Subject};
+
+pub static RULE: Rule = Rule {
+    name: RuleName::TicketWrongHost,
+    severity: Severity::Note,
+    needs: Needs::Tickets,
+    what: "The configuration item of an exemption's ticket is neither the host nor one of its groups. This \
+        is a note, since a change often names one host or a service, and covers many.",
+    why: "the number may have been copied from another host's freeze",
+    example: "CHG0004417,Implement,otherhost",
+    remedy: "Check that the ticket covers this host.",
+    checks: &[Check::Exemption(wrong_host)],
+};
+
+fn wrong_host(subject: &mut Subject, exemption: &Exemption) {
+    let Some(host) = subject.context.host else { return };
+    let Some(item) = exemption.ticket.as_ref().and_then(|ticket| ticket.configuration_item.as_ref()) else {
+        return;
+    };
+    let is_ours = |name: &str| {
+        let is_a_group = subject.context.groups.iter().any(|group| group.eq_ignore_ascii_case(name));
+        is_a_group || is_same_host(name, host)
+    };
+    if !item.split([',', ';', ' ', '\n']).any(is_ours) {
+        let predicate = format!("has a ticket that is for `{}`", brief(item));
+        subject.report_freeze(
+            exemption,
+            Some(Field::Ticket),
+            &predicate,
+            "check that the ticket covers this host",
+        );
+    }
+}
+
+/// Either name may have the domain that the other lacks.
+fn is_same_host(one: &str, other: &str) -> bool {
+    let is_short_for = |short: &str, long: &str| {
+        long.split('.').next().is_some_and(|first| first.eq_ignore_ascii_case(short))
+    };
+    one.eq_ignore_ascii_case(other) || is_short_for(one, other) || is_short_for(other, one)
+}
