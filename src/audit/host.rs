@@ -6,10 +6,14 @@ use jiff::Timestamp;
 use super::ignores;
 use super::summary::{Coverage, Summary};
 use crate::facts::snapshot::{Origin, Snapshot};
+use crate::fleet::history::lookback::{LastSeen, Lookback};
 use crate::fleet::host::Host;
+use crate::fleet::look::Look;
+use crate::fleet::query::selection::{MAY_MATCH, NONE_MATCHES, Selection};
+use crate::fleet::survey::Survey;
 use crate::fleet::walk::Fleet;
 use crate::freeze::exemption::Occasion;
-use crate::freeze::judgement::Judgement;
+use crate::freeze::judgement::{Judgement, Verdict};
 use crate::policy::hierarchy::Policies;
 use crate::policy::ignore::Ignore;
 use crate::policy::settings::Policy;
@@ -24,6 +28,8 @@ pub struct HostReport {
     pub judgement: Judgement,
     pub findings: Findings,
     pub coverage: Coverage,
+    /// For an unknown host, where a register is made.
+    pub last_seen: Option<LastSeen>,
 }
 
 /// How much is asked of each host.
@@ -39,34 +45,38 @@ pub struct Audit<'a> {
     pub policies: &'a Policies,
     pub occasion: Occasion<'a>,
     pub depth: Depth<'a>,
+    pub selection: &'a Selection,
+    /// Whether to look in earlier surveys for the freezes of unknown hosts.
+    pub recalls_unknown: bool,
 }
 
 enum Outcome {
     Host(Box<HostReport>),
     /// A path that leads nowhere is no host, least of all a clear one.
     Nowhere(Vec<String>),
+    NotSelected,
 }
 
 impl HostReport {
-    pub fn new(host: Host, policy: &Policy, occasion: Occasion, depth: Depth) -> Self {
-        let judgement = host.judge(policy, occasion);
+    /// `earlier` are the surveys that may have seen the host before, newest first.
+    pub fn new(look: Look, earlier: &[&Survey], policy: &Policy, occasion: Occasion, depth: Depth) -> Self {
+        let Look { host, judgement, .. } = &look;
         let coverage = match &host.snapshot {
-            Ok(snapshot) => Coverage::of(snapshot, &judgement),
+            Ok(snapshot) => Coverage::of(snapshot, judgement),
             Err(cause) => Coverage { unseen: vec![cause.to_string()], ..Coverage::default() },
         };
-        let context = |reviewed| Context { host: Some(&host.name), groups: &host.groups, reviewed };
-        let found = match (&host.snapshot, depth) {
-            (Ok(snapshot), Depth::Rules(reviewed)) => {
-                check(snapshot, policy, occasion, &judgement, context(reviewed))
-            }
+        let mut found = Vec::new();
+        if let Depth::Rules(reviewed) = depth {
+            let run = Lookback { surveys: earlier, policy }.run_until(&look);
+            let context =
+                Context { host: Some(&host.name), groups: &host.groups, run: run.as_ref(), reviewed };
             // The inventory's freezes can be checked with no word from the host.
-            (Err(_), Depth::Rules(_)) if !judgement.exemptions.is_empty() => {
-                check(&Snapshot::default(), policy, occasion, &judgement, context(None))
-            }
-            _ => Vec::new(),
-        };
+            let nothing = Snapshot::default();
+            found = check(host.snapshot.as_ref().unwrap_or(&nothing), policy, occasion, judgement, context);
+        }
         let findings = Findings::settle(found, Some(&host.name), policy, occasion.now);
-        Self { host: host.name, observed: host.observed, judgement, findings, coverage }
+        let Look { host, judgement, .. } = look;
+        Self { host: host.name, observed: host.observed, judgement, findings, coverage, last_seen: None }
     }
 }
 
@@ -75,9 +85,10 @@ impl Audit<'_> {
     pub fn run(&self, mut take: impl FnMut(&HostReport) -> Result<()>) -> Result<(Summary, Findings)> {
         let mut summary = Summary::new(self.occasion);
         summary.is_partial = self.fleet.is_partial();
+        let earlier = self.fleet.earlier_surveys();
         self.fleet.each(
             self.policies,
-            |host, policy| self.outcome(host, policy),
+            |host, policy| self.outcome(host, &earlier, policy),
             |outcome| {
                 match outcome {
                     Outcome::Host(report) => {
@@ -86,10 +97,15 @@ impl Audit<'_> {
                         take(&report)?;
                     }
                     Outcome::Nowhere(causes) => summary.add_unseen(None, &causes),
+                    Outcome::NotSelected => {}
                 }
                 Ok(())
             },
         )?;
+        summary.add_unseen(None, &Vec::from_iter(self.fleet.too_late()));
+        if summary.hosts == 0 && self.selection.text().is_some() {
+            summary.add_unseen(None, &[NONE_MATCHES.into()]);
+        }
         if summary.facts == 0 && summary.unseen.is_empty() && summary.by_rule.is_empty() {
             summary.add_unseen(None, &["no host has any facts, so the path may be wrong".into()]);
         }
@@ -98,18 +114,38 @@ impl Audit<'_> {
         summary.has_repository = reviewed.is_some();
         summary.deploys_any_name = reviewed.is_some_and(|reviewed| reviewed.any_name.is_some());
         // An ignore that names no host may be there for `lint`.
+        let could_match = |ignore: &Ignore| ignore.names_hosts() && self.selection.text().is_none();
         let in_policy =
-            ignores::findings(self.policies, &summary.used_ignores, Ignore::names_hosts, self.occasion.now);
+            ignores::findings(self.policies, &summary.used_ignores, could_match, self.occasion.now);
         summary.add(None, &in_policy, &Coverage::default());
         Ok((summary, in_policy))
     }
 
-    fn outcome(&self, host: Host, policy: &Policy) -> Outcome {
-        match &host.snapshot {
-            Ok(snapshot) if snapshot.origin == Origin::Directory && snapshot.is_nowhere() => {
-                Outcome::Nowhere(snapshot.absence().collect())
-            }
-            _ => Outcome::Host(Box::new(HostReport::new(host, policy, self.occasion, self.depth))),
+    fn outcome(&self, host: Host, earlier: &[&Survey], policy: &Policy) -> Outcome {
+        if let Ok(snapshot) = &host.snapshot
+            && snapshot.origin == Origin::Directory
+            && snapshot.is_nowhere()
+        {
+            return Outcome::Nowhere(snapshot.absence().collect());
         }
+        let mut look = Look::new(host, policy, self.occasion);
+        let observed = look.host.observed.filter(|_| look.host.snapshot.is_ok());
+        if let Some(objection) =
+            observed.and_then(|observed| self.fleet.viewpoint.objection(observed, policy))
+        {
+            look.judgement = look.judgement.into_unseen(objection);
+        }
+        match self.selection.includes(&look.host, &look.judgement, policy) {
+            Some(false) => return Outcome::NotSelected,
+            None if look.judgement.verdict() != Verdict::Unknown => {
+                look.judgement = look.judgement.into_unseen(MAY_MATCH.into());
+            }
+            _ => {}
+        }
+        let is_wanted = self.recalls_unknown && look.judgement.verdict() == Verdict::Unknown;
+        let lookback = Lookback { surveys: earlier, policy };
+        let last_seen = is_wanted.then(|| lookback.last_seen(&look, self.occasion)).flatten();
+        let report = HostReport::new(look, earlier, policy, self.occasion, self.depth);
+        Outcome::Host(Box::new(HostReport { last_seen, ..report }))
     }
 }

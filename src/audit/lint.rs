@@ -14,6 +14,7 @@ use crate::facts::interpret::interpret;
 use crate::facts::options::{Detail, Options};
 use crate::facts::snapshot::Origin;
 use crate::fleet::source::{Source, must_exist};
+use crate::fleet::viewpoint::Viewpoint;
 use crate::fleet::walk::Fleet;
 use crate::freeze::exemption::Occasion;
 use crate::parse::text::count;
@@ -30,6 +31,7 @@ use crate::rules::{ownership, registry};
 
 pub struct Lint<'a> {
     pub paths: &'a [PathBuf],
+    pub viewpoint: Viewpoint,
     /// Sources of real hosts' facts, to check the plays against.
     pub against: &'a [PathBuf],
     pub options: Options,
@@ -93,10 +95,14 @@ impl Lint<'_> {
             return Ok((Catalog::default(), 0));
         }
         must_exist(self.against)?;
-        let sources = self.against.iter().map(|path| Source::open(path, None)).collect::<Result<_>>()?;
+        let sources = self
+            .against
+            .iter()
+            .map(|path| Source::open(path, None, self.viewpoint))
+            .collect::<Result<_>>()?;
         let mut catalog = Catalog { is_complete: true, ..Catalog::default() };
         let mut unseen = 0;
-        Fleet::new(sources, None, self.options.clone()).each(
+        Fleet::new(sources, None, self.options.clone(), self.viewpoint).each(
             self.policies,
             |host, _| host.snapshot,
             |snapshot| {

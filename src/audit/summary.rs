@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use crate::facts::cause::{Cause, FaultKind};
 use crate::facts::evidence::Directory;
 use crate::facts::snapshot::{Origin, Snapshot};
+use crate::fleet::basis::Basis;
 use crate::freeze::doubt::DoubtKind;
 use crate::freeze::exemption::Occasion;
 use crate::freeze::judgement::{Judgement, Verdict};
@@ -96,6 +97,7 @@ pub struct Summary {
     pub deploys_any_name: bool,
     /// Whether the one source is a survey of part of its inventory.
     pub is_partial: bool,
+    pub basis: Basis,
 }
 
 impl Summary {

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 
 use super::exit::Exit;
 use super::findings::Reporting;
+use super::options::Narrowing;
 use super::output::warn;
 use super::sources::{SOURCE_HELP, Sources};
 use crate::audit::host::Depth;
@@ -13,7 +14,7 @@ use crate::repo::reviewed::Reviewed;
 /// Check deployed facts, on this host or a fleet: content, scripts, ownership and exemptions
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  factsd audit\n  factsd audit surveys --tickets changes.csv --format html -o report.html"
+    after_help = "Examples:\n  factsd audit\n  factsd audit surveys --tickets changes.csv -o report.html"
 )]
 pub struct Audit {
     #[arg(value_name = "SOURCE", help = SOURCE_HELP)]
@@ -22,6 +23,8 @@ pub struct Audit {
     #[arg(long, value_name = "DIR")]
     repo: Option<PathBuf>,
     #[command(flatten)]
+    narrowing: Narrowing,
+    #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
     sources: Sources,
@@ -29,12 +32,14 @@ pub struct Audit {
 
 impl Audit {
     pub fn run(self) -> Result<Exit> {
+        let selection = self.narrowing.selection()?;
         let opened = self.sources.open(&self.paths, &self.reporting.output)?;
         let reviewed = self.repo.as_deref().map(open_repository).transpose()?;
-        let mut report = self.reporting.report(Some(&opened.fleet), opened.occasion().now)?;
-        self.reporting.output.write(self.reporting.holds(), |out| {
-            let audit = opened.audit(Depth::Rules(reviewed.as_ref()));
-            let (summary, in_policy) = audit.run(|host| Ok(report.add_host(host, out)?))?;
+        let (mut report, holds) = self.reporting.report(Some(&opened.fleet), opened.occasion().now)?;
+        self.reporting.output.write(holds, |out| {
+            let audit = opened.audit(Depth::Rules(reviewed.as_ref()), &selection);
+            let (mut summary, in_policy) = audit.run(|host| Ok(report.add_host(host, out)?))?;
+            summary.basis = opened.basis(&selection);
             report.add_findings(None, &in_policy, out)?;
             report.finish(&summary, out)?;
             Ok(self.reporting.fail_on.exit(&summary))

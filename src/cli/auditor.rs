@@ -9,6 +9,7 @@ use crate::facts::evidence::Evidence;
 use crate::facts::interpret::interpret;
 use crate::facts::snapshot::Origin;
 use crate::fleet::host::Host;
+use crate::fleet::look::Look;
 use crate::freeze::exemption::Occasion;
 use crate::freeze::writer::Draft;
 use crate::module::arguments::Arguments;
@@ -28,7 +29,9 @@ fn whole_policy(arguments: &Arguments) -> Result<Policy> {
 pub fn findings(evidence: Evidence, arguments: &Arguments) -> Result<Node> {
     let host = Host::new(arguments.host_name()?, Ok(interpret(evidence, Origin::Survey)));
     let occasion = Occasion { now: clock::now(), tickets: None };
-    let report = HostReport::new(host, &whole_policy(arguments)?, occasion, Depth::Rules(None));
+    let policy = whole_policy(arguments)?;
+    let report =
+        HostReport::new(Look::new(host, &policy, occasion), &[], &policy, occasion, Depth::Rules(None));
     let records: Vec<_> =
         report.findings.iter().map(|finding| FindingRecord::new(finding, Some(&report.host))).collect();
     Ok(json!(records).into())

@@ -1,29 +1,33 @@
 use std::path::PathBuf;
 
+use anyhow::{Context, Result, bail};
+
 use super::exit::Exit;
-use super::output::{Holds, Output};
+use super::options::Narrowing;
+use super::output::{FORMAT_HELP, Holds, Output};
 use super::sources::Sources;
 use crate::fleet::diff::Comparison;
-use crate::fleet::source::must_exist;
-use crate::report;
-use crate::report::table::Format;
-use anyhow::Result;
+use crate::fleet::source::{Source, must_exist};
+use crate::fleet::walk::Fleet;
+use crate::report::diff::{self, Format};
 
 /// Show what changed between two surveys
 ///
 /// Each is judged as of its own date. Exits 1 if anything changed, else 3 if a host is unknown.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  factsd diff last-week.jsonl surveys")]
+#[command(after_help = "Examples:\n  factsd diff surveys\n  factsd diff last-month.jsonl surveys")]
 pub struct Diff {
-    /// The earlier survey, or any other source
+    /// The earlier survey, or any other source; or alone, a folder whose last two surveys are compared
     old: PathBuf,
     /// The later one
-    new: PathBuf,
+    new: Option<PathBuf>,
     /// Show the values that changed, which may be secrets
     #[arg(long)]
     values: bool,
-    #[arg(long, value_enum, default_value_t, help = "The form of the output")]
-    format: Format,
+    #[command(flatten)]
+    narrowing: Narrowing,
+    #[arg(long, value_enum, help = FORMAT_HELP)]
+    format: Option<Format>,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -32,19 +36,36 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self) -> Result<Exit> {
-        must_exist([&self.old, &self.new])?;
+        let new = self.new.as_ref().unwrap_or(&self.old);
+        must_exist([&self.old, new])?;
         self.output.spare([&self.old])?;
-        let opened = self.sources.open(std::slice::from_ref(&self.new), &self.output)?;
-        let old = self.sources.fleet(std::slice::from_ref(&self.old))?;
+        let (format, selection) = (self.output.format(self.format)?, self.narrowing.selection()?);
+        let opened = self.sources.open(std::slice::from_ref(new), &self.output)?;
+        let old = self.older_fleet()?;
         let comparison = Comparison {
             policies: &opened.policies,
             occasion: opened.occasion(),
-            as_of: self.sources.judging.as_of,
+            as_of: opened.fleet.viewpoint.as_of.map(|as_of| as_of.start()),
+            selection: &selection,
             shows_values: self.values,
         };
         let diff = comparison.compare(&old, &opened.fleet)?;
+        let mut basis = opened.basis(&selection);
+        basis.sources.splice(..0, old.inputs());
         let holds = if self.values { Holds::Values } else { Holds::Report };
-        self.output.write(holds, |out| Ok(report::diff::write(&diff, self.format, out)?))?;
+        self.output.write(holds, |out| Ok(diff::write(&diff, &basis, format, out)?))?;
         Ok(Exit::new(!diff.changes.is_empty(), !diff.unknown.is_empty()))
+    }
+
+    fn older_fleet(&self) -> Result<Fleet> {
+        if self.new.is_some() {
+            return self.sources.fleet(std::slice::from_ref(&self.old));
+        }
+        let path = self.old.display();
+        let Source::Folder(folder) = Source::open(&self.old, None, self.sources.judging.viewpoint())? else {
+            bail!("{path} is no folder of surveys, so name a second source to compare it with");
+        };
+        let before = folder.without_newest().with_context(|| format!("{path} holds only one survey"))?;
+        self.sources.fleet_of(vec![Source::Folder(before)])
     }
 }

@@ -1,27 +1,35 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::exit::{Exit, FailOn};
-use super::output::{Holds, Output};
+use super::options::Narrowing;
+use super::output::{FORMAT_HELP, Holds, Output, warn};
+use super::owner_pages;
 use super::sources::{SOURCE_HELP, Sources};
-use crate::audit::host::Depth;
+use crate::audit::host::{Audit, Depth};
+use crate::parse::text::brief;
 use crate::policy::rule_name::Severity;
-use crate::report::register::Register;
-use crate::report::table::Format;
+use crate::report::register::{Format, Register};
 
 /// List who is exempt from change: since when, until when and under which ticket
 ///
 /// Exits 1 if an exemption is expired or stale, else 3 if a host is unknown.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  factsd exemptions surveys --tickets changes.csv --format csv -o register.csv"
-)]
+#[command(after_help = "Examples:
+  factsd exemptions surveys --tickets changes.csv -o register.xlsx
+  factsd exemptions surveys --as-of 2026-09-30 --where @group:pci
+  factsd exemptions surveys --by owner -o pages")]
 pub struct Exemptions {
     #[arg(value_name = "SOURCE", help = SOURCE_HELP)]
     paths: Vec<PathBuf>,
-    #[arg(long, value_enum, default_value_t, help = "The form of the output")]
-    format: Format,
+    #[command(flatten)]
+    narrowing: Narrowing,
+    #[arg(long, value_enum, help = FORMAT_HELP)]
+    format: Option<Format>,
+    /// Write one page of Markdown for each, in the directory that -o names
+    #[arg(long, value_enum)]
+    by: Option<Grouping>,
     /// `never` keeps expired and stale exemptions from giving exit code 1
     #[arg(long, value_enum, value_name = "LEVEL", default_value_t)]
     fail_on: FailOn,
@@ -31,16 +39,39 @@ pub struct Exemptions {
     sources: Sources,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Grouping {
+    Owner,
+}
+
 impl Exemptions {
     pub fn run(self) -> Result<Exit> {
+        if self.by.is_some() && self.format.is_some_and(|format| format != Format::Markdown) {
+            bail!("`--by owner` writes Markdown, and no other format");
+        }
+        let (format, selection) = (self.output.format(self.format)?, self.narrowing.selection()?);
         let opened = self.sources.open(&self.paths, &self.output)?;
         let mut register = Register::default();
-        let (summary, _) = opened.audit(Depth::Verdict).run(|host| {
+        let audit = Audit { recalls_unknown: true, ..opened.audit(Depth::Verdict, &selection) };
+        let (mut summary, _) = audit.run(|host| {
             register.add(host, opened.occasion().now);
             Ok(())
         })?;
         register.sort();
-        self.output.write(Holds::Report, |out| Ok(register.write(self.format, &summary, out)?))?;
+        summary.basis = opened.basis(&selection);
+
+        if format == Format::Tickets {
+            warn(
+                register
+                    .tickets_without_id()
+                    .map(|ticket| format!("`{}` holds no id, and is left out", brief(ticket))),
+            );
+        }
+        let holds = if format == Format::Xlsx { Holds::Workbook } else { Holds::Report };
+        match self.by {
+            Some(Grouping::Owner) => owner_pages::write(&register, &summary, self.output.output.as_deref())?,
+            None => self.output.write(holds, |out| Ok(register.write(format, &summary, out)?))?,
+        }
 
         let has_overdue = register.rows.iter().any(|row| row.state.is_overdue());
         let has_unseen = !register.unknown.is_empty() || !summary.unseen.is_empty();

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use jiff::Timestamp;
 
 use super::exit::FailOn;
-use super::output::{Holds, Output};
+use super::output::{FORMAT_HELP, Holds, Output};
 use crate::fleet::walk::Fleet;
 use crate::report::findings::Report;
 use crate::report::github::Github;
@@ -18,9 +18,8 @@ use crate::report::text::Text;
 
 #[derive(clap::Args)]
 pub struct Reporting {
-    /// The form of the output
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    #[arg(long, value_enum, help = FORMAT_HELP)]
+    format: Option<Format>,
     /// The least severity that gives exit code 1
     #[arg(long, value_enum, value_name = "LEVEL", default_value_t)]
     pub fail_on: FailOn,
@@ -42,13 +41,10 @@ enum Format {
 }
 
 impl Reporting {
-    pub fn holds(&self) -> Holds {
-        if self.format == Format::Text { Holds::Styled } else { Holds::Report }
-    }
-
     /// `fleet` is None for a repository.
-    pub fn report(&self, fleet: Option<&Fleet>, now: Timestamp) -> Result<Box<dyn Report>> {
-        Ok(match (self.format, fleet) {
+    pub fn report(&self, fleet: Option<&Fleet>, now: Timestamp) -> Result<(Box<dyn Report>, Holds)> {
+        let format = self.output.format(self.format)?;
+        let report: Box<dyn Report> = match (format, fleet) {
             (Format::Text, _) => Box::new(Text::new(fleet.is_some_and(|fleet| !fleet.is_one_directory()))),
             (Format::Json, _) => Box::new(Json::default()),
             (Format::Sarif, _) => Box::new(Sarif::default()),
@@ -56,10 +52,12 @@ impl Reporting {
             (Format::Github, _) => Box::new(Github::default()),
             (Format::Gitlab, _) => Box::new(Gitlab::default()),
             (Format::Prometheus, Some(_)) => Box::new(Prometheus::default()),
-            (Format::Html, Some(fleet)) => Box::new(Html::new(&fleet.sources, now)),
+            (Format::Html, Some(_)) => Box::new(Html::new(now)),
+            (Format::Html | Format::Prometheus, None) if self.format.is_none() => Box::new(Text::new(false)),
             (Format::Html | Format::Prometheus, None) => {
                 bail!("html and prometheus are about hosts, so only `audit` has them")
             }
-        })
+        };
+        Ok((report, if format == Format::Text { Holds::Styled } else { Holds::Report }))
     }
 }

@@ -14,6 +14,7 @@ use crate::audit::repair::plan::{self, Grade};
 use crate::audit::summary::Summary;
 use crate::facts::evidence::Dialect;
 use crate::facts::options::Scripts;
+use crate::fleet::basis::Basis;
 use crate::freeze::exemption::Occasion;
 use crate::parse::text::count;
 use crate::policy::level::Scope;
@@ -71,9 +72,9 @@ impl Lint {
         let inputs = self.paths.iter().chain(&self.against).chain(&self.tickets.files);
         self.reporting.output.spare(inputs.chain(&self.baseline).chain(&self.judging.policy.config))?;
         let policy = policies.for_host(Scope::new)?;
-        let tickets = self.tickets.load(&policies)?;
-        let occasion = Occasion { now: self.judging.now(), tickets: tickets.as_ref() };
-        let mut format = self.reporting.report(None, occasion.now)?;
+        let exports = self.tickets.load(&policies)?;
+        let occasion = Occasion { now: self.judging.now(), tickets: exports.tickets.as_ref() };
+        let (mut format, holds) = self.reporting.report(None, occasion.now)?;
         if self.fix || self.unsafe_fixes || self.diff {
             let changes_something = self.repair(&policy, occasion.now)?;
             if self.diff {
@@ -85,6 +86,7 @@ impl Lint {
         let options = self.collecting.resolve(scripts);
         let lint = lint::Lint {
             paths: &self.paths,
+            viewpoint: self.judging.viewpoint(),
             against: &self.against,
             options,
             policies: &policies,
@@ -102,7 +104,10 @@ impl Lint {
         }
         summary.add(None, &report.findings, &report.coverage);
 
-        self.reporting.output.write(self.reporting.holds(), |out| {
+        summary.basis = Basis::of(&policies, occasion.now);
+        exports.add_to(&mut summary.basis);
+
+        self.reporting.output.write(holds, |out| {
             format.add_findings(None, &report.findings, out)?;
             Ok(format.finish(&summary, out)?)
         })?;

@@ -14,6 +14,7 @@ mod freeze;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod guard;
+mod history;
 mod install;
 mod internal;
 mod lint;
@@ -22,9 +23,11 @@ mod lookup;
 mod options;
 mod output;
 mod overriding;
+mod owner_pages;
 mod query;
 mod sources;
 mod survey;
+mod verify;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -63,6 +66,8 @@ enum Command {
     Audit(audit::Audit),
     Survey(survey::Survey),
     Exemptions(exemptions::Exemptions),
+    History(history::History),
+    Verify(verify::Verify),
     Query(query::Query),
     Diff(diff::Diff),
     Lookup(lookup::Lookup),
@@ -109,6 +114,8 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Lint(command) => command.run(),
         Command::Audit(command) => command.run(),
         Command::Exemptions(command) => command.run(),
+        Command::History(command) => command.run(),
+        Command::Verify(command) => command.run(),
         Command::Survey(command) => command.run(),
         Command::Query(command) => command.run(),
         Command::Diff(command) => command.run(),

@@ -9,11 +9,15 @@ use jiff::{SignedDuration, Timestamp};
 use super::output::warn;
 use crate::facts::evidence::Dialect;
 use crate::facts::options::{Options, Scripts};
+use crate::fleet::basis::{Basis, Input};
 use crate::fleet::export;
+use crate::fleet::query::selection::Selection;
+use crate::fleet::viewpoint::Viewpoint;
 use crate::freeze::ticket::Tickets;
+use crate::parse::date::{self, Moment};
 use crate::parse::document::Limits;
 use crate::parse::value::{Entry, Node};
-use crate::parse::{date, quantity};
+use crate::parse::{hash, quantity};
 use crate::policy::find::{self, Found};
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
@@ -177,36 +181,71 @@ pub struct Judging {
     #[command(flatten)]
     pub policy: PolicyFlags,
     /// Judge as of this date or time instead of now
-    #[arg(long, value_name = "DATE", value_parser = instant)]
-    pub as_of: Option<Timestamp>,
+    #[arg(long, value_name = "DATE", value_parser = moment)]
+    as_of: Option<Moment>,
 }
 
-fn instant(text: &str) -> Result<Timestamp, &'static str> {
-    date::parse(text, None).map(date::Moment::start).map_err(|_| "write it as YYYY-MM-DD")
+pub fn moment(text: &str) -> Result<Moment, &'static str> {
+    date::parse(text, None).map_err(|_| "write it as YYYY-MM-DD")
 }
 
 impl Judging {
+    pub fn viewpoint(&self) -> Viewpoint {
+        Viewpoint { now: clock::now(), as_of: self.as_of }
+    }
+
     pub fn now(&self) -> Timestamp {
-        self.as_of.unwrap_or_else(clock::now)
+        self.viewpoint().instant()
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Narrowing {
+    /// Only the hosts that match this query, such as @group:pci; one that may match is kept, as unknown
+    #[arg(long = "where", value_name = "EXPR")]
+    expression: Option<String>,
+}
+
+impl Narrowing {
+    pub fn selection(&self) -> Result<Selection> {
+        Selection::parse(self.expression.as_deref())
     }
 }
 
 #[derive(clap::Args)]
 pub struct TicketFiles {
-    /// A ServiceNow or Jira export, or any table of ids and states, as JSON, CSV or .xlsx; `-` is standard input; may be repeated
+    /// A ServiceNow or Jira export, or any table of ids and states, as JSON, CSV or .xlsx; `-` is standard
+    /// input; may be repeated
     #[arg(long = "tickets", value_name = "FILE")]
     pub files: Vec<PathBuf>,
 }
 
+#[derive(Default)]
+pub struct Exports {
+    /// None if no export was given.
+    pub tickets: Option<Tickets>,
+    inputs: Vec<Input>,
+    warnings: Vec<String>,
+}
+
 impl TicketFiles {
-    pub fn load(&self, policies: &Policies) -> Result<Option<Tickets>> {
-        let mut tickets = None;
+    pub fn load(&self, policies: &Policies) -> Result<Exports> {
+        let mut exports = Exports::default();
         for path in &self.files {
-            let policy = policies.for_host(Scope::new)?;
-            let warnings = export::read(&read::named(path)?, &policy, tickets.get_or_insert_default())
+            let (bytes, policy) = (read::named(path)?, policies.for_host(Scope::new)?);
+            let warnings = export::read(&bytes, &policy, exports.tickets.get_or_insert_default())
                 .with_context(|| format!("cannot read tickets from {}", path.display()))?;
-            warn(warnings.iter().map(|warning| format!("{}: {warning}", path.display())));
+            exports.warnings.extend(warnings.iter().map(|warning| format!("{}: {warning}", path.display())));
+            exports.inputs.push(Input::new("tickets", path, Some(hash::sha256(&bytes))));
         }
-        Ok(tickets)
+        warn(&exports.warnings);
+        Ok(exports)
+    }
+}
+
+impl Exports {
+    pub fn add_to(&self, basis: &mut Basis) {
+        basis.sources.splice(..0, self.inputs.iter().cloned());
+        basis.warnings.extend_from_slice(&self.warnings);
     }
 }

@@ -1,16 +1,20 @@
 //! Where a command's result goes: standard output, or a file that appears whole or not at all.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anstream::adapter::StripBytes;
 use anyhow::{Context, Result, bail};
+use clap::ValueEnum;
 use nix::sys::stat::{Mode, umask};
 
 use crate::fleet::survey::Survey;
 use crate::parse::text::printable;
 use crate::sys::atomic::Pending;
+
+pub const FORMAT_HELP: &str =
+    "The form of the output [default: the one that the extension of -o names, or text]";
 
 #[derive(Default, clap::Args)]
 pub struct Output {
@@ -24,6 +28,7 @@ pub enum Holds {
     /// Findings with colours, which only a terminal gets.
     Styled,
     Report,
+    Workbook,
     /// Values of facts, which may be secrets.
     Values,
 }
@@ -31,6 +36,23 @@ pub enum Holds {
 impl Output {
     pub fn to(path: PathBuf) -> Self {
         Self { output: Some(path) }
+    }
+
+    /// The format that was given, or else the one that the file's extension names.
+    pub fn format<F: ValueEnum + Default>(&self, given: Option<F>) -> Result<F> {
+        let extension = self.output.as_ref().and_then(|path| path.extension()?.to_str()).unwrap_or_default();
+        let extension = extension.to_lowercase();
+        let name = match extension.as_str() {
+            "xml" => "junit",
+            "prom" => "prometheus",
+            "htm" => "html",
+            other => other,
+        };
+        match given.or_else(|| F::from_str(name, false).ok()) {
+            Some(format) => Ok(format),
+            None if name == "xlsx" => bail!("only `exemptions` and `history` write .xlsx"),
+            None => Ok(F::default()),
+        }
     }
 
     /// Refuses to write over one of the command's own inputs.
@@ -49,6 +71,9 @@ impl Output {
 
     pub fn write<T>(&self, holds: Holds, produce: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
         let Some(path) = self.output.as_ref().filter(|path| path.as_os_str() != "-") else {
+            if holds == Holds::Workbook && io::stdout().is_terminal() {
+                bail!("a workbook is not for a terminal; give `-o FILE.xlsx`");
+            }
             let plain = anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never;
             return stream(&mut io::stdout(), holds == Holds::Styled && plain, produce);
         };

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 
 use super::exit::Exit;
-use super::output::{Holds, Output, say, tell, warn};
+use super::output::{FORMAT_HELP, Holds, Output, say, tell, warn};
 use super::sources::{SOURCE_HELP, Sources};
 use crate::fleet::query::parse::parse;
 use crate::fleet::query::search::{Results, Search};
@@ -14,9 +14,9 @@ use crate::report::query::{self, Format};
 
 /// Print the hosts whose facts match; exit 1 if none does
 ///
-/// A term is KEY:VALUE, with a glob if you like, or KEY with !=, <, <=, > or >=. KEY may also be @host, @group or
-/// @verdict. Join terms with `and`, `or`, `not` and parentheses. A host whose fact is unknown matches neither a
-/// term nor its negation.
+/// A term is KEY:VALUE, with a glob if you like, or KEY with !=, <, <=, > or >=. KEY may also be @host, @group,
+/// @verdict, or an exemption's @state, @owner or @ticket. Join terms with `and`, `or`, `not` and parentheses. A
+/// host whose fact is unknown matches neither a term nor its negation.
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  factsd query 'inventory.tier:gold and @verdict:clear' surveys --format limit -o hosts"
@@ -30,8 +30,8 @@ pub struct Query {
     /// Also print the value at this key; may be repeated
     #[arg(long, value_name = "KEY")]
     show: Vec<String>,
-    #[arg(long, value_enum, default_value_t, help = "The form of the output")]
-    format: Format,
+    #[arg(long, value_enum, help = FORMAT_HELP)]
+    format: Option<Format>,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -50,20 +50,21 @@ pub fn fail_safe(arguments: &[OsString]) {
 impl Query {
     pub fn run(self) -> Result<Exit> {
         self.sources.spare(&self.paths, &self.output)?;
+        let format = self.output.format(self.format)?;
         let results = self.search();
         // A shell has emptied the file by now, and Ansible would take that to mean every host.
-        if results.is_err() && self.format == Format::Limit {
-            self.write(&Results::default())?;
+        if results.is_err() && format == Format::Limit {
+            self.write(&Results::default(), format)?;
         }
         let results = results?;
         warn(&results.warnings);
-        if self.format == Format::Limit {
+        if format == Format::Limit {
             let patterns = results.matches.iter().filter(|found| query::is_a_pattern(&found.host));
             warn(patterns.map(|found| {
                 format!("{} is left out, since --limit would read it as a pattern", found.host)
             }));
         }
-        self.write(&results)?;
+        self.write(&results, format)?;
         tell_unknown(&results.unknown);
         Ok(if results.matches.is_empty() { Exit::Findings } else { Exit::Clean })
     }
@@ -73,12 +74,18 @@ impl Query {
         must_exist(&self.paths)
             .map_err(|error| anyhow!("{error}; if it is part of the query, put that in quotes"))?;
         let opened = self.sources.open(&self.paths, &self.output)?;
-        Search { query, show: &self.show, occasion: opened.occasion() }.run(&opened.fleet, &opened.policies)
+        let search = Search {
+            query,
+            show: &self.show,
+            occasion: opened.occasion(),
+            viewpoint: opened.fleet.viewpoint,
+        };
+        search.run(&opened.fleet, &opened.policies)
     }
 
-    fn write(&self, results: &Results) -> Result<()> {
+    fn write(&self, results: &Results, format: Format) -> Result<()> {
         let holds = if self.show.is_empty() { Holds::Report } else { Holds::Values };
-        self.output.write(holds, |out| Ok(query::write(results, &self.show, self.format, out)?))
+        self.output.write(holds, |out| Ok(query::write(results, &self.show, format, out)?))
     }
 }
 

@@ -4,15 +4,16 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::options::{Collecting, Judging, TicketFiles};
-use super::output::Output;
+use super::options::{Collecting, Exports, Judging, TicketFiles};
+use super::output::{Output, warn};
 use crate::audit::host::{Audit, Depth};
 use crate::facts::options::Scripts;
+use crate::fleet::basis::Basis;
 use crate::fleet::inventory::Inventory;
+use crate::fleet::query::selection::Selection;
 use crate::fleet::source::{self, Kind, Source};
 use crate::fleet::walk::Fleet;
 use crate::freeze::exemption::Occasion;
-use crate::freeze::ticket::Tickets;
 use crate::policy::hierarchy::Policies;
 
 pub const SOURCE_HELP: &str = "A facts directory, a survey, a folder of surveys, or facts that Ansible or Puppet stored [default: /etc/ansible/facts.d]";
@@ -38,8 +39,7 @@ pub struct Sources {
 pub struct Opened {
     pub fleet: Fleet,
     pub policies: Policies,
-    tickets: Option<Tickets>,
-    now: jiff::Timestamp,
+    exports: Exports,
 }
 
 impl Sources {
@@ -48,8 +48,10 @@ impl Sources {
         let is_this_host = paths.is_empty() && self.from.is_none();
         let policies =
             if is_this_host { self.judging.policy.load_on_host()? } else { self.judging.policy.load()? };
-        let tickets = self.tickets.load(&policies)?;
-        Ok(Opened { fleet: self.fleet(paths)?, policies, tickets, now: self.judging.now() })
+        let exports = self.tickets.load(&policies)?;
+        let fleet = self.fleet(paths)?;
+        warn(fleet.warnings());
+        Ok(Opened { fleet, policies, exports })
     }
 
     pub fn spare(&self, paths: &[PathBuf], output: &Output) -> Result<()> {
@@ -58,28 +60,46 @@ impl Sources {
     }
 
     pub fn fleet(&self, paths: &[PathBuf]) -> Result<Fleet> {
+        let viewpoint = self.judging.viewpoint();
         let local = |paths| Source::local(self.judging.policy.host_name(), paths);
         let mut sources = match (paths, self.from) {
             ([], None | Some(Kind::Directory)) => vec![local(self.collecting.directories(&[]))],
             ([], Some(Kind::Cache)) => vec![Source::configured_cache()?],
             ([], Some(_)) => bail!("this kind of source needs its path"),
-            _ => paths.iter().map(|path| Source::open(path, self.from)).collect::<Result<_>>()?,
+            _ => paths.iter().map(|path| Source::open(path, self.from, viewpoint)).collect::<Result<_>>()?,
         };
         match &mut sources[..] {
             [Source::Directory { paths, .. }] => sources = vec![local(std::mem::take(paths))],
             several => source::name_directories(several),
         }
+        self.fleet_of(sources)
+    }
+
+    pub fn fleet_of(&self, sources: Vec<Source>) -> Result<Fleet> {
         let inventory = (!self.inventory.is_empty()).then(|| Inventory::load(&self.inventory)).transpose()?;
-        Ok(Fleet::new(sources, inventory, self.collecting.resolve(Scripts::Skip)))
+        Ok(Fleet::new(sources, inventory, self.collecting.resolve(Scripts::Skip), self.judging.viewpoint()))
     }
 }
 
 impl Opened {
     pub fn occasion(&self) -> Occasion<'_> {
-        Occasion { now: self.now, tickets: self.tickets.as_ref() }
+        Occasion { now: self.fleet.viewpoint.instant(), tickets: self.exports.tickets.as_ref() }
     }
 
-    pub fn audit<'a>(&'a self, depth: Depth<'a>) -> Audit<'a> {
-        Audit { fleet: &self.fleet, policies: &self.policies, occasion: self.occasion(), depth }
+    pub fn audit<'a>(&'a self, depth: Depth<'a>, selection: &'a Selection) -> Audit<'a> {
+        let Self { fleet, policies, .. } = self;
+        Audit { fleet, policies, occasion: self.occasion(), depth, selection, recalls_unknown: false }
+    }
+
+    /// Call it once the hosts are judged.
+    pub fn basis(&self, selection: &Selection) -> Basis {
+        let mut basis = Basis {
+            sources: self.fleet.inputs(),
+            selection: selection.text().map(String::from),
+            warnings: self.fleet.warnings(),
+            ..Basis::of(&self.policies, self.occasion().now)
+        };
+        self.exports.add_to(&mut basis);
+        basis
     }
 }

@@ -21,11 +21,12 @@ const ERROR_STRINGS: [(&str, StoredError); 7] = [
 ];
 
 /// Facter's and Puppet's own facts are no host's declarations, and their keys are nobody's to rename.
-const CORE_FACTS: [&str; 17] = [
+const CORE_FACTS: [&str; 19] = [
     "augeas",
     "az_metadata",
     "clientnoop",
     "cloud",
+    "dhcp_servers",
     "disks",
     "dmi",
     "ec2_metadata",
@@ -35,6 +36,7 @@ const CORE_FACTS: [&str; 17] = [
     "memory",
     "mountpoints",
     "networking",
+    "os",
     "partitions",
     "processors",
     "ssh",

@@ -6,13 +6,14 @@ use anyhow::{Result, bail};
 use indexmap::IndexMap;
 use jiff::Timestamp;
 
+use super::batch::{Map, Take};
 use super::host::{Host, NotSeen};
 use super::task_result;
 use crate::facts::snapshot::Snapshot;
 use crate::parse::date::{self, Moment};
 use crate::parse::document::{Limits, SyntaxError};
-use crate::parse::json;
 use crate::parse::value::{Node, Span};
+use crate::parse::{hash, json};
 use crate::sys::clock::modified;
 use crate::sys::directory::visible_names;
 use crate::sys::read;
@@ -49,7 +50,8 @@ impl Events {
         }
     }
 
-    pub fn hosts(&self) -> Result<Vec<Host>> {
+    /// Returns the hash of the files.
+    pub fn hosts<T: Send>(&self, judge: Map<Host, T>, take: Take<T>) -> Result<String> {
         let mut run = Run { fallback_time: modified(&self.path), ..Run::default() };
         for file in self.files()? {
             run.read(&file)?;
@@ -57,27 +59,48 @@ impl Events {
         if run.hosts.is_empty() {
             bail!("{} holds no host's result", self.path.display());
         }
-        let mut hosts: Vec<Host> = run.hosts.into_values().collect();
-        if run.is_damaged || !run.has_ended {
-            hosts.push(Host::new("(the rest)", Err(NotSeen::RunCutShort(self.path.clone()))));
+        for host in run.hosts.into_values() {
+            take(judge(host))?;
         }
-        Ok(hosts)
+        if run.is_damaged || !run.has_ended {
+            take(judge(Host::new("(the rest)", Err(NotSeen::RunCutShort(self.path.clone())))))?;
+        }
+        self.sha256()
     }
 
-    /// A runner's events are a file each, whose name starts with a counter.
+    /// A runner's events are a file each, whose name starts with a counter. Where a job's name was used
+    /// again, two runs count from 1, and only their times tell them apart.
     fn files(&self) -> Result<Vec<PathBuf>> {
         if !self.path.is_dir() {
             return Ok(vec![self.path.clone()]);
         }
         let mut names = visible_names(&self.path)?;
-        names.sort_by_key(|name| name.split('-').next().and_then(|counter| counter.parse::<u64>().ok()));
+        names.sort_by_cached_key(|name| {
+            let counter = name.split('-').next().and_then(|counter| counter.parse::<u64>().ok());
+            (created(&self.path.join(name)), counter)
+        });
         Ok(names.iter().map(|name| self.path.join(name)).collect())
+    }
+
+    fn sha256(&self) -> Result<String> {
+        if !self.path.is_dir() {
+            return Ok(read::sha256_of(&self.path)?);
+        }
+        let mut listing = hash::Listing::default();
+        for name in visible_names(&self.path)? {
+            listing.add(&read::sha256_of(&self.path.join(&name))?, &name);
+        }
+        Ok(listing.sha256())
     }
 }
 
 /// The directory of this name in `path`, unless `path` is that directory itself.
 fn at_or_in(path: &Path, name: &str) -> PathBuf {
     if path.ends_with(name) { path.into() } else { path.join(name) }
+}
+
+fn created(event: &Path) -> Option<Timestamp> {
+    time_of(&json::parse_only(&text_of(event).ok()?, &["created"]).ok()?)
 }
 
 fn text_of(path: &Path) -> Result<String> {
@@ -134,7 +157,11 @@ impl Run {
             self.result(&host.to_string(), is_gathering(runner_data.get("task_action")), result, time);
         }
 
-        let is_runner_stats = event.get("event").and_then(Node::as_str) == Some("playbook_on_stats");
+        let runner_event = event.get("event").and_then(Node::as_str);
+        if runner_event == Some("playbook_on_start") {
+            self.has_ended = false;
+        }
+        let is_runner_stats = runner_event == Some("playbook_on_stats");
         if let Some(stats) = event.get("stats").or(runner_data.get("processed").filter(|_| is_runner_stats)) {
             for host in stats.entries() {
                 self.note_host(&host.key, NotSeen::NotGathered, time);

@@ -1,28 +1,33 @@
 //! A folder of surveys, which stands for its newest.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::batch::{Map, Take};
-use super::history::History;
 use super::host::Host;
+use super::memory::Memory;
 use super::survey::{Record, Status, Survey};
+use super::viewpoint::{Timing, Viewpoint};
+use crate::parse::time;
 use crate::sys::clock::modified;
 use crate::sys::directory::visible_names;
 
 pub struct Folder {
     pub newest: Survey,
     /// Oldest first.
-    earlier: Vec<Survey>,
+    pub earlier: Vec<Survey>,
+    /// One for each survey that is passed over.
+    pub warnings: Vec<String>,
 }
 
+#[derive(Default)]
 pub struct Listed {
     /// Oldest first.
     pub surveys: Vec<Survey>,
-    /// For a file that cannot be read, and may be newer than all of them.
-    pub error: Option<anyhow::Error>,
+    /// The files whose header cannot be read.
+    pub broken: Vec<(PathBuf, anyhow::Error)>,
 }
 
 enum Entry<T> {
@@ -30,40 +35,93 @@ enum Entry<T> {
     LeftOut(Box<Record>),
 }
 
-pub fn list(folder: &Path) -> Result<Listed> {
-    let (mut surveys, mut broken) = (Vec::new(), Vec::new());
-    for name in visible_names(folder)?.iter().filter(|name| name.ends_with(".jsonl")) {
-        let path = folder.join(name);
-        match Survey::open(&path) {
-            Ok(survey) => surveys.push(survey),
-            Err(error) => broken.push((path, error)),
+impl Listed {
+    /// Each path is a survey, or a folder of them.
+    pub fn at(paths: &[impl AsRef<Path>]) -> Result<Self> {
+        let mut listed = Self::default();
+        for path in paths.iter().map(AsRef::as_ref) {
+            if !path.is_dir() {
+                listed.surveys.push(Survey::open(path)?);
+                continue;
+            }
+            for name in visible_names(path)?.iter().filter(|name| name.ends_with(".jsonl")) {
+                let path = path.join(name);
+                match Survey::open(&path) {
+                    Ok(survey) => listed.surveys.push(survey),
+                    Err(error) => listed.broken.push((path, error)),
+                }
+            }
+        }
+        listed.surveys.sort_by_key(|survey| survey.header.started);
+        Ok(listed)
+    }
+
+    /// The same, but it is an error to find nothing.
+    pub fn some_at(paths: &[PathBuf]) -> Result<Self> {
+        let listed = Self::at(paths)?;
+        if let (true, Some(first)) = (listed.surveys.is_empty() && listed.broken.is_empty(), paths.first()) {
+            bail!("{} holds no survey", first.display());
+        }
+        Ok(listed)
+    }
+
+    /// Drops the surveys that are dated in the future, and returns a warning for each.
+    pub fn pass_over_future(&mut self, viewpoint: Viewpoint) -> Vec<String> {
+        let is_in_future =
+            |survey: &mut Survey| viewpoint.timing(survey.header.started) == Timing::InTheFuture;
+        let warning = |survey: Survey| {
+            let (path, date) = (survey.path.display(), time::date(survey.header.started));
+            format!("{path} is dated {date}, in the future, so it is passed over")
+        };
+        self.surveys.extract_if(.., is_in_future).map(warning).collect()
+    }
+
+    /// Fails if a file that cannot be read may be newer than every survey.
+    fn refuse_broken_newest(&mut self) -> Result<()> {
+        let may_be_newest = |path: &Path| {
+            let newest = self.surveys.last();
+            newest.is_none_or(|newest| modified(path) > modified(&newest.path) || path > newest.path)
+        };
+        match self.broken.iter().rposition(|(path, _)| may_be_newest(path)) {
+            Some(place) => Err(self.broken.swap_remove(place).1),
+            None => Ok(()),
         }
     }
-    surveys.sort_by_key(|survey| survey.header.started);
-    let may_be_newest = |path: &Path| {
-        surveys.last().is_none_or(|newest| modified(path) > modified(&newest.path) || path > newest.path)
-    };
-    let error = broken.into_iter().rfind(|(path, _)| may_be_newest(path)).map(|(_, error)| error);
-    Ok(Listed { surveys, error })
 }
 
 impl Folder {
-    pub fn open(path: &Path) -> Result<Self> {
-        let Listed { mut surveys, error } = list(path)?;
-        if let Some(error) = error {
-            return Err(error);
+    /// With no survey from the time that is asked about, the earliest stands in.
+    pub fn open(path: &Path, viewpoint: Viewpoint) -> Result<Self> {
+        let mut listed = Listed::at(&[path])?;
+        let timing = |survey: &Survey| viewpoint.timing(survey.header.started);
+        let mut warnings = Vec::new();
+        if listed.surveys.iter().any(|survey| timing(survey) != Timing::InTheFuture) {
+            warnings = listed.pass_over_future(viewpoint);
+        }
+        listed.refuse_broken_newest()?;
+
+        let mut surveys = listed.surveys;
+        if let Some(as_of) = viewpoint.as_of {
+            let in_time = surveys.partition_point(|survey| survey.header.started <= as_of.end());
+            surveys.truncate(in_time.max(1));
         }
         let newest = surveys.pop().with_context(|| format!("{} holds no survey", path.display()))?;
-        Ok(Self { newest, earlier: surveys })
+        Ok(Self { newest, earlier: surveys, warnings })
     }
 
-    /// Returns the hosts that were left out, which another source may yet have.
-    pub fn hosts<T: Send>(&self, judge: Map<Host, T>, take: Take<T>) -> Result<Vec<Host>> {
+    /// The folder as it was before its newest survey.
+    pub fn without_newest(mut self) -> Option<Self> {
+        let newest = self.earlier.pop()?;
+        Some(Self { newest, earlier: self.earlier, warnings: Vec::new() })
+    }
+
+    /// Returns the newest survey's hash, and the hosts that it left out, which another source may yet have.
+    pub fn hosts<T: Send>(&self, judge: Map<Host, T>, take: Take<T>) -> Result<(String, Vec<Host>)> {
         let carries_its_history = self.newest.header.previous.is_some();
-        let history = if carries_its_history { History::default() } else { History::of(&self.earlier)? };
+        let memory = if carries_its_history { Memory::default() } else { Memory::of(&self.earlier)? };
         let read = |mut record: Record| {
-            history.continue_in(&mut record);
-            let known_name = history.knows(&record.host).then(|| record.host.clone());
+            memory.continue_in(&mut record);
+            let known_name = memory.knows(&record.host).then(|| record.host.clone());
             let entry = match record.status {
                 Status::LeftOut => Entry::LeftOut(Box::new(record)),
                 _ => Entry::Targeted(judge(record.into_host())),
@@ -73,7 +131,7 @@ impl Folder {
 
         let mut left_out = Vec::new();
         let mut in_both = HashSet::new();
-        self.newest.records(&read, &mut |(known_name, entry)| {
+        let sha256 = self.newest.records(&read, &mut |(known_name, entry)| {
             in_both.extend(known_name);
             match entry {
                 Entry::Targeted(judged) => take(judged)?,
@@ -81,7 +139,7 @@ impl Folder {
             }
             Ok(())
         })?;
-        left_out.extend(history.left_out(&self.newest.header, |host| in_both.contains(host)));
-        Ok(left_out.into_iter().map(Record::into_host).collect())
+        left_out.extend(memory.left_out(&self.newest.header, |host| in_both.contains(host)));
+        Ok((sha256, left_out.into_iter().map(Record::into_host).collect()))
     }
 }

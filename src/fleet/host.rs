@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
@@ -9,6 +10,7 @@ use crate::facts::snapshot::Snapshot;
 use crate::freeze::exemption::Occasion;
 use crate::freeze::inventory::{Inventory, Variables};
 use crate::freeze::judgement::{self, Judgement};
+use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
 use crate::policy::settings::Policy;
 
@@ -22,6 +24,8 @@ pub struct Host {
     pub variables: Option<Variables>,
     /// When it was looked at, unless that is now.
     pub observed: Option<Timestamp>,
+    /// No survey from this time on has seen it.
+    pub unseen_since: Option<Timestamp>,
     pub snapshot: Result<Snapshot, NotSeen>,
 }
 
@@ -41,6 +45,8 @@ pub enum NotSeen {
         path: PathBuf,
         why: String,
     },
+    /// With the mistake in a level that only some hosts use.
+    BadPolicy(String),
     NotAMapping,
     NoPuppetFacts,
     RunCutShort(PathBuf),
@@ -54,6 +60,7 @@ impl Host {
             scope: Scope::new(),
             variables: None,
             observed: None,
+            unseen_since: None,
             snapshot,
         }
     }
@@ -72,6 +79,15 @@ impl Host {
         scope.entry("host".into()).or_insert_with(|| vec![self.name.clone()]);
         scope.entry("groups".into()).or_insert_with(|| self.groups.clone());
         scope
+    }
+
+    /// A host whose own policy cannot be read is not seen, and falls under the one that all hosts share.
+    pub fn under_policy(mut self, policies: &Policies) -> (Self, Arc<Policy>) {
+        let policy = policies.for_host(|| self.policy_scope()).unwrap_or_else(|error| {
+            self.snapshot = Err(NotSeen::BadPolicy(format!("{error:#}")));
+            policies.global.clone()
+        });
+        (self, policy)
     }
 
     pub fn judge(&self, policy: &Policy, occasion: Occasion) -> Judgement {
@@ -95,6 +111,7 @@ impl fmt::Display for NotSeen {
             Self::LeftOut => write!(out, "the newest survey left it out"),
             Self::OnlyInInventory => write!(out, "it is in the inventory, but not in the data"),
             Self::UnreadableRecord { path, why } => write!(out, "{} cannot be read: {why}", path.display()),
+            Self::BadPolicy(mistake) => write!(out, "its policy cannot be read: {mistake}"),
             Self::NotAMapping => write!(out, "its `ansible_local` is not a mapping"),
             Self::NoPuppetFacts => write!(out, "Puppet stored no facts for it"),
             Self::RunCutShort(path) => {

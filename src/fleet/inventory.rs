@@ -5,14 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, bail};
 use serde_json::Value;
 
+use super::basis::Input;
 use super::host::Host;
 use crate::freeze::inventory::Variables;
+use crate::parse::hash;
 use crate::parse::value::Node;
 use crate::policy::level::Scope;
 use crate::sys::ansible;
 
-#[derive(Default)]
-pub struct Inventory(BTreeMap<String, Member>);
+pub struct Inventory {
+    members: BTreeMap<String, Member>,
+    /// With the hash of what Ansible made of it, since an inventory need not be a file.
+    pub input: Input,
+}
 
 #[derive(Default)]
 struct Member {
@@ -23,12 +28,14 @@ struct Member {
 impl Inventory {
     pub fn load(sources: &[String]) -> Result<Self> {
         let listed = ansible::inventory(sources)?;
-        let mut inventory = Self::default();
+        let sha256 = hash::sha256(listed.to_string().as_bytes());
+        let input = Input::new("inventory", sources.join(", ").as_ref(), Some(sha256));
+        let mut inventory = Self { members: BTreeMap::new(), input };
         inventory.add_group(&listed, "all", &[]);
-        if inventory.0.is_empty() {
+        if inventory.members.is_empty() {
             bail!("the inventory {} has no hosts", sources.join(", "));
         }
-        for (name, member) in &mut inventory.0 {
+        for (name, member) in &mut inventory.members {
             member.variables = without_unsafe_marks(&listed["_meta"]["hostvars"][name]).into();
             if scope_in(&member.variables).values().flatten().any(|value| value.contains("{{")) {
                 bail!("the `factsd_scope` of {name} is a template, which only a play or a survey can render");
@@ -40,7 +47,7 @@ impl Inventory {
     /// `lineage` is the group and those that hold it, less `all`.
     fn add_group(&mut self, listed: &Value, group: &str, lineage: &[&str]) {
         for host in names_in(&listed[group]["hosts"]) {
-            let member = self.0.entry(host.into()).or_default();
+            let member = self.members.entry(host.into()).or_default();
             member.groups.extend(lineage.iter().map(ToString::to_string));
         }
         for child in names_in(&listed[group]["children"]) {
@@ -49,11 +56,11 @@ impl Inventory {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &String> {
-        self.0.keys()
+        self.members.keys()
     }
 
     pub fn describe(&self, host: &mut Host) {
-        if let Some(member) = self.0.get(&host.name) {
+        if let Some(member) = self.members.get(&host.name) {
             host.groups = member.groups.iter().cloned().collect();
             host.scope.extend(scope_in(&member.variables));
             host.variables = Some(Variables::All(member.variables.clone()));

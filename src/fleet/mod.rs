@@ -1,14 +1,18 @@
 //! Where hosts come from: directories, surveys, and what Ansible and Puppet store.
 
+pub mod basis;
 mod batch;
+pub mod chain;
 pub mod diff;
 mod events;
 pub mod export;
-mod folder;
-mod history;
+pub mod folder;
+pub mod history;
 pub mod host;
+mod index;
 pub mod inventory;
-mod lockstep;
+pub mod look;
+mod memory;
 mod pairing;
 pub mod query;
 mod records;
@@ -18,4 +22,5 @@ mod store;
 pub mod survey;
 pub mod surveying;
 mod task_result;
+pub mod viewpoint;
 pub mod walk;

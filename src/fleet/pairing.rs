@@ -6,41 +6,53 @@ use crate::freeze::exemption::Exemption;
 use crate::freeze::ticket;
 use crate::policy::field::Field;
 
-pub struct Pairing<'a> {
+/// What a freeze is known by.
+pub struct Identity<'a> {
+    pub key: &'a str,
+    pub path: &'a str,
+    pub ticket: Option<&'a str>,
+}
+
+/// Places among the older freezes.
+pub struct Pairing {
     /// For each of the newer freezes.
-    pub earlier: Vec<Option<&'a Exemption>>,
-    pub gone: Vec<&'a Exemption>,
+    pub earlier: Vec<Option<usize>>,
+    pub gone: Vec<usize>,
 }
 
 /// What two freezes must share to be one. None never matches.
-type Identity = fn(&Exemption) -> Option<String>;
+type Likeness = fn(&Identity) -> Option<String>;
 
 /// The surest first.
-const IDENTITIES: [Identity; 3] = [
-    |freeze| Some(format!("{} {}", freeze.key(), ticket_of(freeze).unwrap_or_default())),
-    |freeze| Some(format!("{} {}", freeze.path.rsplit('/').next()?, ticket_of(freeze)?)),
-    |freeze| Some(freeze.key().into()),
+const LIKENESSES: [Likeness; 3] = [
+    |freeze| Some(format!("{} {}", freeze.key, freeze.ticket.map(ticket::normalise).unwrap_or_default())),
+    |freeze| Some(format!("{} {}", freeze.path.rsplit('/').next()?, ticket::normalise(freeze.ticket?))),
+    |freeze| Some(freeze.key.into()),
 ];
 
-fn ticket_of(freeze: &Exemption) -> Option<String> {
-    freeze.text(Field::Ticket).map(ticket::normalise)
+impl<'a> Identity<'a> {
+    pub fn of(exemption: &'a Exemption) -> Self {
+        Self { key: exemption.key(), path: &exemption.path, ticket: exemption.text(Field::Ticket) }
+    }
 }
 
-impl<'a> Pairing<'a> {
-    pub fn of(old: &'a [Exemption], new: &[Exemption]) -> Self {
-        let mut unpaired: Vec<Option<&Exemption>> = old.iter().map(Some).collect();
+impl Pairing {
+    pub fn of<'a>(old: impl Iterator<Item = Identity<'a>>, new: &[Exemption]) -> Self {
+        let mut unpaired: Vec<Option<Identity>> = old.map(Some).collect();
         let mut earlier = vec![None; new.len()];
-        for identity in IDENTITIES {
+        for likeness in LIKENESSES {
             let mut places = HashMap::new();
             for (place, freeze) in unpaired.iter().enumerate() {
-                places.extend(freeze.and_then(identity).map(|shared| (shared, place)));
+                places.extend(freeze.as_ref().and_then(likeness).map(|shared| (shared, place)));
             }
             for (freeze, partner) in new.iter().zip(&mut earlier).filter(|(_, partner)| partner.is_none()) {
-                *partner = identity(freeze)
-                    .and_then(|shared| places.get(&shared))
-                    .and_then(|place| unpaired[*place].take());
+                *partner = likeness(&Identity::of(freeze)).and_then(|shared| places.remove(&shared));
+                if let Some(place) = *partner {
+                    unpaired[place] = None;
+                }
             }
         }
-        Self { earlier, gone: unpaired.into_iter().flatten().collect() }
+        let gone = (0..unpaired.len()).filter(|place| unpaired[*place].is_some()).collect();
+        Self { earlier, gone }
     }
 }

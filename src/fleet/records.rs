@@ -7,28 +7,34 @@ use anyhow::{Context, Result};
 use compact_str::CompactString;
 use indexmap::IndexMap;
 use rayon::prelude::*;
+use sha2::{Digest, Sha256};
 
 use super::batch::{Map, Take, pipeline};
 use super::host::Host;
 use super::survey::{Record, Roster, Status, Survey};
+use crate::parse::hash::hex;
 
 impl Survey {
-    /// The hosts that it targeted.
-    pub fn hosts<T: Send>(&self, judge: Map<Host, T>, take: Take<T>) -> Result<()> {
+    /// The hosts that it targeted. Returns the file's hash.
+    pub fn hosts<T: Send>(&self, judge: Map<Host, T>, take: Take<T>) -> Result<String> {
         let judge_targeted =
             |record: Record| (record.status != Status::LeftOut).then(|| judge(record.into_host()));
         self.records(&judge_targeted, &mut |judged| judged.map_or(Ok(()), &mut *take))
     }
 
     /// One record for each host of the roster. A host whose line is damaged or missing has failed.
-    pub fn records<T: Send>(&self, map: Map<Record, T>, take: Take<T>) -> Result<()> {
+    /// Returns the hash of the very bytes that were read.
+    pub fn records<T: Send>(&self, map: Map<Record, T>, take: Take<T>) -> Result<String> {
         let unreadable = || format!("cannot read {}", self.path.display());
         let mut reader = BufReader::new(File::open(&self.path).with_context(unreadable)?);
-        let mut roll_call = RollCall::read(&mut reader).with_context(unreadable)?;
+        let mut hasher = Sha256::new();
+        let mut roll_call = RollCall::read(&mut reader, &mut hasher).with_context(unreadable)?;
         let mut off_the_roster = Vec::new();
 
-        let batches = std::iter::from_fn(|| whole_lines(&mut reader).with_context(unreadable).transpose());
-        pipeline(batches, |lines| map_records(lines, map), &mut |(name, status, item)| {
+        let batches =
+            std::iter::from_fn(|| whole_lines(&mut reader, &mut hasher).with_context(unreadable).transpose());
+        pipeline(batches, |lines| self.map_records(lines, map), &mut |mapped| {
+            let (name, status, item) = mapped?;
             match roll_call.answer(name, status) {
                 Answer::First => take(item)?,
                 Answer::Again => {}
@@ -40,13 +46,34 @@ impl Survey {
         let missing = roll_call.missing(self.header.hosts);
         // While a host is missing, a line under an unlisted name is taken for its damaged line.
         if missing.is_empty() {
-            return off_the_roster.into_iter().try_for_each(take);
+            off_the_roster.into_iter().try_for_each(&mut *take)?;
         }
-        let cause = format!("its line in {} is damaged or missing", self.path.display());
         for (host, status) in missing {
-            take(map(Record { host, status, cause: Some(cause.clone()), ..Record::default() }))?;
+            take(map(Record::lost(host, status, self)))?;
         }
-        Ok(())
+        Ok(hex(&hasher.finalize()))
+    }
+
+    /// Passes over each line that is damaged.
+    fn map_records<T: Send>(
+        &self,
+        bytes: &[u8],
+        map: Map<Record, T>,
+    ) -> Vec<Result<(CompactString, Status, T)>> {
+        let mut lines = Vec::new();
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]) {
+            lines.push(&bytes[start..end]);
+            start = end + 1;
+        }
+        let map_line = |line: &[u8]| match Record::read(line) {
+            Some(record) => Some(Ok((CompactString::from(&record.host), record.status, map(record)))),
+            None => self.refuse_second_header(line).err().map(Err),
+        };
+        let mut mapped: Vec<_> = lines.into_par_iter().filter_map(map_line).collect();
+        // A refusal comes before any of the batch is reported.
+        mapped.sort_by_key(Result::is_ok);
+        mapped
     }
 }
 
@@ -67,11 +94,12 @@ enum Answer {
 
 impl RollCall {
     /// From the start of the file, whose second line is the roster.
-    fn read(reader: &mut impl BufRead) -> io::Result<Self> {
-        let mut line = Vec::new();
-        reader.skip_until(b'\n')?;
-        reader.read_until(b'\n', &mut line)?;
-        let Roster { roster, left_out } = serde_json::from_slice(&line).unwrap_or_default();
+    fn read(reader: &mut impl BufRead, hasher: &mut Sha256) -> io::Result<Self> {
+        let mut lines = Vec::new();
+        let header = reader.read_until(b'\n', &mut lines)?;
+        reader.read_until(b'\n', &mut lines)?;
+        hasher.update(&lines);
+        let Roster { roster, left_out } = serde_json::from_slice(&lines[header..]).unwrap_or_default();
         let targeted = roster.len();
         let answered = roster.into_iter().chain(left_out).map(|name| (name, false)).collect();
         Ok(Self { answered, targeted, targeted_lines: 0 })
@@ -113,25 +141,11 @@ impl RollCall {
 }
 
 /// The next few megabytes, to the end of a line. None at the end of the file.
-fn whole_lines(reader: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+fn whole_lines(reader: &mut impl BufRead, hasher: &mut Sha256) -> io::Result<Option<Vec<u8>>> {
     const BYTES: usize = 2 << 20;
     let mut bytes = Vec::with_capacity(BYTES + BYTES / 8);
     reader.take(BYTES as u64).read_to_end(&mut bytes)?;
     reader.read_until(b'\n', &mut bytes)?;
+    hasher.update(&bytes);
     Ok(Some(bytes).filter(|bytes| !bytes.is_empty()))
-}
-
-/// Passes over each line that is damaged.
-fn map_records<T: Send>(bytes: &[u8], map: Map<Record, T>) -> Vec<(CompactString, Status, T)> {
-    let mut lines = Vec::new();
-    let mut start = 0;
-    for end in memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]) {
-        lines.push(&bytes[start..end]);
-        start = end + 1;
-    }
-    let map_line = |line: &[u8]| {
-        let record: Record = serde_json::from_str(str::from_utf8(line).ok()?).ok()?;
-        Some((CompactString::from(&record.host), record.status, map(record)))
-    };
-    lines.into_par_iter().filter_map(map_line).collect()
 }

@@ -7,9 +7,10 @@ use super::events::Events;
 use super::folder::Folder;
 use super::store::Store;
 use super::survey::Survey;
+use super::viewpoint::Viewpoint;
 use crate::policy::level::Scope;
 use crate::sys::clock::modified;
-use crate::sys::{ansible, path, read};
+use crate::sys::{ansible, path};
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 
@@ -62,7 +63,7 @@ impl Source {
         Self::Directory { name, paths, scope: Scope::from([("host".into(), Vec::new())]) }
     }
 
-    pub fn open(path: &Path, kind: Option<Kind>) -> Result<Self> {
+    pub fn open(path: &Path, kind: Option<Kind>, viewpoint: Viewpoint) -> Result<Self> {
         let kind = match kind {
             Some(kind) => kind,
             None => kind_of(path)?,
@@ -73,7 +74,7 @@ impl Source {
                 paths: vec![path.into()],
                 scope: Scope::new(),
             },
-            Kind::Survey if path.is_dir() => Self::Folder(Folder::open(path)?),
+            Kind::Survey if path.is_dir() => Self::Folder(Folder::open(path, viewpoint)?),
             Kind::Survey => Self::Survey(Survey::open(path)?),
             Kind::Cache | Kind::Tree | Kind::Puppet => Self::Store(Store::open(path, "")?),
             Kind::Callback | Kind::Runner => Self::Events(Events::open(path)?),
@@ -112,9 +113,24 @@ impl Source {
         }
     }
 
-    /// None for a source that is no single file.
-    pub fn sha256(&self) -> Option<String> {
-        read::sha256_of(self.path()).ok()
+    pub fn folder(&self) -> Option<&Folder> {
+        match self {
+            Self::Folder(folder) => Some(folder),
+            _ => None,
+        }
+    }
+
+    /// The survey that it is, or stands for.
+    pub fn survey(&self) -> Option<&Survey> {
+        match self {
+            Self::Survey(survey) => Some(survey),
+            _ => self.folder().map(|folder| &folder.newest),
+        }
+    }
+
+    /// Oldest first.
+    pub fn earlier_surveys(&self) -> &[Survey] {
+        self.folder().map_or(&[], |folder| &folder.earlier)
     }
 
     pub fn path(&self) -> &Path {

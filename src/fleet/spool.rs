@@ -8,15 +8,16 @@ use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::folder;
-use super::history::History;
+use super::folder::Listed;
+use super::memory::Memory;
 use super::survey::{Header, Record, Roster, Status, Survey, VERSION};
+use super::viewpoint::Viewpoint;
 use crate::facts::evidence::{Directory, Evidence};
 use crate::parse::hash;
 use crate::parse::text::{count, shell_word};
 use crate::parse::time;
 use crate::policy::level::Scope;
-use crate::sys::{atomic, read};
+use crate::sys::{atomic, clock, read};
 
 /// What the play set out to survey.
 #[derive(Deserialize)]
@@ -84,6 +85,7 @@ impl Plan {
             previous: previous
                 .and_then(|survey| survey.path.file_name())
                 .map(|name| name.to_string_lossy().into()),
+            previous_sha256: previous.map(|survey| read::sha256_of(&survey.path)).transpose()?,
         })
     }
 
@@ -128,11 +130,13 @@ pub fn assemble(spool: &Path, folder: &Path) -> Result<Written> {
     }
     let plan = plan(spool).context("the survey has no list of hosts")?;
     atomic::create_directory(folder, 0o700)?;
-    let earlier = folder::list(folder)?.surveys;
-    let history = History::of(&earlier)?;
+    let mut listed = Listed::at(&[folder])?;
+    listed.pass_over_future(Viewpoint { now: clock::now(), as_of: None });
+    let earlier = listed.surveys;
+    let memory = Memory::of(&earlier)?;
     let targeted: HashSet<&str> = plan.hosts.iter().map(String::as_str).collect();
     let header = plan.header(&targeted, earlier.last())?;
-    let left_out = history.left_out(&header, |host| targeted.contains(host));
+    let left_out = memory.left_out(&header, |host| targeted.contains(host));
     let roster = Roster {
         roster: plan.hosts.iter().map(Into::into).collect(),
         left_out: left_out.iter().map(|record| (&record.host).into()).collect(),
@@ -146,7 +150,7 @@ pub fn assemble(spool: &Path, folder: &Path) -> Result<Written> {
     for host in &plan.hosts {
         let mut record = record(host, &spool.join(hash::sha256(host.as_bytes()) + ".host"));
         record.groups = groups.remove(host.as_str()).unwrap_or_default();
-        history.continue_in(&mut record);
+        memory.continue_in(&mut record);
         written.count(&record);
         line(&mut out, &record)?;
     }

@@ -2,10 +2,12 @@
 
 use std::cmp::Ordering;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 use rayon::prelude::*;
+use regex::Regex;
 
 use super::batch::{BATCH, Map, Take, pipeline};
 use super::host::{Host, NotSeen};
@@ -14,12 +16,14 @@ use crate::facts::stored;
 use crate::parse::date::{self, Moment};
 use crate::parse::document::{Limits, SyntaxError};
 use crate::parse::value::Node;
-use crate::parse::{json, scalar, yaml};
+use crate::parse::{hash, json, scalar, yaml};
 use crate::sys::directory::visible_names;
 use crate::sys::{clock, read};
 
+const LIMITS: Limits = Limits { size: 256 << 20, depth: Limits::MAX_DEPTH / 4, files: usize::MAX };
 /// What ansible-core 2.19 and later put before a host's name.
 const SCHEMA_PREFIX: &str = "s1_";
+const REPORTED_PREFIX: &str = "ansible_facts";
 const PAYLOAD: &str = "__payload__";
 /// A cache holds much else, which is passed over without being built.
 const WANTED: &[&str] = &[
@@ -43,7 +47,8 @@ pub struct Store {
 
 impl Store {
     pub fn recognises(path: &Path) -> bool {
-        let Ok((root, _)) = load(path, None) else { return false };
+        let Ok((bytes, _)) = read::steady(path, LIMITS.size) else { return false };
+        let Ok(root) = parse(&bytes, None) else { return false };
         let is_marker = |key: &str| {
             key.starts_with("ansible_")
                 || [PAYLOAD, "_ansible_facts_gathered", "unreachable", "censored"].contains(&key)
@@ -71,6 +76,9 @@ impl Store {
                 (directory, files)
             }
         };
+        // Ansible reports a default prefix that its file caches do not use.
+        let is_unused = prefix == REPORTED_PREFIX && !files.iter().any(|file| file.starts_with(prefix));
+        let prefix = if is_unused { "" } else { prefix };
         let store = Self { path: path.into(), directory, prefix: prefix.into(), files: Vec::new() };
         files.retain(|file| file.starts_with(prefix));
         // An upgrade of Ansible leaves a host's old file beside its new one.
@@ -92,19 +100,43 @@ impl Store {
         name.strip_prefix(SCHEMA_PREFIX).unwrap_or(name)
     }
 
-    pub fn hosts<T: Send>(&self, judge: Map<Host, T>, take: Take<T>) -> Result<()> {
-        let judge_all = |files: &&[String]| files.par_iter().map(|file| judge(self.host(file))).collect();
-        pipeline(self.files.chunks(BATCH).map(Ok), judge_all, take)
+    /// Returns the hash of the files.
+    pub fn hosts<T: Send>(&self, judge: Map<Host, T>, take: Take<T>) -> Result<String> {
+        let read = |file: &str| {
+            let (sha256, host) = self.read(file);
+            let is_a_host = host.snapshot.is_ok() || !is_named_as_inventory_cache(file);
+            (file.to_owned(), sha256, is_a_host.then(|| judge(host)))
+        };
+        let mut listing = hash::Listing::default();
+        let batches = self.files.chunks(BATCH).map(Ok);
+        pipeline(
+            batches,
+            |files| files.par_iter().map(String::as_str).map(read).collect(),
+            &mut |(file, sha256, judged): (String, String, Option<T>)| {
+                listing.add(&sha256, &file);
+                judged.map_or(Ok(()), &mut *take)
+            },
+        )?;
+        if self.path.is_file() { Ok(read::sha256_of(&self.path)?) } else { Ok(listing.sha256()) }
     }
 
-    fn host(&self, file: &str) -> Host {
-        let path = self.directory.join(file);
-        let unreadable =
-            |name: &str, why| Host::new(name, Err(NotSeen::UnreadableRecord { path: path.clone(), why }));
+    /// The file's hash, and its host.
+    fn read(&self, file: &str) -> (String, Host) {
+        match read::steady(&self.directory.join(file), LIMITS.size) {
+            Ok((bytes, metadata)) => (hash::sha256(&bytes), self.host(file, &bytes, clock::mtime(&metadata))),
+            Err(error) => (String::new(), self.unreadable(self.host_name(file), file, error.to_string())),
+        }
+    }
+
+    fn unreadable(&self, name: &str, file: &str, why: String) -> Host {
+        Host::new(name, Err(NotSeen::UnreadableRecord { path: self.directory.join(file), why }))
+    }
+
+    fn host(&self, file: &str, bytes: &[u8], modified: Timestamp) -> Host {
         let mut name = self.host_name(file);
-        let (mut root, modified) = match load(&path, Some(WANTED)) {
-            Ok(loaded) => loaded,
-            Err(why) => return unreadable(name, why),
+        let mut root = match parse(bytes, Some(WANTED)) {
+            Ok(root) => root,
+            Err(error) => return self.unreadable(name, file, error.message),
         };
         if let Some(payload) = root.get(PAYLOAD).and_then(Node::as_str) {
             // In this format the host's name follows the schema's prefix, whatever comes before that.
@@ -115,7 +147,7 @@ impl Store {
             }
             root = match json::parse_only(payload, WANTED) {
                 Ok(root) => root,
-                Err(error) => return unreadable(name, SyntaxError::from(error).message),
+                Err(error) => return self.unreadable(name, file, SyntaxError::from(error).message),
             };
         }
         if is_puppet(&root) {
@@ -140,21 +172,21 @@ fn puppet_host(mut root: Node, file: &str, modified: Timestamp) -> Host {
     Host::new(name, snapshot).observed_at(written.map_or(modified, Moment::start))
 }
 
-/// A file's value and its mtime. Of JSON, `only` names the keys that are built.
-fn load(path: &Path, only: Option<&[&str]>) -> Result<(Node, Timestamp), String> {
-    let limits = Limits { size: 256 << 20, depth: Limits::MAX_DEPTH / 4, ..Limits::default() };
-    let (bytes, metadata) = read::steady(path, limits.size).map_err(|error| error.to_string())?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    let root = parse(&text, only, limits).map_err(|error| error.message)?;
-    Ok((root, clock::mtime(&metadata)))
+/// Inventory plugins cache under `ansible_inventory_`, and end each name in a short hash of their source.
+fn is_named_as_inventory_cache(file: &str) -> bool {
+    static NAME: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new("ansible_inventory_|_(k[0-9a-f]{6}|[0-9a-f]{5}s_[0-9a-f]{5})$").ok());
+    NAME.as_ref().is_some_and(|name| name.is_match(file))
 }
 
-fn parse(text: &str, only: Option<&[&str]>, limits: Limits) -> Result<Node, SyntaxError> {
+/// Of JSON, `only` names the keys that are built.
+fn parse(bytes: &[u8], only: Option<&[&str]>) -> Result<Node, SyntaxError> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     if !text.trim_start().starts_with('{') {
-        return Ok(yaml::parse(text, scalar::ansible, limits)?.root);
+        return Ok(yaml::parse(&text, scalar::ansible, LIMITS)?.root);
     }
     match only {
-        Some(keys) => Ok(json::parse_only(text, keys)?),
-        None => Ok(json::parse(text, limits.depth)?.root),
+        Some(keys) => Ok(json::parse_only(&text, keys)?),
+        None => Ok(json::parse(&text, LIMITS.depth)?.root),
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
 use compact_str::CompactString;
@@ -10,6 +11,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::host::{Host, NotSeen};
+use super::index::Index;
 use crate::facts::evidence::Evidence;
 use crate::facts::interpret::interpret;
 use crate::facts::snapshot::{Origin, TrueSince};
@@ -21,7 +23,7 @@ use crate::sys::read;
 pub const VERSION: u32 = 2;
 const BOM: &[u8] = b"\xef\xbb\xbf";
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct Header {
     pub factsd_survey: u32,
     pub started: Timestamp,
@@ -31,6 +33,8 @@ pub struct Header {
     pub limited: bool,
     /// The survey whose history this one carries on.
     pub previous: Option<String>,
+    /// Of that survey's whole file.
+    pub previous_sha256: Option<String>,
 }
 
 #[derive(Default, Deserialize, Serialize)]
@@ -63,6 +67,12 @@ pub struct Record {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variables: Option<serde_json::Value>,
     pub observed: Option<Timestamp>,
+    /// For a host that was not seen: no survey from this time on has seen it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unseen_since: Option<Timestamp>,
+    /// Whether it stands in for a line that is damaged or missing.
+    #[serde(skip)]
+    pub is_lost: bool,
     /// For a host that was left out: the inventory that it was last in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inventory: Option<String>,
@@ -79,6 +89,20 @@ pub struct Record {
 }
 
 impl Record {
+    /// None for a line that is damaged.
+    pub fn read(line: &[u8]) -> Option<Self> {
+        serde_json::from_str(str::from_utf8(line).ok()?).ok()
+    }
+
+    pub fn lost(host: String, status: Status, survey: &Survey) -> Self {
+        let cause = format!("its line in {} is damaged or missing", survey.path.display());
+        Self { host, status, cause: Some(cause), is_lost: true, ..Self::default() }
+    }
+
+    /// Whether it stands for the hosts whose names were lost with the roster.
+    pub fn is_nameless(&self) -> bool {
+        self.is_lost && self.host.starts_with('(')
+    }
     pub fn into_host(self) -> Host {
         let cause = self.cause.unwrap_or_else(|| "no evidence was recorded".into());
         let snapshot = match (self.status, self.evidence) {
@@ -99,6 +123,7 @@ impl Record {
             scope: self.scope,
             variables,
             observed: self.observed,
+            unseen_since: self.unseen_since,
             snapshot,
         }
     }
@@ -107,6 +132,8 @@ impl Record {
 pub struct Survey {
     pub path: PathBuf,
     pub header: Header,
+    /// Built when a single host's record is first asked for.
+    pub(super) index: OnceLock<Result<Index, String>>,
 }
 
 fn first_line(path: &Path) -> std::io::Result<Vec<u8>> {
@@ -127,6 +154,18 @@ impl Survey {
         if let Some(version) = header["factsd_survey"].as_u64().filter(|version| *version > VERSION.into()) {
             bail!("{} is a survey of format {version}, which needs a newer factsd", path.display());
         }
-        Ok(Self { path: path.into(), header: serde_json::from_value(header).with_context(damaged)? })
+        let header = serde_json::from_value(header).with_context(damaged)?;
+        Ok(Self { path: path.into(), header, index: OnceLock::new() })
+    }
+
+    /// Fails for a line that starts another survey. Which of a host's two records counted would be chance.
+    pub(super) fn refuse_second_header(&self, line: &[u8]) -> Result<()> {
+        if memchr::memmem::find(line, b"\"factsd_survey\"").is_some() {
+            bail!(
+                "{} holds more than one survey; keep each as a file, and name their folder",
+                self.path.display()
+            );
+        }
+        Ok(())
     }
 }

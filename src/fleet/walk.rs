@@ -1,37 +1,51 @@
 //! Walks the hosts of several sources as one fleet.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use anyhow::Result;
 
+use super::basis::Input;
+use super::batch::{Map, Take};
 use super::host::{Host, NotSeen};
 use super::inventory::Inventory;
 use super::source::Source;
+use super::survey::Survey;
+use super::viewpoint::{Timing, Viewpoint};
 use crate::facts::interpret::interpret;
 use crate::facts::options::Options;
 use crate::facts::snapshot::Origin;
 use crate::freeze::guard::gather_evidence;
+use crate::parse::hash::Listing;
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
 use crate::policy::settings::Policy;
-use crate::sys::clock;
 
 pub struct Fleet {
-    /// Newest first. A host that is in several is taken from the first.
-    pub sources: Vec<Source>,
+    /// Newest first.
+    sources: Vec<Source>,
+    /// One for each source, known once it has been read.
+    hashes: Vec<OnceLock<String>>,
     inventory: Option<Inventory>,
     options: Options,
+    pub viewpoint: Viewpoint,
 }
 
 impl Fleet {
-    pub fn new(mut sources: Vec<Source>, inventory: Option<Inventory>, options: Options) -> Self {
+    pub fn new(
+        mut sources: Vec<Source>,
+        inventory: Option<Inventory>,
+        options: Options,
+        viewpoint: Viewpoint,
+    ) -> Self {
         sources.sort_by_key(|source| Reverse(source.time()));
         for source in &sources {
             log::info!("source ({}): {}", source.kind(), source.path().display());
         }
-        Self { sources, inventory, options }
+        let hashes = vec![OnceLock::new(); sources.len()];
+        Self { sources, hashes, inventory, options, viewpoint }
     }
 
     pub fn is_one_directory(&self) -> bool {
@@ -41,10 +55,49 @@ impl Fleet {
     /// Whether the one source is a survey of part of its inventory.
     pub fn is_partial(&self) -> bool {
         match (&self.sources[..], &self.inventory) {
-            ([Source::Survey(survey)], None) => survey.header.limited,
-            ([Source::Folder(folder)], None) => folder.newest.header.limited,
+            ([source], None) => source.survey().is_some_and(|survey| survey.header.limited),
             _ => false,
         }
+    }
+
+    /// The surveys that may have seen a host before the record that counts for it. Newest first.
+    pub fn earlier_surveys(&self) -> Vec<&Survey> {
+        let mut surveys = Vec::new();
+        for source in &self.sources {
+            surveys.extend(source.earlier_surveys());
+            surveys.extend(source.survey().filter(|_| self.sources.len() > 1));
+        }
+        surveys.sort_by_key(|survey| Reverse(survey.header.started));
+        surveys
+    }
+
+    /// What has been read so far.
+    pub fn inputs(&self) -> Vec<Input> {
+        let mut inputs = Vec::new();
+        for (source, sha256) in self.sources.iter().zip(&self.hashes) {
+            inputs.push(Input::new(source.kind(), source.path(), sha256.get()));
+            for survey in source.earlier_surveys().iter().rev() {
+                let sha256 = survey.sha256_if_indexed();
+                inputs.extend(sha256.map(|_| Input::new("earlier survey", &survey.path, sha256)));
+            }
+        }
+        inputs.extend(self.inventory.as_ref().map(|inventory| inventory.input.clone()));
+        inputs
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let folders = self.sources.iter().filter_map(Source::folder);
+        folders.flat_map(|folder| folder.warnings.clone()).collect()
+    }
+
+    /// For each folder that has no survey of the time that is asked about.
+    pub fn too_late(&self) -> impl Iterator<Item = String> {
+        let earliest = self.sources.iter().filter_map(Source::folder).map(|folder| &folder.newest);
+        let late =
+            earliest.filter(|survey| self.viewpoint.timing(survey.header.started) == Timing::AfterAsOf);
+        late.map(|survey| {
+            format!("no survey is as old as `--as-of`; {} is from after it", survey.path.display())
+        })
     }
 
     /// None if learning them would run a directory's scripts.
@@ -77,31 +130,25 @@ impl Fleet {
             if let Some(inventory) = &self.inventory {
                 inventory.describe(&mut host);
             }
-            let name = may_repeat.then(|| host.name.clone());
-            (name, policies.for_host(|| host.policy_scope()).map(|policy| judge(host, &policy)))
+            let (host, policy) = host.under_policy(policies);
+            (may_repeat.then(|| host.name.clone()), judge(host, &policy))
         };
         let mut seen = HashSet::new();
-        let mut take_first = |(name, judged): (Option<String>, Result<T>)| {
+        let mut take_first = |(name, judged): (Option<String>, T)| {
             let is_first = name.is_none_or(|name| seen.insert(name));
-            if is_first { take(judged?) } else { Ok(()) }
+            if is_first { take(judged) } else { Ok(()) }
         };
 
+        let newest_in = self.newest_records(policies)?;
         // These come last, since a later source may have them after all.
         let mut left_out = Vec::new();
-        for source in &self.sources {
-            match source {
-                Source::Directory { name, paths, scope } => {
-                    take_first(judge_named(self.gather_host(name, paths, scope, policies)?))?;
-                }
-                Source::Survey(survey) => survey.hosts(&judge_named, &mut take_first)?,
-                Source::Folder(folder) => left_out.extend(folder.hosts(&judge_named, &mut take_first)?),
-                Source::Store(store) => store.hosts(&judge_named, &mut take_first)?,
-                Source::Events(events) => {
-                    for host in events.hosts()? {
-                        take_first(judge_named(host))?;
-                    }
-                }
-            }
+        for (index, source) in self.sources.iter().enumerate() {
+            let is_directory = matches!(source, Source::Directory { .. });
+            let counts =
+                |host: &Host| is_directory || newest_in.get(&host.name).is_none_or(|newest| *newest == index);
+            let judge_newest = |host: Host| counts(&host).then(|| judge_named(host));
+            let mut take_newest = |judged: Option<_>| judged.map_or(Ok(()), &mut take_first);
+            left_out.extend(self.read(index, policies, &judge_newest, &mut take_newest)?);
         }
         let listed = self.inventory.iter().flat_map(Inventory::names);
         for host in
@@ -112,12 +159,73 @@ impl Fleet {
         Ok(())
     }
 
+    /// For each host, the index of the source with its newest record. A directory is newer than any record.
+    fn newest_records(&self, policies: &Policies) -> Result<HashMap<String, usize>> {
+        let is_stored = |index: &usize| !matches!(self.sources[*index], Source::Directory { .. });
+        let stored: Vec<usize> = (0..self.sources.len()).filter(is_stored).collect();
+        if stored.len() < 2 {
+            return Ok(HashMap::new());
+        }
+        let mut newest = HashMap::new();
+        for index in stored {
+            let source_time = self.sources[index].time();
+            self.read(index, policies, &|host| (host.name, host.observed), &mut |(name, observed)| {
+                let time = observed.unwrap_or(source_time);
+                let rank = (self.viewpoint.timing(time), time, Reverse(index));
+                let best = newest.entry(name).or_insert(rank);
+                *best = rank.max(*best);
+                Ok(())
+            })?;
+        }
+        Ok(newest.into_iter().map(|(name, (_, _, Reverse(index)))| (name, index)).collect())
+    }
+
+    /// Goes through one source. Returns the hosts that it knows, and left out.
+    fn read<T: Send>(
+        &self,
+        index: usize,
+        policies: &Policies,
+        judge: Map<Host, T>,
+        take: Take<T>,
+    ) -> Result<Vec<Host>> {
+        let (sha256, left_out) = match &self.sources[index] {
+            Source::Directory { name, paths, scope } => {
+                let host = self.gather_host(name, paths, scope, policies)?;
+                let sha256 = hash_of_files(&host);
+                take(judge(host))?;
+                (sha256, Vec::new())
+            }
+            Source::Survey(survey) => (survey.hosts(judge, take)?, Vec::new()),
+            Source::Folder(folder) => folder.hosts(judge, take)?,
+            Source::Store(store) => (store.hosts(judge, take)?, Vec::new()),
+            Source::Events(events) => (events.hosts(judge, take)?, Vec::new()),
+        };
+        self.hashes[index].get_or_init(|| sha256);
+        Ok(left_out)
+    }
+
     fn gather_host(&self, name: &str, paths: &[PathBuf], scope: &Scope, policies: &Policies) -> Result<Host> {
         let mut host = Host { scope: scope.clone(), ..Host::new(name, Err(NotSeen::NotGathered)) };
         host.groups = policies.given_groups().into();
-        let policy = policies.for_host(|| host.policy_scope())?;
-        let evidence = gather_evidence(paths, self.options.clone(), &policy, clock::now());
-        host.snapshot = Ok(interpret(evidence, Origin::Directory));
+        match policies.for_host(|| host.policy_scope()) {
+            Ok(policy) => {
+                let evidence = gather_evidence(paths, self.options.clone(), &policy, self.viewpoint.now);
+                host.snapshot = Ok(interpret(evidence, Origin::Directory));
+            }
+            Err(error) if self.is_one_directory() => return Err(error),
+            // Among several hosts it is unknown, as any other with a bad policy is.
+            Err(_) => {}
+        }
         Ok(host)
     }
+}
+
+fn hash_of_files(host: &Host) -> String {
+    let mut listing = Listing::default();
+    for fact in host.snapshot.iter().flat_map(|snapshot| &snapshot.facts) {
+        if let Some(sha256) = &fact.file.sha256 {
+            listing.add(sha256, &fact.file.name);
+        }
+    }
+    listing.sha256()
 }

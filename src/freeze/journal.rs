@@ -4,16 +4,18 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::facts::own_files;
+use crate::parse::text::BOM;
 use crate::sys::{accounts, atomic, read};
 
+const VERSION: u32 = 1;
 /// Some 600 entries. Every survey carries the whole journal, so the oldest make way.
 const MOST_BYTES: usize = 128 << 10;
 const MOST_CHARACTERS: usize = 500;
 
-#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Event {
     Freeze,
@@ -24,28 +26,28 @@ pub enum Event {
     OverrideEnd,
 }
 
-#[derive(Serialize)]
+#[derive(Deserialize, Serialize)]
 pub struct Entry {
     factsd_journal: u32,
-    time: Timestamp,
-    user: String,
+    pub time: Timestamp,
+    pub user: String,
     pub event: Event,
     pub ticket: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replaces: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<String>,
+    pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    owner: Option<String>,
+    pub owner: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    expires: Option<String>,
+    pub expires: Option<String>,
 }
 
 impl Entry {
     pub fn new(event: Event, ticket: Option<&str>, time: Timestamp) -> Self {
         let (user, ticket) = (accounts::caller(), ticket.map(bounded));
         Self {
-            factsd_journal: 1,
+            factsd_journal: VERSION,
             time,
             user,
             event,
@@ -55,6 +57,12 @@ impl Entry {
             owner: None,
             expires: None,
         }
+    }
+
+    /// None for a line that is damaged, or of a later version.
+    pub fn read(line: &str) -> Option<Self> {
+        let entry: Self = serde_json::from_str(line.trim_start_matches(BOM)).ok()?;
+        (entry.factsd_journal == VERSION).then_some(entry)
     }
 
     pub fn with_terms(self, reason: Option<&str>, owner: Option<&str>, expires: Option<&str>) -> Self {

@@ -7,9 +7,27 @@ pub fn sha256(bytes: &[u8]) -> String {
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    bytes
-        .iter()
-        .flat_map(|byte| [byte >> 4, byte & 15])
-        .filter_map(|half| char::from_digit(half.into(), 16))
-        .collect()
+    const DIGITS: &[u8; 16] = b"0123456789abcdef";
+    let mut text = String::with_capacity(bytes.len() * 2);
+    for byte in bytes {
+        text.push(DIGITS[usize::from(byte >> 4)].into());
+        text.push(DIGITS[usize::from(byte & 15)].into());
+    }
+    text
+}
+
+/// One hash for many files: that of the lines which `sha256sum` prints for them.
+#[derive(Default)]
+pub struct Listing(Sha256);
+
+impl Listing {
+    pub fn add(&mut self, sha256: &str, name: &str) {
+        for part in [sha256, "  ", name, "\n"] {
+            self.0.update(part);
+        }
+    }
+
+    pub fn sha256(self) -> String {
+        hex(&self.0.finalize())
+    }
 }

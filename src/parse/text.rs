@@ -85,6 +85,18 @@ pub fn with_stray_bytes(bytes: &[u8]) -> String {
         .collect()
 }
 
+/// The bytes that `with_stray_bytes` was given.
+pub fn without_stray_characters(text: &str) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(text.len());
+    for character in text.chars() {
+        match stray_byte(character) {
+            Some(byte) => bytes.push(byte as u8),
+            None => bytes.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
+        }
+    }
+    bytes
+}
+
 pub fn stray_byte(character: char) -> Option<u32> {
     u32::from(character).checked_sub(STRAY).filter(|byte| *byte >= 0x80)
 }

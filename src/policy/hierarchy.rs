@@ -68,7 +68,7 @@ impl Policies {
             base.root.take(key);
         }
         let mut policies = Self {
-            flags: Arc::new(Layer { path: "the command line".into(), text: String::new(), root: flags }),
+            flags: Arc::new(Layer { path: "the command line".into(), root: flags, ..Layer::default() }),
             base: Arc::new(base),
             templates,
             datadir,
@@ -129,6 +129,10 @@ impl Policies {
         Ok(levels)
     }
 
+    pub fn given_scope(&self) -> &Scope {
+        &self.scope
+    }
+
     /// The groups given with `--scope`.
     pub fn given_groups(&self) -> &[String] {
         self.scope.get("groups").map_or(&[], Vec::as_slice)
@@ -152,11 +156,20 @@ impl Policies {
         Ok(())
     }
 
-    /// `factsd.yml` and each data file that a host has used, with the policy that it alone would give.
-    pub fn used_layers(&self) -> Vec<(Arc<Layer>, Policy)> {
-        let mut layers = vec![self.base.clone()];
+    /// The command line if it sets anything, `factsd.yml`, and each data file that a host has used.
+    pub fn layers_in_use(&self) -> Vec<Arc<Layer>> {
+        let mut layers = vec![self.flags.clone(), self.base.clone()];
+        layers.retain(|layer| layer.sha256.is_some() || !layer.root.entries().is_empty());
         layers.extend(lock(&self.layers).values().cloned());
-        layers.into_iter().filter_map(|layer| Some((layer.clone(), policy_of(&layer).ok()?))).collect()
+        layers
+    }
+
+    /// Each of those, with the policy that it alone would give.
+    pub fn used_layers(&self) -> Vec<(Arc<Layer>, Policy)> {
+        self.layers_in_use()
+            .into_iter()
+            .filter_map(|layer| Some((layer.clone(), policy_of(&layer).ok()?)))
+            .collect()
     }
 
     fn data_files(&self) -> Vec<PathBuf> {

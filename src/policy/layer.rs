@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use crate::parse::document::{Document, Limits, SyntaxError};
 use crate::parse::value::{Node, Value};
-use crate::parse::{encoding, json, scalar, yaml};
+use crate::parse::{encoding, hash, json, scalar, yaml};
 use crate::sys::{atomic, read};
 
 /// The settings to which every level adds, so that a more specific one cannot drop a freeze by accident.
@@ -15,18 +15,21 @@ pub(super) const ADDED_UP: [&str; 2] = ["calendar", "marks"];
 #[derive(Default)]
 pub struct Layer {
     pub path: PathBuf,
+    /// None where there is no file.
+    pub sha256: Option<String>,
     pub text: String,
     pub root: Node,
 }
 
 impl Layer {
     pub fn open(path: &Path) -> Result<Self> {
-        let text = encoding::decode(&read::named(path)?);
+        let bytes = read::named(path)?;
+        let text = encoding::decode(&bytes);
         let document = parse(path, &text).map_err(|error| error.in_file(path.display(), &text))?;
         if yaml::has_second_document(&text) {
             bail!("{}: it has a second YAML document, which would be ignored", path.display());
         }
-        Ok(Self { path: path.into(), text, root: document.root })
+        Ok(Self { path: path.into(), sha256: Some(hash::sha256(&bytes)), text, root: document.root })
     }
 
     pub fn mistake(&self, error: &SyntaxError) -> anyhow::Error {

@@ -43,6 +43,7 @@ pub enum RuleName {
     OverriddenFact,
     OverriddenFreeze,
     PossibleMark,
+    RenewedFreeze,
     SchemaViolation,
     ScriptFailed,
     ScriptTimeout,

@@ -4,34 +4,65 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use super::basis;
 use super::json_writer::{self, VERSION};
-use super::table::{Format, Table};
-use crate::fleet::diff::Diff;
+use super::page::Page;
+use super::sheet::{Cell, Column, Sheet};
+use super::table::Table;
+use crate::fleet::basis::Basis;
+use crate::fleet::diff::{Change, Diff};
 use crate::parse::text::count;
+
+#[derive(Clone, Copy, Default, Eq, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    #[value(alias = "table")]
+    Text,
+    Json,
+    Csv,
+    #[value(alias = "md")]
+    Markdown,
+}
 
 #[derive(Serialize)]
 struct Document<'a> {
     version: u32,
     #[serde(flatten)]
     diff: &'a Diff,
+    judged_by: &'a Basis,
 }
 
-pub fn write(diff: &Diff, format: Format, out: &mut dyn Write) -> io::Result<()> {
-    const TITLES: [&str; 4] = ["Host", "Change", "Key or file", "Detail"];
+const COLUMNS: &[Column<Change>] = &[
+    ("host", |change| Cell::of(&change.host)),
+    ("change", |change| Cell::of(change.change)),
+    ("key", |change| Cell::of(&change.key)),
+    ("detail", |change| Cell::of(&change.detail)),
+    ("owner", |change| Cell::text(change.owner.as_ref())),
+];
+
+pub fn write(diff: &Diff, basis: &Basis, format: Format, out: &mut dyn Write) -> io::Result<()> {
     match format {
-        Format::Json => return json_writer::document(out, &Document { version: VERSION, diff }),
-        Format::Csv => return table(["host", "change", "key", "detail"], diff).write_csv(out),
-        _ if diff.changes.is_empty() => {}
-        Format::Text => table(TITLES, diff).write_text(out)?,
-        Format::Markdown => table(TITLES, diff).write_markdown(out)?,
+        Format::Json => json_writer::document(out, &Document { version: VERSION, diff, judged_by: basis }),
+        Format::Csv => Sheet::of("Changes", COLUMNS, &diff.changes).write_csv(basis, out),
+        Format::Text => page(diff, basis).write_text(out),
+        Format::Markdown => page(diff, basis).write_markdown(out),
     }
-    writeln!(out, "{}; {} unknown.", count(diff.changes.len(), "change"), count(diff.unknown.len(), "host"))
 }
 
-fn table(titles: [&str; 4], diff: &Diff) -> Table {
-    let mut table = Table::new(titles);
-    for change in &diff.changes {
-        table.push([&change.host, &change.change.to_string(), &change.key, &change.detail]);
+fn page(diff: &Diff, basis: &Basis) -> Page {
+    let mut table = Table::new(["Host", "Change", "Owner", "Key or file", "Detail"]);
+    for Change { host, change, key, detail, owner } in &diff.changes {
+        table.push([host, &change.to_string(), &owner.clone().unwrap_or_default(), key, detail]);
     }
-    table
+    let (of_no_host, hosts): (Vec<_>, Vec<_>) =
+        diff.unknown.iter().partition(|unknown| unknown.host.is_empty());
+    let mut lines: Vec<String> =
+        of_no_host.iter().map(|unknown| format!("not seen: {}", unknown.cause)).collect();
+    lines.push(format!("{}; {} unknown.", count(diff.changes.len(), "change"), count(hosts.len(), "host")));
+
+    let mut page = Page::default();
+    page.table(table);
+    page.lines(lines);
+    page.list(basis::lines(basis));
+    page
 }

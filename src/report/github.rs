@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use super::annotation::{Annotator, unseen_lines};
+use super::basis;
 use super::findings::Report;
 use crate::audit::summary::Summary;
 use crate::parse::text::printable;
@@ -38,6 +39,10 @@ impl Report for Github {
     fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
         for cause in unseen_lines(summary) {
             writeln!(out, "::error title=unknown::{}", data(&cause))?;
+        }
+        // These go to the job's log, and make no annotation.
+        for line in basis::narrowing_lines(&summary.basis) {
+            writeln!(out, "{}", data(&line))?;
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::findings::Report;
 use super::json_writer::{self, VERSION};
 use crate::audit::summary::{Summary, Unseen};
+use crate::fleet::basis::Basis;
 use crate::freeze::judgement::Verdict;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::finding::Finding;
@@ -37,6 +38,7 @@ pub struct CoverageRecord<'a> {
     hosts: usize,
     verdicts: BTreeMap<Verdict, usize>,
     unknown: &'a [Unseen],
+    judged_by: &'a Basis,
 }
 
 #[derive(Serialize)]
@@ -81,6 +83,7 @@ impl<'a> CoverageRecord<'a> {
             hosts: summary.hosts,
             verdicts: Verdict::ALL.map(|verdict| (verdict, summary.hosts_with(verdict))).into(),
             unknown: &summary.unseen,
+            judged_by: &summary.basis,
         }
     }
 }

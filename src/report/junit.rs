@@ -6,6 +6,7 @@ use quick_xml::se::{QuoteLevel, Serializer};
 use serde::Serialize;
 
 use super::annotation::{Annotation, Annotator, unseen_lines};
+use super::basis;
 use super::findings::Report;
 use crate::audit::summary::Summary;
 use crate::parse::text::printable;
@@ -47,6 +48,9 @@ struct Suite<'a> {
     #[serde(rename = "@failures")]
     failures: usize,
     testcase: &'a [Case],
+    /// What it was judged by.
+    #[serde(rename = "system-out")]
+    output: String,
 }
 
 #[derive(Default, Serialize)]
@@ -110,7 +114,17 @@ impl Report for Junit {
         let (name, tests, skipped) = ("factsd", self.cases.len(), 0);
         let failures = self.cases.iter().filter(|case| case.failure.is_some()).count();
         let errors = self.cases.iter().filter(|case| case.error.is_some()).count();
-        let testsuite = Suite { name, tests, skipped, errors, failures, testcase: &self.cases };
+        let judged_by: Vec<String> =
+            basis::lines(&summary.basis).iter().map(|line| printable(line).into()).collect();
+        let testsuite = Suite {
+            name,
+            tests,
+            skipped,
+            errors,
+            failures,
+            testcase: &self.cases,
+            output: judged_by.join("\n"),
+        };
 
         let mut xml = String::new();
         let mut serializer = Serializer::new(&mut xml);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use super::basis;
 use super::findings::Report;
 use crate::audit::host::HostReport;
 use crate::audit::summary::Summary;
@@ -93,6 +94,9 @@ impl Report for Prometheus {
         let unseen = single(summary.unseen.len() as i64);
         let oldest = single(summary.observed.map_or(summary.as_of, |(oldest, _)| oldest).as_second());
 
+        for line in basis::lines(&summary.basis) {
+            writeln!(out, "# {}", printable(&line))?;
+        }
         gauge(out, "hosts", "Hosts by verdict.", &hosts.into())?;
         gauge(out, "exemptions", "Exemptions by state.", &states.into())?;
         gauge(out, "findings", "Findings by rule and severity.", &findings_by_rule(summary))?;

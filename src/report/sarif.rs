@@ -9,6 +9,7 @@ use super::annotation::{Annotation, Annotator, unseen_lines};
 use super::findings::Report;
 use super::json_writer;
 use crate::audit::summary::Summary;
+use crate::fleet::basis::Basis;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::registry;
 use crate::rules::rule::Rule;
@@ -25,6 +26,11 @@ pub struct Sarif {
 }
 
 const OPENING: &str = r#"{"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [{"columnKind": "unicodeCodePoints", "results": ["#;
+
+#[derive(Serialize)]
+struct Properties<'a> {
+    judged_by: &'a Basis,
+}
 
 #[derive(Serialize)]
 struct Tool {
@@ -172,6 +178,8 @@ impl Report for Sarif {
         writeln!(out, "{}", if self.has_results { "" } else { OPENING })?;
         write!(out, r#"], "invocations": "#)?;
         json_writer::pretty(out, &[invocation])?;
+        write!(out, r#", "properties": "#)?;
+        json_writer::pretty(out, &Properties { judged_by: &summary.basis })?;
         write!(out, r#", "tool": "#)?;
         json_writer::pretty(out, &tool)?;
         writeln!(out, "}}]}}")

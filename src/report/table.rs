@@ -6,18 +6,6 @@ use comfy_table::{ContentArrangement, presets};
 
 use crate::parse::text::printable;
 
-/// The forms of a command's output that is one table.
-#[derive(Clone, Copy, Default, Eq, PartialEq, clap::ValueEnum)]
-pub enum Format {
-    #[default]
-    #[value(alias = "table")]
-    Text,
-    Json,
-    Csv,
-    #[value(alias = "md")]
-    Markdown,
-}
-
 pub struct Table {
     header: Vec<String>,
     rows: Vec<Vec<String>>,

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 
+use super::basis;
 use super::findings::Report;
 use super::grouped::{Group, Groups};
 use super::table::Table;
@@ -53,8 +54,10 @@ impl Report for Text {
         if !summary.by_rule.is_empty() {
             rule_table(summary, is_fleet).write_text(out)?;
         }
-        for line in unseen_lines(summary, is_fleet).iter().chain(&closing_lines(summary)) {
-            writeln!(out, "{}", printable(line))?;
+        let judged_by =
+            if is_fleet { basis::lines(&summary.basis) } else { basis::narrowing_lines(&summary.basis) };
+        for line in [unseen_lines(summary, is_fleet), closing_lines(summary), judged_by].concat() {
+            writeln!(out, "{}", printable(&line))?;
         }
         Ok(())
     }
@@ -130,6 +133,9 @@ pub fn verdicts(summary: &Summary) -> Option<String> {
 pub fn data_age(summary: &Summary) -> Option<String> {
     let (oldest, newest) = summary.observed?;
     let age = match oldest.duration_until(summary.as_of) {
+        _ if summary.as_of.duration_until(newest).as_secs() > 120 => {
+            format!("after {}, the time of this report", summary.as_of)
+        }
         age if age.as_secs() < 120 => "fresh".into(),
         age => format!("{} old", time::spell(age)),
     };

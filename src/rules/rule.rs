@@ -7,6 +7,7 @@ use super::fix::{Edit, Fix};
 use crate::facts::cause::{Cause, FaultKind};
 use crate::facts::evidence::{Directory, Trust};
 use crate::facts::snapshot::{Fact, Origin, Snapshot};
+use crate::fleet::history::lookback::Run;
 use crate::freeze::exemption::{Exemption, Occasion};
 use crate::freeze::judgement::{Judgement, path_of};
 use crate::freeze::record::Source;
@@ -81,6 +82,8 @@ pub struct Context<'a> {
     /// None for facts that are not deployed yet.
     pub host: Option<&'a str>,
     pub groups: &'a [String],
+    /// The freezes that led up to those it has.
+    pub run: Option<&'a Run>,
     /// What the repository deploys, if one was given.
     pub reviewed: Option<&'a Reviewed>,
 }

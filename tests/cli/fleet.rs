@@ -8,7 +8,7 @@ const SURVEY: &str = include_str!("../formats/survey-1.jsonl");
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples");
 
 fn cache(hosts: &[(&str, &str)]) -> Sandbox {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::for_samples();
     for (host, facts) in hosts {
         sandbox.write(&format!("cache/{host}"), format!(r#"{{"ansible_local": {facts}}}"#));
     }
@@ -17,7 +17,7 @@ fn cache(hosts: &[(&str, &str)]) -> Sandbox {
 
 #[test]
 fn a_stored_survey_still_opens_whole_and_is_judged_anew() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::for_samples();
     sandbox.write("old.jsonl", SURVEY);
     let register = sandbox.json("exemptions old.jsonl --as-of 2027-01-05");
     assert_eq!(column(&register["exemptions"], "ticket"), ["CHG0004417", "F1"]);
@@ -33,7 +33,7 @@ fn a_stored_survey_still_opens_whole_and_is_judged_anew() {
 
 #[test]
 fn a_stored_survey_of_format_2_still_opens_whole() {
-    let register = Sandbox::new()
+    let register = Sandbox::for_samples()
         .shell("$FACTSD exemptions $FORMATS/survey-2.jsonl --as-of 2027-01-05T13:00Z --format json")
         .json();
     let mut tickets = column(&register["exemptions"], "ticket");
@@ -48,7 +48,7 @@ fn a_stored_survey_of_format_2_still_opens_whole() {
 
 #[test]
 fn a_damaged_line_costs_one_host_and_a_cut_survey_is_not_whole() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::for_samples();
     let unknown =
         |text: String| column(&sandbox.write("s.jsonl", text).json("exemptions s.jsonl")["unknown"], "host");
     assert_eq!(unknown(SURVEY.replace(r#"{"host":"web""#, r#"{"ho#"#)), ["broken", "down", "web"]);
@@ -74,7 +74,7 @@ fn surveys_copied_into_one_folder_share_their_history() {
     let alone = SURVEY
         .replace(r#""previous":"survey"#, r#""previous":null,"was":"survey"#)
         .replace("true_since", "forgotten");
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::for_samples();
     sandbox.write("folder/a.jsonl", &alone);
     sandbox.write("folder/b.jsonl", alone.replace("2026-12-", "2027-01-"));
     let since =
@@ -84,7 +84,7 @@ fn surveys_copied_into_one_folder_share_their_history() {
 
 #[test]
 fn every_store_that_real_ansible_wrote_is_read() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::for_samples();
     for version in ["2.16", "2.22"] {
         for store in ["jsonfile", "yaml", "callback.json", "callback.jsonl", "runner"] {
             let source = format!("{SAMPLES}/ansible-{version}/{store}");
@@ -111,12 +111,12 @@ fn every_store_that_real_ansible_wrote_is_read() {
 #[test]
 fn a_callback_that_was_cut_short_is_not_whole() {
     let whole = std::fs::read_to_string(format!("{SAMPLES}/ansible-2.22/callback.jsonl")).unwrap();
-    Sandbox::new().write("run", &whole[..whole.len() - 40]).run("audit run").on_stdout("cut short");
+    Sandbox::for_samples().write("run", &whole[..whole.len() - 40]).run("audit run").on_stdout("cut short");
 }
 
 #[test]
 fn puppets_stored_facts_are_a_source() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::for_samples();
     let values = json!({"frozen": true, "ticket": "P1", "expires": "2001-01-01", "disks": {"dm-0": {}}, "mtu_br-1": 9});
     sandbox.write(
         "var/facts/a.example.json",
@@ -193,19 +193,16 @@ fn queries_never_match_what_is_unknown() {
 
 #[test]
 fn diff_names_each_change_and_never_takes_broken_for_lifted() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::for_samples();
     sandbox.write("old.jsonl", SURVEY);
     let changes = |text: String| {
         column(&sandbox.write("new.jsonl", text).json("diff old.jsonl new.jsonl")["changes"], "change")
     };
     let flag = r#"\"frozen\": true"#;
     assert_eq!(changes(SURVEY.into()), [""; 0]);
-    assert_eq!(changes(SURVEY.replace(flag, r#"\"frozen\": false"#)), ["freeze-lifted", "content-changed"]);
+    assert_eq!(changes(SURVEY.replace(flag, r#"\"frozen\": false"#)), ["freeze-lifted"]);
     assert_eq!(changes(SURVEY.replace(flag, "")), ["freeze-unknown", "fact-broken"]);
-    assert_eq!(
-        changes(SURVEY.replace(r#"2027-01-15\""#, r#"2027-01-20\""#)),
-        ["freeze-extended", "content-changed"]
-    );
+    assert_eq!(changes(SURVEY.replace(r#"2027-01-15\""#, r#"2027-01-20\""#)), ["freeze-extended"]);
     assert_eq!(
         changes(SURVEY.replace(r#"observed":"2026-12-25"#, r#"observed":"2027-01-16"#)),
         ["freeze-expired", "freeze-expired"]
@@ -264,7 +261,7 @@ fn a_hostile_reason_stays_text_in_every_format() {
 
 #[test]
 fn leaving_out_a_group_that_does_not_exist_is_an_error() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::for_samples();
     sandbox
         .write("s.jsonl", SURVEY)
         .run("query @group!=flet s.jsonl")
@@ -292,7 +289,7 @@ fn a_source_that_is_not_there_is_no_clear_host() {
 
 #[test]
 fn an_output_never_replaces_an_input() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::for_samples();
     sandbox.write("all/s.jsonl", SURVEY).write("t.csv", "id,state\n").write("facts/a.fact", "{}");
     for line in [
         "audit all -o all/s.jsonl",
@@ -315,7 +312,7 @@ fn an_output_never_replaces_an_input() {
 
 #[test]
 fn a_slip_in_a_query_never_widens_it_in_silence() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::for_samples();
     sandbox
         .write("a/e.fact", "[s]\nfrozen = true")
         .write("b/e.fact", r#"{"s": {"frozen": true, "frozen": false}}"#);
@@ -354,7 +351,7 @@ fn delegated_facts_never_stand_for_the_host_that_asked() {
     ] {
         later["action"] = "setup".into();
         let run = json!({"plays": [{"tasks": [{"hosts": {"db": own}}, {"hosts": {"db": later}}]}], "stats": {"db": {}}});
-        let register = Sandbox::new().write("run", format!("{run:#}")).json("exemptions run");
+        let register = Sandbox::for_samples().write("run", format!("{run:#}")).json("exemptions run");
         assert_eq!(
             (column(&register["exemptions"], "host"), &register["clear"]),
             (vec!["db".into()], &json!(clear))

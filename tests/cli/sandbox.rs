@@ -55,6 +55,13 @@ impl Sandbox {
         self.write("factsd.yml", format!("{text}\nowners: [{}]\n", nix::unistd::geteuid()))
     }
 
+    /// For the stored samples, which grow older every day.
+    pub fn for_samples() -> Self {
+        let sandbox = Self::new();
+        sandbox.policy("max_data_age: 100y");
+        sandbox
+    }
+
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
         let _no_forks = FORKS.write().unwrap();
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();

@@ -31,7 +31,11 @@ const SYSTEM_DIRECTORIES: [&str; 4] = [
     "/usr/local/etc/facter/facts.d",
     "/opt/puppetlabs/facter/facts.d",
 ];
-const USER_DIRECTORIES: [&str; 2] = ["~/.facter/facts.d", "~/.puppetlabs/opt/facter/facts.d"];
+/// Puppet's `pluginfactdest`, to which it copies its modules' facts: upstream's, Debian's and older builds'.
+const PUPPET_DIRECTORIES: [&str; 3] =
+    ["/opt/puppetlabs/puppet/cache/facts.d", "/var/cache/puppet/facts.d", "/var/lib/puppet/facts.d"];
+const USER_DIRECTORIES: [&str; 3] =
+    ["~/.facter/facts.d", "~/.puppetlabs/opt/facter/facts.d", "~/.puppetlabs/opt/puppet/cache/facts.d"];
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
     fact_key: "factsd_facter",
@@ -51,7 +55,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
 
 fn default_directories() -> Vec<PathBuf> {
     if accounts::own_uid() == 0 {
-        SYSTEM_DIRECTORIES.map(PathBuf::from).into()
+        SYSTEM_DIRECTORIES.iter().chain(&PUPPET_DIRECTORIES).map(PathBuf::from).collect()
     } else {
         USER_DIRECTORIES.map(|directory| path::expand(directory).into()).into()
     }

@@ -4,11 +4,15 @@ use std::cmp::Ordering;
 
 use glob::Pattern;
 
+use crate::facts::snapshot::Snapshot;
 use crate::fleet::host::Host;
+use crate::freeze::exemption::Exemption;
 use crate::freeze::flag::{self, Name};
 use crate::freeze::judgement::{Judgement, Verdict};
+use crate::freeze::ticket;
 use crate::parse::date;
 use crate::parse::value::{Node, Value, is_within};
+use crate::policy::field::Field;
 use crate::policy::settings::Policy;
 
 pub enum Query {
@@ -22,6 +26,10 @@ pub enum Subject {
     Host,
     Group,
     Verdict,
+    /// Each of these three is asked of every exemption that the host has.
+    State,
+    Owner,
+    Ticket,
     Key(String),
 }
 
@@ -40,9 +48,9 @@ pub enum Exclusion {
 /// A host, ready to be asked about.
 pub struct Candidate<'a> {
     pub host: &'a Host,
-    pub judgement: Judgement,
-    pub policy: &'a Policy,
-    pub facts: Node,
+    pub judgement: &'a Judgement,
+    policy: &'a Policy,
+    facts: Node,
 }
 
 /// What is at a key.
@@ -52,7 +60,21 @@ pub enum Found<'a> {
     Unknown,
 }
 
-impl Candidate<'_> {
+impl<'a> Candidate<'a> {
+    pub fn new(host: &'a Host, judgement: &'a Judgement, policy: &'a Policy) -> Self {
+        Self {
+            host,
+            judgement,
+            policy,
+            facts: host.snapshot.as_ref().map(Snapshot::known).unwrap_or_default(),
+        }
+    }
+
+    /// A host with anything unknown may have an exemption that is not seen.
+    fn any_exemption(&self, passes: impl Fn(&Exemption) -> Option<bool>) -> Option<bool> {
+        let unseen = (!self.judgement.problems.is_empty()).then_some(None);
+        any(self.judgement.exemptions.iter().map(passes).chain(unseen))
+    }
     pub fn has(&self, exclusion: &Exclusion) -> bool {
         match exclusion {
             Exclusion::Group(group) => self.host.groups.contains(group),
@@ -122,6 +144,13 @@ impl Query {
             Self::Term(Subject::Host, test) => test.passes_text(&candidate.host.name),
             Self::Term(Subject::Group, test) => matches_group(test, &candidate.host.groups),
             Self::Term(Subject::Verdict, test) => matches_verdict(test, candidate.judgement.verdict()),
+            Self::Term(Subject::State, test) => {
+                candidate.any_exemption(|freeze| test.passes_text(freeze.state.name()))
+            }
+            Self::Term(Subject::Owner, test) => candidate.any_exemption(|freeze| matches_owner(test, freeze)),
+            Self::Term(Subject::Ticket, test) => {
+                candidate.any_exemption(|freeze| matches_ticket(test, freeze))
+            }
             Self::Term(Subject::Key(key), test) => matches_key(test, key, candidate),
         }
     }
@@ -140,6 +169,24 @@ fn matches_verdict(test: &Test, verdict: Verdict) -> Option<bool> {
     match test.passes_text(verdict.name()) {
         Some(false) if verdict == Verdict::Unknown => None,
         answer => answer,
+    }
+}
+
+fn matches_owner(test: &Test, freeze: &Exemption) -> Option<bool> {
+    match (test, freeze.text(Field::Owner)) {
+        (_, None) => Some(false),
+        (Test::Equals(wanted), Some(owner)) => Some(wanted.to_lowercase() == owner.to_lowercase()),
+        (_, Some(owner)) => test.passes_text(owner),
+    }
+}
+
+fn matches_ticket(test: &Test, freeze: &Exemption) -> Option<bool> {
+    match (test, freeze.text(Field::Ticket)) {
+        (_, None) => Some(false),
+        (Test::Equals(wanted), Some(written)) => {
+            Some(ticket::ids_in(written).chain([written]).any(|id| ticket::is_same(id, wanted)))
+        }
+        (_, Some(written)) => test.passes_text(written),
     }
 }
 

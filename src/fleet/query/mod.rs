@@ -3,3 +3,4 @@
 mod expression;
 pub mod parse;
 pub mod search;
+pub mod selection;

@@ -5,6 +5,7 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 use glob::Pattern;
 
 use super::expression::{Query, Subject, Test};
+use crate::freeze::exemption::State;
 use crate::freeze::judgement::Verdict;
 use crate::parse::text::suggestion;
 
@@ -96,8 +97,12 @@ impl<'a> Parser<'a> {
             ("@host", false) => Ok(Subject::Host),
             ("@group", false) => Ok(Subject::Group),
             ("@verdict", false) => Ok(Subject::Verdict),
+            ("@state", false) => Ok(Subject::State),
+            ("@owner", false) => Ok(Subject::Owner),
+            ("@ticket", false) => Ok(Subject::Ticket),
             (name, false) if name.starts_with('@') => {
-                Err(format!("unknown `{name}`; {}", suggestion(name, &["@host", "@group", "@verdict"])))
+                let known = ["@host", "@group", "@verdict", "@state", "@owner", "@ticket"];
+                Err(format!("unknown `{name}`; {}", suggestion(name, &known)))
             }
             (key, _) => Ok(Subject::Key(key.into())),
         }
@@ -133,9 +138,15 @@ impl<'a> Parser<'a> {
             }
             _ => Test::Equals(value.into()),
         };
-        let verdicts = Verdict::ALL.map(Verdict::name);
-        if matches!((&subject, &test), (Subject::Verdict, Test::Equals(_))) && !verdicts.contains(&value) {
-            return Err(format!("unknown verdict `{value}`; {}", suggestion(value, &verdicts)));
+        let choices = match subject {
+            Subject::Verdict => Some(("verdict", Verdict::ALL.map(Verdict::name))),
+            Subject::State => Some(("state", State::ALL.map(State::name))),
+            _ => None,
+        };
+        if let (Some((what, names)), Test::Equals(_)) = (choices, &test)
+            && !names.contains(&value)
+        {
+            return Err(format!("unknown {what} `{value}`; {}", suggestion(value, &names)));
         }
         let term = Query::Term(subject, test);
         Ok(if operator == "!=" { Query::Not(term.into()) } else { term })

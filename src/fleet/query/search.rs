@@ -4,11 +4,13 @@ use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::expression::{Candidate, Exclusion, Found, Query};
-use crate::facts::snapshot::Snapshot;
 use crate::fleet::host::{Host, NotSeen};
+use crate::fleet::viewpoint::Viewpoint;
 use crate::fleet::walk::Fleet;
-use crate::freeze::exemption::Occasion;
+use crate::freeze::exemption::{Exemption, Occasion};
+use crate::parse::text::count;
 use crate::parse::value::Node;
+use crate::policy::field::Field;
 use crate::policy::hierarchy::Policies;
 use crate::policy::settings::Policy;
 
@@ -17,6 +19,7 @@ pub struct Search<'a> {
     /// The keys whose values are wanted.
     pub show: &'a [String],
     pub occasion: Occasion<'a>,
+    pub viewpoint: Viewpoint,
 }
 
 #[derive(Default)]
@@ -46,13 +49,16 @@ struct Answer {
     /// For each of the query's exclusions, whether this host has that group or key.
     has_excluded: Vec<bool>,
     warning: Option<String>,
+    /// Why its data may no longer hold.
+    objection: Option<String>,
 }
 
 impl Search<'_> {
     pub fn run(&self, fleet: &Fleet, policies: &Policies) -> Result<Results> {
         let exclusions = self.query.exclusions(false);
         let mut is_met = vec![false; exclusions.len()];
-        let mut results = Results::default();
+        let mut results = Results { warnings: fleet.too_late().collect(), ..Results::default() };
+        let mut objections = Vec::new();
         fleet.each(
             policies,
             |host, policy| self.ask(host, policy, &exclusions),
@@ -61,6 +67,8 @@ impl Search<'_> {
                     *is_met |= has;
                 }
                 results.warnings.extend(answer.warning);
+                objections
+                    .extend(answer.objection.map(|objection| format!("{}: {objection}", answer.host.host)));
                 match answer.matches {
                     Some(true) => results.matches.push(answer.host),
                     Some(false) => {}
@@ -70,6 +78,10 @@ impl Search<'_> {
             },
         )?;
 
+        if let Some(first) = objections.first() {
+            let hosts = count(objections.len(), "host");
+            results.warnings.push(format!("the answer may no longer hold for {hosts}, such as {first}"));
+        }
         if results.matches.is_empty() {
             return Ok(results);
         }
@@ -93,9 +105,8 @@ impl Search<'_> {
         if let Some(cause) = &warning {
             host.snapshot = Err(NotSeen::Failed(cause.clone()));
         }
-        let facts = host.snapshot.as_ref().map(Snapshot::known).unwrap_or_default();
-        let candidate =
-            Candidate { host: &host, judgement: host.judge(policy, self.occasion), policy, facts };
+        let judgement = host.judge(policy, self.occasion);
+        let candidate = Candidate::new(&host, &judgement, policy);
         Answer {
             matches: self.query.matches(&candidate),
             host: Match {
@@ -104,13 +115,27 @@ impl Search<'_> {
             },
             has_excluded: exclusions.iter().map(|exclusion| candidate.has(exclusion)).collect(),
             warning,
+            objection: host.observed.and_then(|observed| self.viewpoint.objection(observed, policy)),
         }
     }
 }
 
 fn show(candidate: &Candidate, key: &str) -> Shown {
+    let of_each = |part: fn(&Exemption) -> Option<&str>| {
+        let parts: Vec<&str> = candidate.judgement.exemptions.iter().filter_map(part).collect();
+        if !parts.is_empty() {
+            Shown::Value(Node::text(parts.join(", ")))
+        } else if candidate.judgement.problems.is_empty() {
+            Shown::Nothing
+        } else {
+            Shown::Unknown
+        }
+    };
     match key {
         "@verdict" => Shown::Value(Node::text(candidate.judgement.verdict().name())),
+        "@state" => of_each(|freeze| Some(freeze.state.name())),
+        "@owner" => of_each(|freeze| freeze.text(Field::Owner)),
+        "@ticket" => of_each(|freeze| freeze.text(Field::Ticket)),
         "@group" => Shown::Value(json!(candidate.host.groups).into()),
         _ => match candidate.find(key) {
             Found::Value(value) => Shown::Value(value.clone()),

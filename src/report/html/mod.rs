@@ -12,10 +12,9 @@ use sha2::{Digest, Sha256};
 use super::findings::Report;
 use super::grouped::Groups;
 use super::register::{self, Register};
-use super::text;
+use super::{basis, text};
 use crate::audit::host::HostReport;
 use crate::audit::summary::Summary;
-use crate::fleet::source::{Source, SourceKind};
 use crate::freeze::exemption::State;
 use crate::freeze::judgement::Verdict;
 use crate::parse::text::count;
@@ -27,16 +26,8 @@ use escaped::Escaped;
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 
-/// What the report was made from.
-struct Provenance {
-    kind: SourceKind,
-    path: String,
-    sha256: Option<String>,
-}
-
 pub struct Html {
     now: Timestamp,
-    sources: Vec<Provenance>,
     register: Register,
     groups: Groups,
     /// Each host with findings: its name, verdict and rules.
@@ -44,19 +35,8 @@ pub struct Html {
 }
 
 impl Html {
-    pub fn new(sources: &[Source], now: Timestamp) -> Self {
-        let provenance = |source: &Source| Provenance {
-            kind: source.kind(),
-            path: source.path().display().to_string(),
-            sha256: source.sha256(),
-        };
-        Self {
-            now,
-            sources: sources.iter().map(provenance).collect(),
-            register: Register::default(),
-            groups: Groups::new(20),
-            hosts: Vec::new(),
-        }
+    pub fn new(now: Timestamp) -> Self {
+        Self { now, register: Register::default(), groups: Groups::new(20), hosts: Vec::new() }
     }
 
     fn add(&mut self, host: &str, verdict: &str, findings: &Findings) {
@@ -151,10 +131,8 @@ impl Html {
         {
             writeln!(out, "<li>{}</li>", Escaped(&line))?;
         }
-        for Provenance { kind, path, sha256 } in &self.sources {
-            let hash =
-                sha256.as_ref().map(|hash| format!("<br>SHA-256 <code>{hash}</code>")).unwrap_or_default();
-            writeln!(out, "<li>Source ({kind}): <code>{}</code>{hash}</li>", Escaped(path))?;
+        for line in basis::all_lines(&summary.basis) {
+            writeln!(out, "<li>{}</li>", Escaped(&line))?;
         }
         writeln!(out, "</ul></section>")
     }

@@ -8,6 +8,7 @@ pub mod incomplete_freeze;
 pub mod invalid_expiry;
 pub mod overridden_freeze;
 pub mod possible_mark;
+pub mod renewed_freeze;
 pub mod stale_freeze;
 pub mod ticket_closed;
 pub mod ticket_ends_earlier;
@@ -35,6 +36,7 @@ fn way_to_lift(exemption: &Exemption) -> String {
 pub static RULES: &[&super::rule::Rule] = &[
     &expired_freeze::RULE,
     &stale_freeze::RULE,
+    &renewed_freeze::RULE,
     &freeze_too_long::RULE,
     &incomplete_freeze::RULE,
     &invalid_expiry::RULE,

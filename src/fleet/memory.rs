@@ -1,6 +1,6 @@
 //! What one survey passes on to the next, so that only the newest has to be read.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use anyhow::Result;
@@ -20,18 +20,24 @@ use crate::policy::settings::Policy;
 
 /// Each host as the surveys so far leave it: no evidence, and every key that has been true.
 #[derive(Default)]
-pub struct History(BTreeMap<String, Record>);
+pub struct Memory(BTreeMap<String, Record>);
 
-impl History {
+impl Memory {
     /// After the last of `surveys`. One written beside its predecessors carries their history itself;
     /// those made elsewhere and copied in are read in turn.
     pub fn of(surveys: &[Survey]) -> Result<Self> {
-        let first = surveys.iter().rposition(|survey| survey.header.previous.is_some()).unwrap_or(0);
-        let mut history = Self::default();
-        for survey in &surveys[first..] {
-            history = history.after(survey)?;
+        let Some(carrier) = surveys.iter().rposition(|survey| survey.header.previous.is_some()) else {
+            return surveys.iter().try_fold(Self::default(), |memory, survey| memory.after(survey));
+        };
+        let mut memory = Self::default().after(&surveys[carrier])?;
+        // What a lost line carried is still in the surveys before it.
+        if memory.0.values().any(|record| record.is_lost) {
+            memory = Self::of(&surveys[..carrier])?.after(&surveys[carrier])?;
         }
-        Ok(history)
+        for survey in &surveys[carrier + 1..] {
+            memory = memory.after(survey)?;
+        }
+        Ok(memory)
     }
 
     pub fn knows(&self, host: &str) -> bool {
@@ -40,14 +46,20 @@ impl History {
 
     /// Gives a new record the age of each run that it does not show to have ended.
     pub fn continue_in(&self, record: &mut Record) {
-        let Some(past) = self.0.get(&record.host).filter(|past| !past.true_since.is_empty()) else { return };
+        let Some(past) = self.0.get(&record.host) else { return };
+        if record.status != Status::Seen {
+            record.unseen_since = record.unseen_since.or(past.unseen_since);
+        }
+        if past.true_since.is_empty() {
+            return;
+        }
         let snapshot = snapshot(record).filter(|snapshot| !snapshot.missed(&past.true_in));
         let known = snapshot.as_ref().map(Snapshot::known).unwrap_or_default();
         let freezes = Freezes::of(record, snapshot.as_ref());
         for (key, since) in &past.true_since {
             let Some(key) = freezes.heir_of(key, past) else { continue };
             let has_ended = match (&snapshot, known.dig(key)) {
-                _ if freezes.keys.contains(key) => false,
+                _ if freezes.began.contains_key(key) => false,
                 _ if key.starts_with(IN_INVENTORY) => record.variables.is_some(),
                 (None, _) => false,
                 (Some(_), Some(value)) => flag::truth(value) == Some(false),
@@ -66,7 +78,8 @@ impl History {
     pub fn left_out(&self, header: &Header, is_targeted: impl Fn(&str) -> bool) -> Vec<Record> {
         let is_retired =
             |past: &Record| !header.limited && past.inventory.as_ref() == Some(&header.inventory);
-        self.0.values().filter(|past| !is_targeted(&past.host) && !is_retired(past)).cloned().collect()
+        let left_out = self.0.values().filter(|past| !is_targeted(&past.host) && !is_retired(past));
+        left_out.filter(|past| !past.is_nameless()).cloned().collect()
     }
 
     fn after(&self, survey: &Survey) -> Result<Self> {
@@ -75,7 +88,10 @@ impl History {
             next.insert(record.host.clone(), record);
             Ok(())
         })?;
-        for record in self.left_out(&survey.header, |host| next.contains_key(host)) {
+        // Where the roster is lost too, the survey cannot show that a host has been retired.
+        let limited = survey.header.limited || next.values().any(Record::is_nameless);
+        let header = Header { limited, ..survey.header.clone() };
+        for record in self.left_out(&header, |host| next.contains_key(host)) {
             next.insert(record.host.clone(), record);
         }
         Ok(Self(next))
@@ -95,13 +111,20 @@ impl History {
                 }
             }
             let freezes = Freezes::of(&record, Some(&snapshot));
-            for key in freezes.keys {
-                keep_earliest(&mut record.true_since, key, observed);
+            for (key, began) in freezes.began {
+                keep_earliest(
+                    &mut record.true_since,
+                    key,
+                    began.map_or(observed, |began| began.min(observed)),
+                );
             }
             record.true_under.extend(freezes.tickets);
         }
         if record.true_since.is_empty() {
             record.true_in.clear();
+        }
+        if record.status != Status::Seen {
+            record.unseen_since.get_or_insert(header.started);
         }
         let inventory = record.inventory.or_else(|| Some(header.inventory.clone()));
         Record { status: Status::LeftOut, cause: None, observed: None, evidence: None, inventory, ..record }
@@ -111,7 +134,8 @@ impl History {
 /// The freezes that a host has under any policy. Not every one is a true key.
 #[derive(Default)]
 struct Freezes {
-    keys: BTreeSet<String>,
+    /// Each one's key, with the start that it declares or its file shows.
+    began: BTreeMap<String, Option<Timestamp>>,
     /// For the keys in `exception.fact`, between which a thaw moves freezes.
     tickets: BTreeMap<String, String>,
 }
@@ -126,7 +150,7 @@ impl Freezes {
         for freeze in judge(snapshot.unwrap_or(&Snapshot::default()), inventory, &POLICY, occasion).exemptions
         {
             let prefix = if freeze.record.source == Source::Inventory { IN_INVENTORY } else { "" };
-            freezes.keys.insert(format!("{prefix}{}", freeze.key()));
+            freezes.began.insert(format!("{prefix}{}", freeze.key()), freeze.start.map(|(start, _)| start));
             if let Some(ticket) =
                 freeze.text(Field::Ticket).filter(|_| exception_file::is_managed(freeze.key()))
             {

@@ -1,5 +1,9 @@
 //! The register: who is exempt, since when, until when and under which ticket, and who is unknown.
 
+pub mod owners;
+mod sheets;
+mod ticket_ids;
+
 use std::collections::HashSet;
 use std::io::{self, Write};
 
@@ -10,16 +14,31 @@ use serde_json::json;
 
 use super::json::CoverageRecord;
 use super::json_writer::{self, VERSION};
-use super::table::{Format, Table, markdown};
-use super::text;
+use super::page::Page;
+use super::table::Table;
+use super::{basis, text, workbook};
 use crate::audit::host::HostReport;
 use crate::audit::summary::Summary;
 use crate::freeze::judgement::Verdict;
 use crate::freeze::overriding::Override;
 use crate::freeze::record::Source;
 use crate::freeze::row::Row;
-use crate::parse::text::{count, printable};
+use crate::parse::text::count;
 use crate::parse::time;
+
+#[derive(Clone, Copy, Default, Eq, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    #[value(alias = "table")]
+    Text,
+    Json,
+    Csv,
+    #[value(alias = "md")]
+    Markdown,
+    Xlsx,
+    /// The ids of the tickets, one a line
+    Tickets,
+}
 
 pub const TITLES: [&str; 8] =
     ["Host", "State", "Age", "Expires", "Ticket", "Ticket state", "Owner", "Reason"];
@@ -51,10 +70,13 @@ struct HostOverride {
     terms: Override,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Unknown {
     pub host: String,
     pub cause: String,
+    /// When its freezes could last be read, and those freezes, judged as of the report.
+    pub last_seen: Option<Timestamp>,
+    pub last_exemptions: Vec<Row>,
 }
 
 #[derive(Serialize)]
@@ -91,60 +113,38 @@ fn reason_with_terms(row: &Row) -> String {
     if terms.is_empty() { reason } else { format!("{reason} ({})", terms.join(", ")).trim_start().into() }
 }
 
-const CSV_TITLES: [&str; 16] = [
-    "host",
-    "state",
-    "age_days",
-    "expires",
-    "ticket",
-    "ticket_state",
-    "owner",
-    "reason",
-    "since",
-    "key",
-    "source",
-    "approver",
-    "starts",
-    "only",
-    "during",
-    "except",
-];
-
-fn csv_cells(row: &Row) -> [String; 16] {
-    fn cell(value: &Option<impl ToString>) -> String {
-        value.as_ref().map(ToString::to_string).unwrap_or_default()
+fn exemption_table<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Table {
+    let mut table = Table::new(TITLES);
+    for row in rows {
+        table.push(cells(row));
     }
-    fn list(items: &Option<Vec<impl ToString>>) -> String {
-        items.iter().flatten().map(ToString::to_string).collect::<Vec<_>>().join("; ")
-    }
-    [
-        row.host.clone(),
-        row.state.name().into(),
-        cell(&row.age_days),
-        cell(&row.expires),
-        cell(&row.ticket),
-        cell(&row.ticket_state),
-        cell(&row.owner),
-        cell(&row.reason),
-        cell(&row.since),
-        row.key.clone(),
-        <&str>::from(row.source).into(),
-        cell(&row.approver),
-        cell(&row.starts),
-        list(&row.only),
-        list(&row.during),
-        list(&row.except),
-    ]
+    table
 }
 
-fn csv_cells_of_host<'a>(host: &'a str, state: &'a str, reason: &'a str) -> [&'a str; 16] {
-    let mut cells = [""; 16];
-    (cells[0], cells[1], cells[7]) = (host, state, reason);
-    cells
+pub fn unknown_table<'a>(hosts: impl IntoIterator<Item = &'a Unknown>) -> Table {
+    let mut table = Table::new(["Unknown host", "Cause", "Last seen", "Its exemptions then"]);
+    for unknown in hosts {
+        let last_seen = unknown.last_seen.map(|seen| time::date(seen).to_string()).unwrap_or_default();
+        table.push([&unknown.host, &unknown.cause, &last_seen, &unknown.last_exemptions_in_words()]);
+    }
+    table
+}
+
+impl Unknown {
+    /// `CHG0004417 (expired, until 2026-11-01, owner storage)`
+    fn last_exemptions_in_words(&self) -> String {
+        let describe = |row: &Row| {
+            let mut terms = vec![row.state.name().to_owned()];
+            terms.extend(row.expires.as_ref().map(|expires| format!("until {expires}")));
+            terms.extend(row.owner.as_ref().map(|owner| format!("owner {owner}")));
+            format!("{} ({})", row.ticket.as_deref().unwrap_or("no ticket"), terms.join(", "))
+        };
+        self.last_exemptions.iter().map(describe).collect::<Vec<_>>().join("; ")
+    }
 }
 
 impl Register {
-    pub fn add(&mut self, HostReport { host, judgement, .. }: &HostReport, now: Timestamp) {
+    pub fn add(&mut self, HostReport { host, judgement, last_seen, .. }: &HostReport, now: Timestamp) {
         self.rows.extend(judgement.exemptions.iter().map(|exemption| Row::new(host, exemption, now)));
         for entry in &judgement.calendar {
             let row = Row { key: "calendar".into(), ..Row::new("", entry, now) };
@@ -155,7 +155,15 @@ impl Register {
         match judgement.verdict() {
             Verdict::Unknown => {
                 let causes: Vec<String> = judgement.problems.iter().map(ToString::to_string).collect();
-                self.unknown.push(Unknown { host: host.clone(), cause: causes.join("; ") });
+                let last_exemptions = last_seen.iter().flat_map(|last| &last.exemptions);
+                self.unknown.push(Unknown {
+                    host: host.clone(),
+                    cause: causes.join("; "),
+                    last_seen: last_seen.as_ref().map(|last| last.time),
+                    last_exemptions: last_exemptions
+                        .map(|exemption| Row::new(host, exemption, now))
+                        .collect(),
+                });
             }
             Verdict::Clear => self.clear.push(host.clone()),
             Verdict::Frozen if !judgement.exemptions.iter().any(|exemption| exemption.blocks(&[])) => {
@@ -173,22 +181,23 @@ impl Register {
     pub fn write(&self, format: Format, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
         match format {
             Format::Json => json_writer::document(out, &self.document(summary)),
-            Format::Csv => self.csv(summary).write_csv(out),
-            Format::Text => {
-                self.tables().iter().try_for_each(|table| table.write_text(out))?;
-                self.closing_lines(summary).iter().try_for_each(|line| writeln!(out, "{}", printable(line)))
-            }
-            Format::Markdown => {
-                self.tables().iter().try_for_each(|table| table.write_markdown(out))?;
-                self.closing_lines(summary).iter().try_for_each(|line| writeln!(out, "{}", markdown(line)))
-            }
+            Format::Csv => self.whole_sheet(summary).write_csv(&summary.basis, out),
+            Format::Xlsx => workbook::write(&self.sheets(summary), out),
+            Format::Text => self.page(summary).write_text(out),
+            Format::Markdown => self.page(summary).write_markdown(out),
+            Format::Tickets => self.ticket_ids().iter().try_for_each(|id| writeln!(out, "{id}")),
         }
+    }
+
+    /// Those that are known, and those that unknown hosts had when they were last seen.
+    fn all_rows(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().chain(self.unknown.iter().flat_map(|unknown| &unknown.last_exemptions))
     }
 
     /// The unknown hosts, then whatever else was not seen, under an empty name.
     fn all_unknown(&self, summary: &Summary) -> Vec<Unknown> {
         let of_no_host = summary.unseen.iter().filter(|unseen| unseen.host.is_none());
-        let others = of_no_host.map(|unseen| Unknown { host: String::new(), cause: unseen.cause.clone() });
+        let others = of_no_host.map(|unseen| Unknown { cause: unseen.cause.clone(), ..Unknown::default() });
         self.unknown.iter().cloned().chain(others).collect()
     }
 
@@ -205,47 +214,32 @@ impl Register {
         }
     }
 
-    /// With no room for a footer, CSV accounts for the other hosts in rows of their own.
-    fn csv(&self, summary: &Summary) -> Table {
-        let mut table = Table::new(CSV_TITLES);
-        for row in self.rows.iter().chain(self.calendar.values().map(|blackout| &blackout.row)) {
-            table.push(csv_cells(row));
-        }
-        for Unknown { host, cause } in &self.all_unknown(summary) {
-            table.push(csv_cells_of_host(host, "unknown", cause));
-        }
-        for host in &self.frozen_by_calendar {
-            table.push(csv_cells_of_host(host, "calendar", ""));
-        }
-        for host in &self.clear {
-            table.push(csv_cells_of_host(host, "clear", ""));
+    fn page(&self, summary: &Summary) -> Page {
+        let mut page = Page::default();
+        page.table(exemption_table(&self.rows));
+        page.table(self.calendar_table());
+        page.table(self.override_table());
+        page.table(unknown_table(&self.unknown));
+        page.lines(self.closing_lines(summary));
+        page.list(basis::lines(&summary.basis));
+        page
+    }
+
+    pub fn calendar_table(&self) -> Table {
+        let mut table = Table::new(["Calendar", "State", "Expires", "Hosts"]);
+        for Blackout { row, hosts } in self.calendar.values() {
+            let expires = row.expires.clone().unwrap_or_default();
+            table.push([reason_with_terms(row), row.state.name().into(), expires, hosts.to_string()]);
         }
         table
     }
 
-    fn tables(&self) -> Vec<Table> {
-        let mut exemptions = Table::new(TITLES);
-        for row in &self.rows {
-            exemptions.push(cells(row));
-        }
-        let mut unknown = Table::new(["Unknown host", "Cause"]);
-        for Unknown { host, cause } in &self.unknown {
-            unknown.push([host, cause]);
-        }
-        let mut calendar = Table::new(["Calendar", "State", "Expires", "Hosts"]);
-        for Blackout { row, hosts } in self.calendar.values() {
-            calendar.push([
-                reason_with_terms(row),
-                row.state.name().into(),
-                row.expires.clone().unwrap_or_default(),
-                hosts.to_string(),
-            ]);
-        }
-        let mut overrides = Table::new(["Overridden host", "Override"]);
+    fn override_table(&self) -> Table {
+        let mut table = Table::new(["Overridden host", "Override"]);
         for HostOverride { host, terms } in &self.overrides {
-            overrides.push([host, &terms.describe()]);
+            table.push([host, &terms.describe()]);
         }
-        [exemptions, calendar, overrides, unknown].into_iter().filter(|table| !table.is_empty()).collect()
+        table
     }
 
     fn closing_lines(&self, summary: &Summary) -> Vec<String> {

@@ -31,11 +31,10 @@ impl<T> Lockstep<T> {
         self.early.remove(wanted).map(|(_, item)| item)
     }
 
-    /// The names that nobody asked for, in their order.
-    pub fn rest(self) -> Vec<String> {
-        let mut early: Vec<(usize, String)> =
-            self.early.into_iter().map(|(name, (place, _))| (place, name)).collect();
-        early.sort();
-        early.into_iter().map(|(_, name)| name).chain(self.coming.into_iter().map(|(name, _)| name)).collect()
+    /// Those that nobody asked for, in their order.
+    pub fn rest(self) -> impl Iterator<Item = (String, T)> {
+        let mut early = Vec::from_iter(self.early);
+        early.sort_by_key(|(_, (place, _))| *place);
+        early.into_iter().map(|(name, (_, item))| (name, item)).chain(self.coming)
     }
 }

@@ -1,0 +1,50 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::exit::Exit;
+use super::options::TextOrJson;
+use super::output::{FORMAT_HELP, Holds, Output};
+use crate::fleet::chain::Verification;
+use crate::fleet::folder::Listed;
+use crate::fleet::viewpoint::Viewpoint;
+use crate::report::verification;
+use crate::sys::clock;
+
+/// Check that surveys have not been edited or removed, and print the newest one's hash
+///
+/// Each survey holds the hash of the one before it. Exits 1, and names the file, where one does not match.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  factsd verify surveys\n  factsd verify surveys --expect \"$(cat last-quarter.sha256)\""
+)]
+pub struct Verify {
+    /// Surveys, or folders of them
+    #[arg(value_name = "SURVEYS", default_value = "surveys")]
+    paths: Vec<PathBuf>,
+    /// A hash that was written down earlier, and that some survey must still have; may be repeated
+    #[arg(long, value_name = "SHA256", value_parser = sha256)]
+    expect: Vec<String>,
+    #[arg(long, value_enum, help = FORMAT_HELP)]
+    format: Option<TextOrJson>,
+    #[command(flatten)]
+    output: Output,
+}
+
+fn sha256(text: &str) -> Result<String, &'static str> {
+    let is_hash = text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_hash.then(|| text.to_lowercase()).ok_or("a SHA-256 has 64 hexadecimal digits")
+}
+
+impl Verify {
+    pub fn run(self) -> Result<Exit> {
+        let format = self.output.format(self.format)?;
+        let viewpoint = Viewpoint { now: clock::now(), as_of: None };
+        let verification = Verification::of(&Listed::some_at(&self.paths)?, &self.expect, viewpoint);
+        self.output.write(Holds::Report, |out| match format {
+            TextOrJson::Text => Ok(verification::write_text(&verification, out)?),
+            TextOrJson::Json => Ok(verification::write_json(&verification, out)?),
+        })?;
+        Ok(Exit::new(!verification.problems.is_empty(), false))
+    }
+}

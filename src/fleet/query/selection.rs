@@ -1,0 +1,33 @@
+//! `--where`: the hosts that a report is narrowed to.
+
+use super::expression::{Candidate, Query};
+use super::parse::parse;
+use crate::fleet::host::Host;
+use crate::freeze::judgement::Judgement;
+use crate::policy::settings::Policy;
+
+pub const MAY_MATCH: &str = "it may match `--where`, but what that asks about is not known";
+pub const NONE_MATCHES: &str = "no host matches `--where`";
+
+/// By default, every host.
+#[derive(Default)]
+pub struct Selection(Option<(String, Query)>);
+
+impl Selection {
+    pub fn parse(text: Option<&str>) -> anyhow::Result<Self> {
+        let Some(text) = text else { return Ok(Self::default()) };
+        Ok(Self(Some((text.into(), parse(text).map_err(anyhow::Error::msg)?))))
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        self.0.as_ref().map(|(text, _)| text.as_str())
+    }
+
+    /// None for a host that may match.
+    pub fn includes(&self, host: &Host, judgement: &Judgement, policy: &Policy) -> Option<bool> {
+        match &self.0 {
+            Some((_, query)) => query.matches(&Candidate::new(host, judgement, policy)),
+            None => Some(true),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! What `verify` found.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::json_writer::{self, VERSION};
+use crate::fleet::chain::{Problem, Verification};
+use crate::parse::text::{count, printable};
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    #[serde(flatten)]
+    verification: &'a Verification,
+}
+
+pub fn write_json(verification: &Verification, out: &mut dyn Write) -> io::Result<()> {
+    json_writer::document(out, &Document { version: VERSION, verification })
+}
+
+pub fn write_text(verification: &Verification, out: &mut dyn Write) -> io::Result<()> {
+    let Verification { surveys, problems, newest } = verification;
+    let mut lines = Vec::new();
+    for Problem { path, host, message } in problems {
+        let parts =
+            [Some(path), host.as_ref(), Some(message)].into_iter().flatten().filter(|part| !part.is_empty());
+        lines.push(format!("error: {}", parts.cloned().collect::<Vec<_>>().join(": ")));
+    }
+    let found =
+        if problems.is_empty() { "No sign of an edit".into() } else { count(problems.len(), "problem") };
+    lines.push(format!("{found} in {}.", count(surveys.len(), "survey")));
+
+    let is_newest = |path: &String| newest.as_ref().is_some_and(|newest| newest.path == *path);
+    let is_faulty = |path: &String| problems.iter().any(|problem| problem.path == *path);
+    for link in
+        surveys.iter().filter(|link| !link.is_vouched_for && !is_newest(&link.path) && !is_faulty(&link.path))
+    {
+        lines.push(format!(
+            "Not chained: no later survey holds the hash of {}, SHA-256 {}",
+            link.path, link.sha256
+        ));
+    }
+    if let Some(newest) = newest {
+        lines.push(format!("The newest is {}, SHA-256 {}", newest.path, newest.sha256));
+        lines.push(
+            "Keep that hash somewhere else, and give it to `--expect` later. Without it, whoever can write to \
+             the folder can edit the newest survey, remove it, or rewrite the whole chain."
+                .into(),
+        );
+    }
+    lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))
+}

@@ -1,0 +1,292 @@
+//! Periods, renewals, overrides and gaps, over a series of surveys.
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, column, day};
+use crate::surveyor::{clear, frozen, midnight, noon, terms, unreachable, with_text};
+
+/// These fields of each record, as one list a record.
+fn rows(records: &Value, fields: &[&str]) -> Value {
+    let row = |record: &Value| fields.iter().map(|field| record[*field].clone()).collect::<Value>();
+    records.as_array().unwrap().iter().map(row).collect()
+}
+
+#[test]
+fn without_a_journal_an_end_is_known_only_to_within_a_survey() {
+    let sandbox = Sandbox::new();
+    sandbox.survey(-28, &[clear("db")]);
+    sandbox.survey(-21, &[frozen("db", terms("CHG1", -25, -18))]);
+    sandbox.survey(-14, &[frozen("db", terms("CHG1", -25, -16))]);
+    sandbox.survey(-7, &[clear("db")]);
+    sandbox.survey(0, &[clear("db")]);
+    let history = sandbox.run("history --format json").exits(0).json();
+    assert_eq!(
+        rows(
+            &history["periods"],
+            &["ticket", "started", "ended", "ended_from", "ended_after", "days", "days_late", "extensions"]
+        ),
+        json!([["CHG1", noon(-25), midnight(-7), "survey", midnight(-14), 17, 9, 1]])
+    );
+    assert_eq!(column(&history["counts"], "exemptions"), ["0", "1", "1", "0", "0"]);
+    assert_eq!(history["time_to_lift"]["late"], 1);
+    sandbox
+        .run("history")
+        .on_stdout(&format!("by {}", day(-7)))
+        .on_stdout("up to 9")
+        .on_stdout("only to within a survey");
+}
+
+#[test]
+fn a_journal_gives_exact_times_and_the_freezes_that_no_survey_saw() {
+    let sandbox = Sandbox::new();
+    let log = |host: crate::surveyor::Host| {
+        host.logged(-13, "freeze", "CHG1", json!({"owner": "net", "expires": day(-12)}))
+            .logged(-10, "thaw", "CHG1", json!({}))
+            .logged(-9, "override", "INC9", json!({"reason": "hotfix", "expires": noon(-8)}))
+    };
+    sandbox.survey(-14, &[clear("db")]);
+    sandbox.survey(-7, &[log(clear("db"))]);
+    let renewed = log(frozen("db", terms("CHG3", -2, 20)))
+        .logged(-2, "freeze", "CHG2", json!({"expires": day(5)}))
+        .logged(-1, "renew", "CHG3", json!({"replaces": "CHG2", "expires": day(20)}));
+    sandbox.survey(0, &[renewed]);
+    let history = sandbox.json("history");
+    assert_eq!(
+        rows(
+            &history["periods"],
+            &["ticket", "state", "started", "ended", "ended_from", "days_late", "renews"]
+        ),
+        json!([
+            ["CHG1", "lifted", noon(-13), noon(-10), "journal", 2, null],
+            ["CHG2", "renewed", noon(-2), noon(-1), "journal", null, null],
+            ["CHG3", "active", noon(-1), null, null, null, "CHG2"],
+        ])
+    );
+    assert_eq!(
+        rows(&history["overrides"], &["ticket", "started", "ended"]),
+        json!([["INC9", noon(-9), noon(-8)]])
+    );
+
+    // What happened after the last survey of a quarter is in the next one's journal.
+    let earlier = sandbox.json(&format!("history --since {} --until {}", day(-9), day(-2)));
+    assert_eq!(rows(&earlier["periods"], &["ticket", "ended"]), json!([["CHG2", null]]));
+}
+
+#[test]
+fn real_commands_leave_a_journal_that_gives_each_period() {
+    let sandbox = Sandbox::new();
+    for line in [
+        "freeze facts --ticket CHG1 --reason a --for 9d",
+        "thaw facts",
+        "freeze facts --ticket CHG1 --reason a --for 9d",
+        "freeze facts --ticket CHG2 --reason b --for 9d",
+        "freeze facts --ticket CHG3 --replaces CHG1 --for 19d",
+    ] {
+        sandbox.run(line).exits(0);
+    }
+    let mut host = with_text("db", &sandbox.read("facts/exception.fact"));
+    for line in sandbox.read("facts/.factsd/journal.jsonl").lines() {
+        host = host.logged(0, "", "", serde_json::from_str(line).unwrap());
+    }
+    sandbox.survey(0, &[host]);
+    let mut periods = rows(&sandbox.json("history")["periods"], &["ticket", "started_from", "ended_from"]);
+    periods.as_array_mut().unwrap().sort_by_key(ToString::to_string);
+    assert_eq!(
+        periods,
+        json!([
+            ["CHG1", "journal", "journal"],
+            ["CHG1", "journal", "journal"],
+            ["CHG2", "journal", null],
+            ["CHG3", "journal", null]
+        ])
+    );
+}
+
+#[test]
+fn what_is_out_of_sight_is_a_gap_and_never_a_lifted_freeze() {
+    let sandbox = Sandbox::new();
+    let freeze = |host| frozen(host, terms("CHG1", -40, -20));
+    sandbox.survey(
+        -35,
+        &[freeze("down"), freeze("broken"), freeze("removed"), clear("retired"), freeze("skipped")],
+    );
+    let others = [unreachable("down"), with_text("broken", "{,}")];
+    sandbox.survey_part(-34, &others, &["removed", "retired", "skipped"]);
+    sandbox.survey(-28, &[others[0].clone(), others[1].clone(), freeze("skipped")]);
+    sandbox.survey(-7, &[others[0].clone(), freeze("broken"), freeze("skipped")]);
+    let history = sandbox.run("history --format json").exits(3).json();
+    assert_eq!(
+        rows(&history["periods"], &["host", "state", "ended"]),
+        json!([
+            ["broken", "expired", null],
+            ["down", "unknown", null],
+            ["removed", "unknown", null],
+            ["skipped", "expired", null]
+        ])
+    );
+    assert_eq!(
+        rows(&history["gaps"], &["kind", "host", "from", "to", "tickets"]),
+        json!([
+            ["no-survey", null, midnight(-28), midnight(-7), []],
+            ["removed", "removed", midnight(-35), null, ["CHG1"]],
+            ["not-seen", "broken", midnight(-35), midnight(-7), ["CHG1"]],
+            ["not-seen", "down", midnight(-35), null, ["CHG1"]],
+        ])
+    );
+}
+
+#[test]
+fn a_thaw_that_moves_another_freeze_ends_only_its_own() {
+    let sandbox = Sandbox::new();
+    let both = json!({"change_control": terms("CHG1", -9, 9), "other_freezes": [terms("CHG2", -8, 9)]});
+    let listed = json!({"factsd_freezes": [{"ticket": "CHG3", "reason": "launch", "expires": day(9)}]});
+    sandbox.survey(-7, &[with_text("db", &both.to_string()).with_variables(listed)]);
+    sandbox.survey(0, &[frozen("db", terms("CHG2", -8, 9))]);
+    assert_eq!(
+        rows(&sandbox.json("history")["periods"], &["ticket", "source", "state", "renews"]),
+        json!([
+            ["CHG1", "host", "lifted", null],
+            ["CHG2", "host", "active", null],
+            ["CHG3", "inventory", "lifted", null]
+        ])
+    );
+    let changes = sandbox.json("diff surveys");
+    assert_eq!(
+        rows(&changes["changes"], &["change", "owner"]),
+        json!([["freeze-lifted", "storage"], ["freeze-lifted", null]])
+    );
+}
+
+/// Three tickets of some forty days each. A survey sees the host clear between each two.
+fn under_three_tickets(pause: i64) -> Sandbox {
+    let sandbox = Sandbox::new();
+    for offset in (-126..=0).step_by(7) {
+        let host = match offset {
+            -126 | -84 | -42 => clear("db"),
+            ..-84 => frozen("db", terms("CHG1", -125, -80)),
+            ..-42 if offset > -84 + pause => frozen("db", terms("CHG2", -84 + pause, -40)),
+            ..0 if offset <= -42 + pause => clear("db"),
+            _ => frozen("db", terms("CHG3", -42 + pause, 10)),
+        };
+        sandbox.survey(offset, &[host]);
+    }
+    sandbox
+}
+
+#[test]
+fn freezes_that_follow_closely_are_one_run() {
+    let sandbox = under_three_tickets(2);
+    assert_eq!(
+        rows(&sandbox.json("history")["periods"], &["ticket", "renews"]),
+        json!([["CHG1", null], ["CHG2", "CHG1"], ["CHG3", "CHG2"]])
+    );
+    assert_eq!(sandbox.rules("audit surveys"), ["renewed-freeze"]);
+    sandbox.run("audit surveys").on_stdout("a run of 3 freezes (CHG1, CHG2, CHG3) that has lasted 12");
+    assert_eq!(sandbox.policy("renewal_gap: 1d").rules("audit surveys"), [""; 0]);
+    assert_eq!(sandbox.policy("max_age: 130d").rules("audit surveys"), [""; 0]);
+}
+
+#[test]
+fn a_pause_longer_than_the_gap_starts_a_new_run() {
+    let sandbox = under_three_tickets(9);
+    assert_eq!(column(&sandbox.json("history")["periods"], "renews"), ["null"; 3]);
+    assert_eq!(sandbox.rules("audit surveys"), [""; 0]);
+}
+
+#[test]
+fn a_freeze_that_an_edit_removed_long_ago_is_not_taken_to_have_lasted() {
+    let sandbox = Sandbox::new();
+    let host = frozen("db", terms("CHG2", -3, 9)).logged(-200, "freeze", "CHG1", json!({})).logged(
+        -3,
+        "freeze",
+        "CHG2",
+        json!({}),
+    );
+    sandbox.survey(0, &[host]);
+    assert_eq!(sandbox.rules("audit surveys"), [""; 0]);
+}
+
+#[test]
+fn where_narrows_every_report_and_keeps_what_may_match() {
+    let sandbox = Sandbox::new();
+    let mut net = terms("chg-0002", -9, -1);
+    net["owner"] = "Net".into();
+    let later = [
+        frozen("a", terms("CHG1", -5, 9)).in_group("pci"),
+        frozen("b", net),
+        unreachable("c"),
+        clear("d").in_group("pci"),
+    ];
+    sandbox.survey(-7, &[clear("a").in_group("pci"), clear("b"), clear("c"), clear("d").in_group("pci")]);
+    sandbox.survey(0, &later);
+
+    let mut wrong = Vec::new();
+    for (query, exempt, unknown) in [
+        ("@group:pci", "a", ""),
+        ("@owner:net", "b", "c"),
+        ("@state:expired", "b", "c"),
+        ("@ticket:CHG0000002", "b", "c"),
+        ("@ticket:CHG1*", "a", "c"),
+    ] {
+        let register = sandbox.json(&format!("exemptions surveys --where {query}"));
+        let history = sandbox.json(&format!("history --where {query}"));
+        let diff = sandbox.json(&format!("diff surveys --where {query}"));
+        let started =
+            diff["changes"].as_array().unwrap().iter().filter(|change| change["change"] == "freeze-started");
+        let found = [
+            (column(&register["exemptions"], "host").concat(), column(&register["unknown"], "host").concat()),
+            (column(&history["periods"], "host").concat(), column(&history["gaps"], "host").concat()),
+            (column(&started.cloned().collect(), "host").concat(), column(&diff["unknown"], "host").concat()),
+        ];
+        if found.iter().any(|found| *found != (exempt.into(), unknown.into())) {
+            wrong.push((query, found));
+        }
+    }
+    assert_eq!(wrong, []);
+    assert_eq!(sandbox.rules("audit surveys --where @group:pci"), [""; 0]);
+    for command in ["audit surveys", "exemptions surveys", "history", "diff surveys"] {
+        sandbox.run(&format!("{command} --where @group:pic")).exits(3).on_stdout("no host matches `--where`");
+    }
+    sandbox.run("query @state:exipred surveys").exits(2).on_stderr("`expired`");
+    assert_eq!(
+        sandbox.run("query @owner:* surveys --show @ticket --format csv").stdout,
+        "host,'@ticket\na,CHG1\nb,chg-0002\n"
+    );
+}
+
+#[test]
+fn diff_of_a_folder_leads_with_freezes_and_tells_each_change_once() {
+    let sandbox = Sandbox::new();
+    let mut reworded = terms("CHG2", -9, 20);
+    reworded["reason"] = "another".into();
+    sandbox.survey(-14, &[clear("a"), clear("b"), clear("c")]);
+    sandbox.run("diff surveys").exits(2).on_stderr("only one survey");
+    sandbox.survey(-7, &[clear("a"), clear("b"), frozen("c", terms("CHG2", -9, 9))]);
+    sandbox.survey(
+        0,
+        &[
+            with_text("a", r#"{"change_control": {"frozen": false}, "x": 1}"#),
+            frozen("b", terms("CHG1", -1, 9)),
+            frozen("c", reworded),
+        ],
+    );
+    assert_eq!(
+        rows(&sandbox.json("diff surveys")["changes"], &["host", "change", "key"]),
+        json!([
+            ["b", "freeze-started", "exception.change_control.frozen"],
+            ["c", "freeze-extended", "exception.change_control.frozen"],
+            ["a", "content-changed", "exception.x"],
+            ["c", "content-changed", "exception.change_control.reason"],
+        ])
+    );
+}
+
+#[test]
+fn the_stored_surveys_have_a_history() {
+    let history = |sample: &str| {
+        let line = format!("$FACTSD history $FORMATS/{sample} --until 2026-12-25 --format json");
+        column(&Sandbox::new().shell(&line).json()["periods"], "ticket")
+    };
+    assert_eq!(history("survey-1.jsonl"), ["CHG0004417", "F1"]);
+    assert_eq!(history("survey-2.jsonl"), ["CHG0004400", "CHG0004417", "CHG0004700", "CHG0004600"]);
+}
