@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import history
 import host
 import measure
 import plays
@@ -19,6 +20,7 @@ BENCHMARKS: dict[str, Callable[[Path], None]] = {
     "survey": plays.survey,
     "enforce": plays.enforce,
     "fleet": fleet.audit,
+    "history": history.growth,
     "scale": fleet.scale,
 }
 
@@ -26,7 +28,7 @@ if __name__ == "__main__":
     os.umask(0o022)
     for name in sys.argv[1:] or BENCHMARKS:
         # Gigabytes do not stay in every machine's page cache, and the disk is not what is measured.
-        place = "/dev/shm" if name == "fleet" else None
+        place = "/dev/shm" if name in ("fleet", "history") else None
         with tempfile.TemporaryDirectory(prefix="factsd-bench-", dir=place) as work:
             os.chmod(work, 0o755)
             os.chdir(work)

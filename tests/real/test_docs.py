@@ -28,6 +28,7 @@ def test_every_command_that_the_manual_shows_works(newest, work):
     write(work / "facter.d/site.yaml", "site: {rack: 4}")
     write(work / "sysinspect/traits/site.cfg", "site.rack: 4")
     shutil.copy(ROOT / "tests/formats/survey-1.jsonl", work / "last-week.jsonl")
+    shutil.copytree(ROOT / "tests/formats/chain-2", work / "surveys")
     (work / "bin").mkdir()
     (work / "bin/factsd").symlink_to(FACTSD)
     environment = {**newest.env, "PATH": f"{work}/bin:{newest.env['PATH']}"}
@@ -35,7 +36,7 @@ def test_every_command_that_the_manual_shows_works(newest, work):
     lines = [line for block in blocks("sh") for line in block.splitlines()]
     for line in lines:
         done = run("sh", "-c", line, cwd=work, env=environment)
-        may_find_fault = re.match("factsd (audit|lint|exemptions|guard|survey|diff)", line)
+        may_find_fault = re.match("factsd (audit|lint|exemptions|guard|survey|diff|history)", line)
         assert done.returncode in ((0, 1, 3) if may_find_fault else (0,)), (line, done.stderr)
         assert done.stdout or " -o " in line, line
     assert len(lines) > 20 and (work / "hosts").read_text() == "web01\n"
@@ -64,7 +65,7 @@ def test_every_link_leads_somewhere():
 
 def test_every_help_has_an_example():
     commands = re.findall(r"^  (\w+)  ", factsd("--help").stdout.split("Options:")[0], re.M)
-    assert len(commands) == 17
+    assert len(commands) == 19
     for command in set(commands) - {"help"}:
         assert f"\n  factsd {command}" in factsd(command, "--help").stdout, command
 

@@ -6,7 +6,8 @@ import os
 
 import pytest
 from pretend import day
-from programs import ROOT, factsd, factsd_json, program, run, write
+from private_root import PrivateRoot
+from programs import FACTSD, ROOT, factsd, factsd_json, needs_root, program, run, write
 
 ENVIRONMENT = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "TZ": "UTC", "HOME": "/nonexistent"}
 
@@ -206,3 +207,16 @@ def test_one_register_holds_three_dialects(newest, work):
         ("S1", "expired"),
     ]
     assert factsd("query", "patch.frozen:true", "surveys", cwd=work).stdout == "sysinspect\n"
+
+
+@needs_root
+def test_a_freeze_that_puppet_has_copied_to_its_pluginfactdest_is_read(newest, work):
+    write(work / "factsd", FACTSD.read_bytes(), 0o755)
+    root = PrivateRoot(newest)
+    try:
+        for directory in ("/opt/puppetlabs/puppet/cache/facts.d", "/var/cache/puppet/facts.d"):
+            root.succeeds(f"mkdir -p {directory}; echo frozen=true >{directory}/site.txt")
+            assert root.run(f"{work}/factsd guard --dialect facter").returncode == 1, directory
+            root.succeeds(f"rm {directory}/site.txt; {work}/factsd guard --dialect facter")
+    finally:
+        root.close()

@@ -184,3 +184,28 @@ def test_the_fact_cache_and_tree_of_each_version_are_read(ansible, work):
         assert [(row["host"], row["state"]) for row in register["exemptions"]] == [("a", "expired")]
         assert [unknown["host"] for unknown in register["unknown"]] == ["b", "c"]
         assert "unowned-file" in report(ansible, "audit", *source)["summary"]["not_checked"]
+
+
+def test_a_cache_with_no_prefix_is_read_and_an_inventory_cache_in_it_is_no_host(ansible, work):
+    write(work / "a/exception.fact", freeze("CHG1", 9))
+    plugin = """from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable
+DOCUMENTATION = "{name: cached, extends_documentation_fragment: [inventory_cache]}"
+class InventoryModule(BaseInventoryPlugin, Cacheable):
+    NAME = "cached"
+    def parse(self, inventory, loader, path, cache=True):
+        super().parse(inventory, loader, path)
+        self._read_config_data(path)
+        self._cache[self.get_cache_key(path)] = {"hosts": ["x"]}
+"""
+    write(work / "plugins/cached.py", plugin)
+    write(work / "cached.yml", "{plugin: cached, cache: true}")
+    settings = "fact_caching = jsonfile\nfact_caching_connection = cache\ninventory_plugins = plugins\n"
+    write(work / "ansible.cfg", f"[defaults]\n{settings}")
+    arguments = json.dumps({"gather_subset": LOCAL_ONLY, "fact_path": "{{ factsd_fact_path }}"})
+    ansible.run(
+        "ansible", "a", "-i", inventory(ansible, "a"), "-i", "cached.yml", "-m", "setup", "-a", arguments
+    )
+    assert len(list((work / "cache").iterdir())) == 2
+
+    register = report(ansible, "exemptions", "--from", "cache")
+    assert ([row["host"] for row in register["exemptions"]], register["unknown"]) == (["a"], [])
