@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 
 use super::exit::Exit;
 use super::options::Narrowing;
-use super::output::{FORMAT_HELP, Holds, Output};
+use super::output::{FORMAT_HELP, Holds, Output, warn};
 use super::sources::Sources;
 use crate::fleet::diff::Comparison;
 use crate::fleet::source::{Source, must_exist};
@@ -65,6 +65,11 @@ impl Diff {
         let Source::Folder(folder) = Source::open(&self.old, None, self.sources.judging.viewpoint())? else {
             bail!("{path} is no folder of surveys, so name a second source to compare it with");
         };
+        if folder.earlier.last().into_iter().chain([&folder.newest]).any(|survey| survey.header.limited) {
+            warn([
+                "one of the last two surveys covers only part of its inventory; name two that have the same hosts",
+            ]);
+        }
         let before = folder.without_newest().with_context(|| format!("{path} holds only one survey"))?;
         self.sources.fleet_of(vec![Source::Folder(before)])
     }

@@ -8,9 +8,9 @@ use super::output::{FORMAT_HELP, Holds, Output, warn};
 use super::owner_pages;
 use super::sources::{SOURCE_HELP, Sources};
 use crate::audit::host::{Audit, Depth};
-use crate::parse::text::brief;
 use crate::policy::rule_name::Severity;
 use crate::report::register::{Format, Register};
+use crate::report::ticket_ids;
 
 /// List who is exempt from change: since when, until when and under which ticket
 ///
@@ -61,11 +61,7 @@ impl Exemptions {
         summary.basis = opened.basis(&selection);
 
         if format == Format::Tickets {
-            warn(
-                register
-                    .tickets_without_id()
-                    .map(|ticket| format!("`{}` holds no id, and is left out", brief(ticket))),
-            );
+            warn(ticket_ids::warnings(register.tickets()));
         }
         let holds = if format == Format::Xlsx { Holds::Workbook } else { Holds::Report };
         match self.by {

@@ -9,10 +9,12 @@ use crate::fleet::basis::{Basis, Input};
 use crate::fleet::folder::Listed;
 use crate::fleet::history::Chronicle;
 use crate::fleet::history::gaps::{Gap, GapKind};
+use crate::fleet::survey::Survey;
 use crate::fleet::viewpoint::Viewpoint;
 use crate::parse::date::Moment;
 use crate::parse::text::count;
 use crate::report::history::{self, Format};
+use crate::report::ticket_ids;
 use crate::sys::clock;
 
 /// List every period of exemption that a series of surveys shows, with the overrides and the gaps
@@ -85,9 +87,13 @@ impl History {
             warnings,
             ..Basis::of(&policies, until)
         };
+        basis.warnings.extend(Survey::note_on_format(listed.surveys.iter()));
         exports.add_to(&mut basis);
         let holds = if format == Format::Xlsx { Holds::Workbook } else { Holds::Report };
         self.output.write(holds, |out| Ok(history::write(&history, &basis, format, out)?))?;
+        if format == Format::Tickets {
+            warn(ticket_ids::warnings(history.tickets()));
+        }
         if format == Format::Csv && !history.gaps.is_empty() {
             warn([format!(
                 "the history has {}, which only the other formats list",

@@ -244,6 +244,13 @@ impl TicketFiles {
 }
 
 impl Exports {
+    pub fn warn_if_past(&mut self, viewpoint: Viewpoint) {
+        if self.tickets.is_some() && viewpoint.as_of.is_some_and(|as_of| as_of.end() < viewpoint.now) {
+            let warning = "tickets count as the export has them, so one that was closed after `--as-of` makes its freeze stale";
+            warn([warning]);
+            self.warnings.push(warning.into());
+        }
+    }
     pub fn add_to(&self, basis: &mut Basis) {
         basis.sources.splice(..0, self.inputs.iter().cloned());
         basis.warnings.extend_from_slice(&self.warnings);

@@ -51,6 +51,10 @@ impl Output {
         match given.or_else(|| F::from_str(name, false).ok()) {
             Some(format) => Ok(format),
             None if name == "xlsx" => bail!("only `exemptions` and `history` write .xlsx"),
+            None if ["html", "json", "csv", "sarif"].contains(&name) => {
+                warn([format!("this command has no format `{name}`, so it writes text")]);
+                Ok(F::default())
+            }
             None => Ok(F::default()),
         }
     }

@@ -48,7 +48,8 @@ impl Sources {
         let is_this_host = paths.is_empty() && self.from.is_none();
         let policies =
             if is_this_host { self.judging.policy.load_on_host()? } else { self.judging.policy.load()? };
-        let exports = self.tickets.load(&policies)?;
+        let mut exports = self.tickets.load(&policies)?;
+        exports.warn_if_past(self.judging.viewpoint());
         let fleet = self.fleet(paths)?;
         warn(fleet.warnings());
         Ok(Opened { fleet, policies, exports })
@@ -99,6 +100,7 @@ impl Opened {
             warnings: self.fleet.warnings(),
             ..Basis::of(&self.policies, self.occasion().now)
         };
+        basis.warnings.extend(self.fleet.note_on_format());
         self.exports.add_to(&mut basis);
         basis
     }

@@ -45,6 +45,6 @@ impl Verify {
             TextOrJson::Text => Ok(verification::write_text(&verification, out)?),
             TextOrJson::Json => Ok(verification::write_json(&verification, out)?),
         })?;
-        Ok(Exit::new(!verification.problems.is_empty(), false))
+        Ok(Exit::new(!verification.problems.is_empty(), verification.has_unchained_before(&self.expect)))
     }
 }

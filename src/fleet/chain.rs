@@ -76,6 +76,12 @@ impl Verification {
         verification
     }
 
+    /// Whether a survey is older than an expected one, and may have been slipped in since.
+    pub fn has_unchained_before(&self, expected: &[String]) -> bool {
+        let covered = self.surveys.iter().rposition(|link| expected.contains(&link.sha256)).unwrap_or(0);
+        self.surveys[..covered].iter().any(|link| !link.is_vouched_for)
+    }
+
     fn has(&self, sha256: &str) -> bool {
         self.surveys.iter().any(|link| link.sha256 == sha256)
     }

@@ -111,6 +111,9 @@ impl Folder {
 
     /// The folder as it was before its newest survey.
     pub fn without_newest(mut self) -> Option<Self> {
+        // A copy of the newest would show no change.
+        let (started, hosts) = (self.newest.header.started, self.newest.header.hosts);
+        self.earlier.retain(|survey| (survey.header.started, survey.header.hosts) != (started, hosts));
         let newest = self.earlier.pop()?;
         Some(Self { newest, earlier: self.earlier, warnings: Vec::new() })
     }

@@ -158,6 +158,11 @@ impl Survey {
         Ok(Self { path: path.into(), header, index: OnceLock::new() })
     }
 
+    pub fn note_on_format<'a>(mut surveys: impl Iterator<Item = &'a Self>) -> Option<String> {
+        let note = "a survey of format 1 does not record the freezes in the inventory's variables";
+        surveys.any(|survey| survey.header.factsd_survey == 1).then(|| note.into())
+    }
+
     /// Fails for a line that starts another survey. Which of a host's two records counted would be chance.
     pub(super) fn refuse_second_header(&self, line: &[u8]) -> Result<()> {
         if memchr::memmem::find(line, b"\"factsd_survey\"").is_some() {

@@ -90,6 +90,12 @@ impl Fleet {
         folders.flat_map(|folder| folder.warnings.clone()).collect()
     }
 
+    /// What its sources cannot show, unless an inventory is given.
+    pub fn note_on_format(&self) -> Option<String> {
+        Survey::note_on_format(self.sources.iter().filter_map(Source::survey))
+            .filter(|_| self.inventory.is_none())
+    }
+
     /// For each folder that has no survey of the time that is asked about.
     pub fn too_late(&self) -> impl Iterator<Item = String> {
         let earliest = self.sources.iter().filter_map(Source::folder).map(|folder| &folder.newest);

@@ -41,6 +41,8 @@ pub struct Entry {
     pub owner: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expires: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub starts: Option<String>,
 }
 
 impl Entry {
@@ -56,6 +58,7 @@ impl Entry {
             reason: None,
             owner: None,
             expires: None,
+            starts: None,
         }
     }
 

@@ -87,6 +87,7 @@ impl Freeze {
             owner.as_deref(),
             expires.as_deref(),
         );
+        entry.starts = slot.text(Field::Starts).filter(|starts| starts.len() < 100);
         entry.replaces = self.replaces.clone().filter(|_| event == Event::Renew);
 
         file.lift(&replaced.into_iter().filter(|old| *old != index).collect::<Vec<_>>());

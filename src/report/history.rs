@@ -9,13 +9,13 @@ use super::json_writer::{self, VERSION};
 use super::page::Page;
 use super::sheet::{Cell, Column, Sheet};
 use super::table::Table;
-use super::{basis, workbook};
+use super::{basis, ticket_ids, workbook};
 use crate::fleet::basis::Basis;
 use crate::fleet::history::History;
 use crate::fleet::history::figures::{Counts, TimeToLift};
 use crate::fleet::history::gaps::Gap;
 use crate::fleet::history::overrides::OverridePeriod;
-use crate::fleet::history::period::{Outcome, Period, Witness};
+use crate::fleet::history::period::{Period, Witness};
 use crate::parse::text::count;
 use crate::parse::time;
 
@@ -30,6 +30,8 @@ pub enum Format {
     #[value(alias = "md")]
     Markdown,
     Xlsx,
+    /// The ids of the tickets, one a line
+    Tickets,
 }
 
 #[derive(Serialize)]
@@ -52,6 +54,8 @@ const PERIODS: &[Column<Period>] = &[
     ("expires", |period| Cell::moment(period.expires.as_ref())),
     ("days", |period| Cell::Number(period.days)),
     ("days_late", |period| Cell::number(period.days_late)),
+    ("days_late_at_least", |period| Cell::number(period.days_late_at_least)),
+    ("days_lapsed", |period| Cell::Number(period.days_lapsed)),
     ("extensions", |period| Cell::number(Some(period.extensions))),
     ("started_from", |period| Cell::of(<&str>::from(period.started_from))),
     ("started_after", |period| Cell::time(period.started_after)),
@@ -102,6 +106,7 @@ pub fn write(history: &History, basis: &Basis, format: Format, out: &mut dyn Wri
         Format::Text => page(history, basis).write_text(out),
         Format::Markdown => page(history, basis).write_markdown(out),
         Format::Json => json_writer::document(out, &Document { version: VERSION, history, judged_by: basis }),
+        Format::Tickets => ticket_ids::write(history.tickets(), out),
         Format::Csv => periods().write_csv(basis, out),
         Format::Xlsx => {
             let sheets = [
@@ -147,16 +152,11 @@ pub fn period_table<'a>(periods: impl IntoIterator<Item = &'a Period>) -> Table 
     ]);
     for period in periods {
         let text = |text: &Option<String>| text.clone().unwrap_or_default();
-        let late =
-            if period.is_surely_late() && period.ended_after.is_none() && period.state != Outcome::Unknown {
-                ""
-            } else {
-                "up to "
-            };
+        let ticket_state = period.ticket_state.map(|state| format!(" ({state})")).unwrap_or_default();
         table.push([
             period.host.clone(),
             period.state.name().into(),
-            text(&period.ticket),
+            text(&period.ticket) + &ticket_state,
             text(&period.renews),
             text(&period.owner),
             witnessed(period.started, period.started_from),
@@ -166,11 +166,24 @@ pub fn period_table<'a>(periods: impl IntoIterator<Item = &'a Period>) -> Table 
                 .map(|(ended, from)| witnessed(ended, from))
                 .unwrap_or_default(),
             period.days.to_string(),
-            period.days_late.map(|days| format!("{late}{days}")).unwrap_or_default(),
+            lateness(period),
             text(&period.reason),
         ]);
     }
     table
+}
+
+fn lateness(period: &Period) -> String {
+    let mut parts = Vec::new();
+    match period.days_late_at_least.zip(period.days_late) {
+        Some((least, most)) if least < most => parts.push(format!("{least} to {most}")),
+        Some((_, days)) => parts.push(days.to_string()),
+        None => {}
+    }
+    if period.days_lapsed > 0 {
+        parts.push(format!("{} before an extension", period.days_lapsed));
+    }
+    parts.join("; ")
 }
 
 fn witnessed(instant: Timestamp, from: Witness) -> String {
@@ -245,14 +258,20 @@ pub fn summary(history: &History) -> Vec<String> {
         count(history.gaps.len(), "gap"),
         count(history.counts.len(), "survey"),
     )];
+    let has_inexact_end = history.periods.iter().any(|period| period.ended_after.is_some());
+    let up_to = if has_inexact_end { "up to " } else { "" };
     if let Some(days) = median_days {
-        lines.push(format!("{ended} ended, after a median of {}.", count(days, "day")));
+        lines.push(format!("{ended} ended, after a median of {up_to}{}.", count(days, "day")));
     }
     if let (Some(median), Some(most)) = (median_days_late, most_days_late) {
+        let median = count(median, "day");
         lines.push(format!(
-            "{late} ended after their expiry, by a median of {} and at most {most}.",
-            count(median, "day")
+            "{late} ended after their expiry, by a median of {up_to}{median} and at most {most}."
         ));
+    }
+    let lapsed = history.periods.iter().filter(|period| period.days_lapsed > 0).count();
+    if lapsed > 0 {
+        lines.push(format!("{lapsed} had expired before they were extended."));
     }
     if perhaps_late > 0 {
         lines.push(format!("{perhaps_late} may have ended late, between two surveys."));

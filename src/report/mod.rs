@@ -25,5 +25,6 @@ mod sheet;
 pub mod skipped;
 pub mod table;
 pub mod text;
+pub mod ticket_ids;
 pub mod verification;
 mod workbook;

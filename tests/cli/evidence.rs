@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::sandbox::{Sandbox, column};
+use crate::sandbox::{Sandbox, column, day};
 use crate::surveyor::{clear, frozen, sha256, terms, unreachable, with_text};
 
 fn three_weeks() -> (Sandbox, [String; 3]) {
@@ -74,6 +74,9 @@ fn the_newest_survey_is_proved_only_by_a_hash_that_was_kept() {
     let as_written = sandbox.read(&newest);
     let expect = format!("verify --expect {}", sha256(&as_written));
     sandbox.run(&expect).exits(0);
+    sandbox.write("surveys/slipped-in.jsonl", as_written.replace(&day(0), &day(-3)));
+    sandbox.run(&expect).exits(3).on_stdout("Not chained");
+    sandbox.shell("rm surveys/slipped-in.jsonl");
 
     sandbox.write(&newest, as_written.replace("migration", "something"));
     sandbox.run("verify").exits(1).on_stdout("db: exception.fact was edited");

@@ -32,7 +32,7 @@ fn without_a_journal_an_end_is_known_only_to_within_a_survey() {
     sandbox
         .run("history")
         .on_stdout(&format!("by {}", day(-7)))
-        .on_stdout("up to 9")
+        .on_stdout("2 to 9")
         .on_stdout("only to within a survey");
 }
 
@@ -278,6 +278,60 @@ fn diff_of_a_folder_leads_with_freezes_and_tells_each_change_once() {
             ["a", "content-changed", "exception.x"],
             ["c", "content-changed", "exception.change_control.reason"],
         ])
+    );
+}
+
+#[test]
+fn a_freeze_counts_only_from_its_starts_and_keeps_the_time_before_it_was_put_off() {
+    let sandbox = Sandbox::new();
+    let from = |starts: i64| {
+        let mut terms = terms("CHG1", -20, 60);
+        terms["starts"] = day(starts).into();
+        terms
+    };
+    let cancelled = clear("c").logged(-12, "freeze", "CHG1", json!({"starts": day(5)})).logged(
+        -9,
+        "thaw",
+        "CHG1",
+        json!({}),
+    );
+    sandbox.survey(-14, &[frozen("a", terms("CHG1", -20, 60)), frozen("b", from(5)), clear("c")]);
+    sandbox.survey(-7, &[frozen("a", from(5)), clear("b"), cancelled]);
+    assert_eq!(
+        rows(&sandbox.json("history")["periods"], &["host", "started", "ended"]),
+        json!([["a", noon(-20), midnight(-7)]])
+    );
+}
+
+#[test]
+fn the_time_between_an_expiry_and_its_extension_is_not_forgotten() {
+    let sandbox = Sandbox::new();
+    sandbox.survey(-7, &[frozen("db", terms("CHG1", -40, -30))]);
+    sandbox.survey(
+        0,
+        &[frozen("db", terms("CHG1", -40, 9)).logged(-4, "extend", "CHG1", json!({"expires": day(9)}))],
+    );
+    assert_eq!(rows(&sandbox.json("history")["periods"], &["extensions", "days_lapsed"]), json!([[1, 26]]));
+    sandbox.run("history").on_stdout("1 had expired before they were extended");
+}
+
+#[test]
+fn what_only_a_later_survey_or_a_journal_shows_is_found() {
+    let sandbox = Sandbox::new();
+    let brief = clear("b").logged(-6, "freeze", "CHG2", json!({"owner": "net"})).logged(
+        -5,
+        "thaw",
+        "CHG2",
+        json!({}),
+    );
+    sandbox.survey(-14, &[clear("a"), clear("b"), clear("away")]);
+    sandbox.survey(-7, &[clear("a"), clear("b")]);
+    sandbox.survey(0, &[frozen("a", terms("CHG1", -6, 9)), brief, clear("away")]);
+    assert_eq!(sandbox.run(&format!("history --until {} --format tickets", day(-6))).stdout, "CHG1\nCHG2\n");
+    assert_eq!(column(&sandbox.json("history --where @owner:net")["periods"], "ticket"), ["CHG2"]);
+    assert_eq!(
+        rows(&sandbox.json("history")["gaps"], &["host", "from", "to"]),
+        json!([["away", midnight(-14), midnight(0)]])
     );
 }
 

@@ -80,7 +80,11 @@ fn only_the_last_page_says_whether_more_follow() {
     let page = |is_last: bool| json!({"issues": [], "isLast": is_last}).to_string();
     let sandbox = frozen_under("OPS-1");
     sandbox.write("t", page(false) + &page(true)).run("audit facts --tickets t").omits("is partial");
-    for export in [r#"{"issues": [], "startAt": 0, "total": 70}"#, r#"{"result": [{}]}"#] {
+    for export in [
+        r#"{"issues": [], "startAt": 0, "total": 70}"#,
+        r#"{"result": [{}]}"#,
+        "id,state,title\nA-1,Open,\"a\nOPS-1,Closed,b\n",
+    ] {
         sandbox.write("t", export).run("audit facts --tickets t").on_stderr("is partial");
     }
 }

@@ -51,13 +51,15 @@ impl Export<'_> {
         let Some(header) = rows.by_ref().take(MOST_TITLE_ROWS).find_map(|row| Header::of(&row, words)) else {
             return false;
         };
-        let mut count = 0;
+        let (mut count, mut is_unclosed) = (0, false);
         for row in rows {
             let cells = header.cells(&row);
             if !cells.id.contains(char::is_alphanumeric) {
                 continue;
             }
             count += 1;
+            is_unclosed =
+                row.last().is_some_and(|(_, last)| last.ends_with('\n') && last.trim_end().contains('\n'));
             if overflow == Overflow::MovesCells && header.may_have_moved_the_state(&row) {
                 let label = Some("in a row with more cells than titles".into());
                 self.tickets
@@ -65,6 +67,9 @@ impl Export<'_> {
             } else {
                 self.add(cells);
             }
+        }
+        if is_unclosed && overflow == Overflow::MovesCells {
+            self.partial = Some("a quote is not closed, and takes in the rows after it".into());
         }
         if count == ROWS_OF_A_CUT_EXPORT {
             self.partial = Some("it has exactly 10,000 rows, where ServiceNow cuts an export".into());

@@ -11,7 +11,7 @@ use super::overrides::OverridePeriod;
 use super::period::{Outcome, Period};
 use super::timeline::Timeline;
 use crate::fleet::look::Look;
-use crate::fleet::query::selection::MAY_MATCH;
+use crate::fleet::query::selection::{Lifted, MAY_MATCH};
 use crate::fleet::survey::{Record, Status, Survey};
 use crate::parse::time;
 use crate::policy::settings::Policy;
@@ -36,6 +36,8 @@ struct Writing<'a> {
     /// When it was last seen in full, and the last survey that targeted it.
     seen_at: Option<Timestamp>,
     targeted_by: Option<&'a Survey>,
+    /// The last survey that had it before it left the inventory with no freeze.
+    retired_at: Option<Timestamp>,
     /// What `--where` has said of it since the history's start, or last before that.
     answers: Vec<Option<bool>>,
 }
@@ -51,6 +53,7 @@ impl Biography {
             gap: None,
             seen_at: None,
             targeted_by: None,
+            retired_at: None,
             answers: Vec::new(),
         };
         for (place, survey) in chronicle.surveys_in_time().iter().enumerate() {
@@ -59,9 +62,12 @@ impl Biography {
                 None => writing.miss(survey),
             }
         }
-        // The next survey's journal tells what happened between the last one and the history's end.
-        if let Some(record) = chronicle.next_survey().and_then(|survey| survey.record_of(host)) {
-            writing.timeline.read_journal(&record.into_host(), chronicle.until, &writing.policy);
+        // The next survey tells what happened between the last one and the history's end.
+        if let Some(survey) = chronicle.next_survey()
+            && let Some(record) = survey.record_of(host)
+        {
+            let look = Look::at_its_own_time(record.into_host(), survey.header.started, &writing.policy);
+            writing.timeline.see_until(&look, chronicle.until, &writing.policy);
         }
         writing.finish()
     }
@@ -73,7 +79,18 @@ impl<'a> Writing<'a> {
         let look = Look::at_its_own_time(host, survey.header.started, &policy);
         self.timeline.see(&look, &policy);
 
-        let answer = self.chronicle.selection.includes(&look.host, &look.judgement, &policy);
+        if let Some(from) = self.retired_at.take() {
+            let gap =
+                Gap::of_host(GapKind::NotSeen, self.host, from, "it was not in the inventory".into(), &[]);
+            self.biography.gaps.push(Gap { to: Some(look.time), ..gap });
+        }
+
+        // A freeze that came and went since the last survey counts for `@ticket` and `@owner` too.
+        let thawed = self.timeline.thawed_since(self.targeted_by.map(|last| last.header.started));
+        let lifted =
+            thawed.map(|period| Lifted { ticket: period.ticket.as_deref(), owner: period.owner.as_deref() });
+        let answer =
+            self.chronicle.selection.includes_with(&look.host, &look.judgement, lifted.collect(), &policy);
         if self.targeted_by.is_some_and(|last| self.chronicle.is_before(last.header.started))
             && self.chronicle.is_before(survey.header.started)
         {
@@ -108,7 +125,7 @@ impl<'a> Writing<'a> {
         if is_removed && self.timeline.open.is_empty() {
             // Nothing more is expected of a host that was retired with no freeze.
             self.biography.gaps.extend(self.gap.take().map(|gap| Gap { to: Some(time), ..gap }));
-            (self.targeted_by, self.seen_at) = (None, None);
+            (self.targeted_by, self.seen_at, self.retired_at) = (None, None, Some(last.header.started));
             return;
         }
         if is_removed {

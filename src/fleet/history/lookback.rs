@@ -2,7 +2,6 @@
 
 use jiff::Timestamp;
 
-use super::period::Period;
 use super::timeline::Timeline;
 use crate::fleet::host::Host;
 use crate::fleet::look::Look;
@@ -18,6 +17,8 @@ pub struct Run {
     pub started: Timestamp,
     /// Oldest first. None for a freeze with no ticket.
     pub tickets: Vec<Option<String>>,
+    /// False where an end is known only to within a survey, so that a pause may have been longer.
+    pub is_exact: bool,
 }
 
 /// A host's freezes when they could last be read.
@@ -114,8 +115,13 @@ impl Lookback<'_> {
             }
         }
         let is_renewed = started < periods[first_standing].started;
-        let in_run = periods.into_iter().filter(|period: &Period| period.started >= started);
-        is_renewed.then(|| Run { started, tickets: in_run.map(|period| period.ticket).collect() })
+        periods.retain(|period| period.started >= started);
+        let is_exact = periods.iter().all(|period| period.ended_after.is_none());
+        is_renewed.then(|| Run {
+            started,
+            tickets: periods.into_iter().map(|period| period.ticket).collect(),
+            is_exact,
+        })
     }
 }
 

@@ -51,6 +51,13 @@ pub struct History {
     pub time_to_lift: TimeToLift,
 }
 
+impl History {
+    pub fn tickets(&self) -> impl Iterator<Item = &str> {
+        let of_overrides = self.overrides.iter().map(|period| &period.ticket);
+        self.periods.iter().map(|period| &period.ticket).chain(of_overrides).flatten().map(String::as_str)
+    }
+}
+
 impl Chronicle<'_> {
     pub fn write(&self) -> Result<History> {
         let surveys = self.surveys_in_time();

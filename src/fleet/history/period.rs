@@ -65,7 +65,11 @@ pub struct Period {
     pub state: Outcome,
     /// From its expiry to its end, or to the end of the history.
     pub days_late: Option<i64>,
+    /// The same, where the end is not exact: the least that it can be.
+    pub days_late_at_least: Option<i64>,
     pub extensions: usize,
+    /// For how long it is known to have stood expired before it was extended.
+    pub days_lapsed: i64,
     pub started_from: Witness,
     pub started_after: Option<Timestamp>,
     pub started_by: Option<String>,
@@ -81,6 +85,9 @@ pub struct Period {
     pub(super) path: String,
     #[serde(skip)]
     pub(super) expiry: Option<Timestamp>,
+    /// Whether a survey has seen it after its start.
+    #[serde(skip)]
+    pub(super) was_in_force: bool,
 }
 
 impl Bound {
@@ -164,7 +171,9 @@ impl Period {
             renews: None,
             state: Outcome::Active,
             days_late: None,
+            days_late_at_least: None,
             extensions: 0,
+            days_lapsed: 0,
             started_from: start.from,
             started_after: start.after,
             started_by: None,
@@ -177,6 +186,7 @@ impl Period {
             ticket_state: None,
             path: format!("{}/{}", directory.trim_end_matches('/'), exception_file::NAME),
             expiry: None,
+            was_in_force: false,
         }
     }
 
@@ -195,9 +205,25 @@ impl Period {
         (self.ticket, self.owner) = (text(Field::Ticket), text(Field::Owner));
         (self.reason, self.approver) = (text(Field::Reason), text(Field::Approver));
         (self.source, self.state) = (exemption.record.source, exemption.state.into());
-        self.last_seen = seen;
         self.set_expiry(exemption.expires(), text(Field::Expires));
-        if let Some(starts) = exemption.terms.starts.filter(|starts| starts.start() > self.started) {
+        self.set_starts(exemption.terms.starts);
+        self.last_seen = seen;
+        self.was_in_force = self.started <= seen;
+    }
+
+    /// Whether a `starts` has been put on it that ends the time for which it has been in force.
+    pub(super) fn is_put_off_by(&self, starts: Option<date::Moment>) -> bool {
+        self.was_in_force && starts.is_some_and(|starts| starts.start() > self.last_seen)
+    }
+
+    /// Whether it was lifted before its `starts`.
+    pub(super) fn never_began(&self) -> bool {
+        self.started_from == Witness::Starts && self.ended.is_some_and(|ended| ended <= self.started)
+    }
+
+    fn set_starts(&mut self, starts: Option<date::Moment>) {
+        let Some(starts) = starts.filter(|_| !self.was_in_force) else { return };
+        if starts.start() > self.started || self.started_from == Witness::Starts {
             (self.started, self.started_from, self.started_after) = (starts.start(), Witness::Starts, None);
         }
     }
@@ -209,11 +235,15 @@ impl Period {
         self.state = Outcome::Active;
         let expires = entry.expires.as_deref().and_then(|text| date::parse(text, policy.date_order).ok());
         self.set_expiry(expires, entry.expires.clone());
+        self.set_starts(entry.starts.as_deref().and_then(|text| date::parse(text, policy.date_order).ok()));
     }
 
     fn set_expiry(&mut self, expires: Option<date::Moment>, as_written: Option<String>) {
         let expiry = expires.map(date::Moment::end);
-        self.extensions += usize::from(self.expiry.zip(expiry).is_some_and(|(old, new)| new > old));
+        if let Some((old, _)) = self.expiry.zip(expiry).filter(|(old, new)| new > old) {
+            self.extensions += 1;
+            self.days_lapsed += time::days_between(old, self.last_seen).max(0);
+        }
         self.expiry = expiry;
         self.expires = expires.map(|expires| expires.to_string()).or(as_written);
     }
@@ -252,8 +282,11 @@ impl Period {
     pub(super) fn settle(&mut self, until: Timestamp) {
         let end = self.ended.unwrap_or(until);
         self.days = (self.started.duration_until(end).as_secs() / time::DAY).max(0);
-        self.days_late =
-            self.expiry.filter(|expiry| *expiry < end).map(|expiry| time::days_between(expiry, end).max(1));
+        self.days_late = self.expiry.and_then(|expiry| days_late(expiry, end));
+        let is_uncertain = self.ended_after.is_some() || self.state == Outcome::Unknown;
+        let surely_until = if is_uncertain { self.last_seen } else { end };
+        self.days_late_at_least =
+            self.days_late.and(self.expiry).map(|expiry| days_late(expiry, surely_until).unwrap_or(0));
         if self.days_late.is_some()
             && matches!(self.state, Outcome::Active | Outcome::Scheduled | Outcome::Stale)
         {
@@ -263,8 +296,11 @@ impl Period {
 
     /// False where it may have been lifted in time, between two surveys or out of their sight.
     pub fn is_surely_late(&self) -> bool {
-        let is_uncertain = self.ended_after.is_some() || self.state == Outcome::Unknown;
-        self.days_late.is_some()
-            && (!is_uncertain || self.expiry.is_some_and(|expiry| expiry < self.last_seen))
+        self.days_late_at_least.is_some_and(|days| days > 0)
     }
+}
+
+/// In calendar days, of which a part counts as one.
+fn days_late(expiry: Timestamp, end: Timestamp) -> Option<i64> {
+    (expiry < end).then(|| time::days_between(expiry, end).max(1))
 }

@@ -1,6 +1,6 @@
 //! Follows one host's freezes from look to look, with exact times where its journal has them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
@@ -43,8 +43,37 @@ impl Timeline {
         self.note_what_was_visible(&look.host, &look.judgement, look.time);
     }
 
+    /// Takes from a later look only what it shows to have happened by `until`.
+    pub fn see_until(&mut self, look: &Look, until: Timestamp, policy: &Policy) {
+        self.read_journal(&look.host, until, policy);
+        // The journal is the better witness. A renewal in it keeps the `since` of the freeze before.
+        let journalled: HashSet<String> =
+            self.lines_read.keys().filter_map(|line| Entry::read(line)?.ticket).collect();
+        let is_journalled = |exemption: &&Exemption| {
+            exemption.text(Field::Ticket).is_some_and(|ticket| journalled.contains(ticket))
+        };
+        for exemption in look.judgement.exemptions.iter().filter(|exemption| !is_journalled(exemption)) {
+            let mut period = self.begin(exemption, look, None, policy);
+            let is_new =
+                self.open.iter().take(MOST_SEARCHED).all(|open| !open.has_ticket(period.ticket.as_deref()));
+            if is_new && period.started_from == Witness::Since && period.started <= until {
+                period.see(exemption, period.started);
+                self.open.push(Period { state: Outcome::Active, ..period });
+            }
+        }
+    }
+
+    /// Those that the journal has ended, from the latest back.
+    pub fn thawed_since(&self, time: Option<Timestamp>) -> impl Iterator<Item = &Period> {
+        self.ended
+            .iter()
+            .rev()
+            .take(MOST_SEARCHED)
+            .filter(move |period| period.ended_by.is_some() && period.ended > time)
+    }
+
     /// Applies the lines that are new, up to a time.
-    pub fn read_journal(&mut self, host: &Host, until: Timestamp, policy: &Policy) {
+    fn read_journal(&mut self, host: &Host, until: Timestamp, policy: &Policy) {
         let mut met = HashMap::<&str, usize>::new();
         for directory in host.snapshot.iter().flat_map(|snapshot| &snapshot.directories) {
             for line in directory.journal.iter().flat_map(|journal| journal.lines()) {
@@ -65,6 +94,7 @@ impl Timeline {
     pub fn into_periods(self, policy: &Policy) -> Vec<Period> {
         let mut periods = self.ended;
         periods.extend(self.open);
+        periods.retain(|period| !period.never_began());
         periods.sort_by_key(|period| period.started);
         for index in 0..periods.len() {
             let (earlier, later) = periods.split_at_mut(index);
@@ -144,6 +174,11 @@ impl Timeline {
         for (exemption, place) in exemptions.iter().zip(pairing.earlier) {
             let ticket = exemption.text(Field::Ticket);
             let mut period = match place.and_then(|place| before[place].take()) {
+                Some(mut put_off) if put_off.is_put_off_by(exemption.terms.starts) => {
+                    put_off.end(look.time, Witness::Survey);
+                    self.ended.push(put_off);
+                    self.begin(exemption, look, None, policy)
+                }
                 // A freeze that is given its missing ticket is the same freeze.
                 Some(same) if same.has_ticket(ticket) || same.ticket.is_none() => same,
                 Some(mut replaced) => {

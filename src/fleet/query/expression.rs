@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use glob::Pattern;
 
+use super::selection::Lifted;
 use crate::facts::snapshot::Snapshot;
 use crate::fleet::host::Host;
 use crate::freeze::exemption::Exemption;
@@ -49,8 +50,9 @@ pub enum Exclusion {
 pub struct Candidate<'a> {
     pub host: &'a Host,
     pub judgement: &'a Judgement,
-    policy: &'a Policy,
-    facts: Node,
+    pub policy: &'a Policy,
+    pub facts: Node,
+    pub lifted: Vec<Lifted<'a>>,
 }
 
 /// What is at a key.
@@ -66,6 +68,7 @@ impl<'a> Candidate<'a> {
             host,
             judgement,
             policy,
+            lifted: Vec::new(),
             facts: host.snapshot.as_ref().map(Snapshot::known).unwrap_or_default(),
         }
     }
@@ -147,9 +150,19 @@ impl Query {
             Self::Term(Subject::State, test) => {
                 candidate.any_exemption(|freeze| test.passes_text(freeze.state.name()))
             }
-            Self::Term(Subject::Owner, test) => candidate.any_exemption(|freeze| matches_owner(test, freeze)),
+            Self::Term(Subject::Owner, test) => {
+                let standing =
+                    candidate.any_exemption(|freeze| matches_owner(test, freeze.text(Field::Owner)));
+                any(candidate.lifted.iter().map(|lifted| matches_owner(test, lifted.owner)).chain([standing]))
+            }
             Self::Term(Subject::Ticket, test) => {
-                candidate.any_exemption(|freeze| matches_ticket(test, freeze))
+                let standing =
+                    candidate.any_exemption(|freeze| matches_ticket(test, freeze.text(Field::Ticket)));
+                any(candidate
+                    .lifted
+                    .iter()
+                    .map(|lifted| matches_ticket(test, lifted.ticket))
+                    .chain([standing]))
             }
             Self::Term(Subject::Key(key), test) => matches_key(test, key, candidate),
         }
@@ -172,16 +185,16 @@ fn matches_verdict(test: &Test, verdict: Verdict) -> Option<bool> {
     }
 }
 
-fn matches_owner(test: &Test, freeze: &Exemption) -> Option<bool> {
-    match (test, freeze.text(Field::Owner)) {
+fn matches_owner(test: &Test, owner: Option<&str>) -> Option<bool> {
+    match (test, owner) {
         (_, None) => Some(false),
         (Test::Equals(wanted), Some(owner)) => Some(wanted.to_lowercase() == owner.to_lowercase()),
         (_, Some(owner)) => test.passes_text(owner),
     }
 }
 
-fn matches_ticket(test: &Test, freeze: &Exemption) -> Option<bool> {
-    match (test, freeze.text(Field::Ticket)) {
+fn matches_ticket(test: &Test, ticket: Option<&str>) -> Option<bool> {
+    match (test, ticket) {
         (_, None) => Some(false),
         (Test::Equals(wanted), Some(written)) => {
             Some(ticket::ids_in(written).chain([written]).any(|id| ticket::is_same(id, wanted)))

@@ -2,7 +2,6 @@
 
 pub mod owners;
 mod sheets;
-mod ticket_ids;
 
 use std::collections::HashSet;
 use std::io::{self, Write};
@@ -16,7 +15,7 @@ use super::json::CoverageRecord;
 use super::json_writer::{self, VERSION};
 use super::page::Page;
 use super::table::Table;
-use super::{basis, text, workbook};
+use super::{basis, text, ticket_ids, workbook};
 use crate::audit::host::HostReport;
 use crate::audit::summary::Summary;
 use crate::freeze::judgement::Verdict;
@@ -185,8 +184,12 @@ impl Register {
             Format::Xlsx => workbook::write(&self.sheets(summary), out),
             Format::Text => self.page(summary).write_text(out),
             Format::Markdown => self.page(summary).write_markdown(out),
-            Format::Tickets => self.ticket_ids().iter().try_for_each(|id| writeln!(out, "{id}")),
+            Format::Tickets => ticket_ids::write(self.tickets(), out),
         }
+    }
+
+    pub fn tickets(&self) -> impl Iterator<Item = &str> {
+        self.all_rows().filter_map(|row| row.ticket.as_deref())
     }
 
     /// Those that are known, and those that unknown hosts had when they were last seen.

@@ -25,8 +25,9 @@ fn renewed(subject: &mut Subject) {
     let latest = &run.tickets[run.tickets.len().saturating_sub(MOST_NAMED)..];
     let names: Vec<_> = latest.iter().map(|ticket| brief(ticket.as_deref().unwrap_or("no ticket"))).collect();
     let earlier = if run.tickets.len() > MOST_NAMED { "..., " } else { "" };
+    let doubt = if run.is_exact { "" } else { " as far as surveys can show" };
     let predicate = format!(
-        "is in a run of {} freezes ({earlier}{}) that has lasted {}, and the limit is {}",
+        "is in a run of {} freezes ({earlier}{}) that has lasted {}{doubt}, and the limit is {}",
         run.tickets.len(),
         names.join(", "),
         time::spell(run.started.duration_until(now)),

@@ -1,27 +1,26 @@
-//! The register's tickets, spelt so that their systems find them and a shell or a URL can hold them.
+//! Tickets' ids, spelt so that their systems find them and a shell or a URL can hold them.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 
-use super::Register;
 use crate::freeze::ticket;
+use crate::parse::text::brief;
 
 const SERVICENOW_TABLES: [&str; 8] = ["CHG", "CTASK", "INC", "PRB", "REQ", "RITM", "SCTASK", "TASK"];
 
-impl Register {
-    /// Each once.
-    pub(super) fn ticket_ids(&self) -> Vec<String> {
-        let written = self.all_rows().filter_map(|row| row.ticket.as_deref());
-        let by_ticket: BTreeMap<String, String> =
-            written.flat_map(ids_in).map(|id| (ticket::normalise(&id), id)).collect();
-        let mut ids: Vec<String> = by_ticket.into_values().collect();
-        ids.sort();
-        ids
-    }
+/// One a line, each once.
+pub fn write<'a>(written: impl Iterator<Item = &'a str>, out: &mut dyn Write) -> io::Result<()> {
+    let by_ticket: BTreeMap<String, String> =
+        written.flat_map(ids_in).map(|id| (ticket::normalise(&id), id)).collect();
+    let mut ids: Vec<String> = by_ticket.into_values().collect();
+    ids.sort();
+    ids.iter().try_for_each(|id| writeln!(out, "{id}"))
+}
 
-    /// The tickets in which no id can be found.
-    pub fn tickets_without_id(&self) -> impl Iterator<Item = &str> {
-        self.rows.iter().filter_map(|row| row.ticket.as_deref()).filter(|written| ids_in(written).is_empty())
-    }
+/// One for each ticket in which no id can be found.
+pub fn warnings<'a>(written: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let without_id = written.filter(|written| ids_in(written).is_empty());
+    without_id.map(|ticket| format!("`{}` holds no id, and is left out", brief(ticket))).collect()
 }
 
 fn ids_in(written: &str) -> Vec<String> {
