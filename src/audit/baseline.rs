@@ -14,11 +14,12 @@ use crate::sys::{atomic, read};
 const VERSION: u32 = 1;
 
 /// A freeze that has run out is never old news.
-const NEVER_HIDDEN: [RuleName; 6] = [
+const NEVER_HIDDEN: [RuleName; 7] = [
     RuleName::ExpiredFreeze,
     RuleName::StaleFreeze,
     RuleName::InvalidExpiry,
     RuleName::TicketClosed,
+    RuleName::TicketUnapproved,
     RuleName::ExpiredIgnore,
     RuleName::UnusedIgnore,
 ];
@@ -30,6 +31,9 @@ struct Identity {
     path: String,
     rule: String,
     key: Option<String>,
+    /// For a finding about a freeze. An entry without it stands for any ticket's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ticket: Option<String>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -93,12 +97,20 @@ impl Baseline {
             Ok(inner) => inner.display().to_string(),
             Err(_) => finding.path.clone(),
         };
-        Identity { path, rule: finding.rule.to_string(), key: finding.key.clone() }
+        Identity {
+            path,
+            rule: finding.rule.to_string(),
+            key: finding.key.clone(),
+            ticket: finding.ticket.clone(),
+        }
     }
 
     /// Whether the finding is a known one. Each entry hides only as many as it counts.
     pub fn hides(&mut self, finding: &Finding) -> bool {
-        let identity = self.identity(finding);
+        let mut identity = self.identity(finding);
+        if !self.counts.contains_key(&identity) {
+            identity.ticket = None;
+        }
         match self.counts.get_mut(&identity) {
             Some(left) if *left > 0 && !NEVER_HIDDEN.contains(&finding.rule) => {
                 *left -= 1;

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::baseline::Baseline;
 use super::ignores;
-use super::repository::RepositoryReport;
+use super::repository::{RepositoryReport, Review};
 use crate::facts::evidence::Dialect;
 use crate::facts::gather::gather;
 use crate::facts::interpret::interpret;
@@ -72,8 +72,10 @@ impl Lint<'_> {
     fn repository(&self) -> Result<RepositoryReport> {
         let (catalog, unseen_hosts) = self.catalog_of_hosts()?;
         let repository = Repository::open(self.paths)?;
+        let Self { options, policy, occasion, .. } = self;
+        let layers = &self.policies.every_layer()?;
         let mut report =
-            RepositoryReport::new(&repository, catalog, &self.options, self.policy, self.occasion);
+            Review { repository: &repository, options, policy, layers, occasion: *occasion }.report(catalog);
         if unseen_hosts > 0 {
             report
                 .coverage
@@ -100,14 +102,14 @@ impl Lint<'_> {
             .iter()
             .map(|path| Source::open(path, None, self.viewpoint))
             .collect::<Result<_>>()?;
-        let mut catalog = Catalog { is_complete: true, ..Catalog::default() };
+        let mut catalog = Catalog::complete();
         let mut unseen = 0;
         Fleet::new(sources, None, self.options.clone(), self.viewpoint).each(
             self.policies,
             |host, _| host.snapshot,
             |snapshot| {
                 match snapshot {
-                    Ok(snapshot) => catalog.add(&snapshot, true),
+                    Ok(snapshot) => catalog.add(&snapshot),
                     Err(_) => unseen += 1,
                 }
                 Ok(())

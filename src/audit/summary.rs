@@ -28,6 +28,8 @@ pub struct Coverage {
     pub unevaluated: usize,
     /// What could not be looked at, beyond what a finding says.
     pub unseen: Vec<String>,
+    /// The facts that plays read, and whose source was not found.
+    pub untraced: Vec<String>,
 }
 
 impl Coverage {
@@ -50,6 +52,7 @@ impl Coverage {
             facts: snapshot.facts.iter().filter(|fact| !fact.file.is_ignored()).count(),
             unevaluated: with_fault(FaultKind::Skipped).count(),
             unseen,
+            untraced: Vec::new(),
         }
     }
 }
@@ -88,6 +91,7 @@ pub struct Summary {
     pub ignored: usize,
     pub used_ignores: HashSet<String>,
     pub unseen: Vec<Unseen>,
+    pub untraced: Vec<String>,
     pub origins: BTreeSet<Origin>,
     /// The earliest and the latest time at which a host was looked at.
     pub observed: Option<(Timestamp, Timestamp)>,
@@ -130,6 +134,7 @@ impl Summary {
         self.used_ignores.extend(findings.ignored().iter().cloned());
         self.facts += coverage.facts;
         self.unevaluated += coverage.unevaluated;
+        self.untraced.extend_from_slice(&coverage.untraced);
         self.origins.extend(coverage.origin);
         self.add_unseen(host, &coverage.unseen);
     }

@@ -33,7 +33,7 @@ impl Doctor {
     }
 
     fn check_policy(&self) -> Check {
-        let loaded = self.policy.load().and_then(|policies| policies.check_data());
+        let loaded = self.policy.load().and_then(|policies| policies.every_layer().map(drop));
         match (loaded, self.policy.file()) {
             (Err(error), _) => Check::new("policy", Health::Broken, format!("{error:#}")),
             (Ok(()), Some(path)) => Check::new("policy", Health::Ok, format!("{} loads", path.display())),

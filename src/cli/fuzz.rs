@@ -12,7 +12,7 @@ use crate::parse::{date, jinja, json, quantity, scalar, time, yaml};
 use crate::policy::schema::References;
 use crate::policy::settings::Policy;
 use crate::repo;
-use crate::repo::tree::Document;
+use crate::repo::document::Document;
 use crate::report::findings::Report;
 use crate::report::text::Text;
 
@@ -61,7 +61,7 @@ pub fn template(bytes: &[u8]) {
     if let Ok(pieces) = jinja::template(&text, Default::default()) {
         assert_eq!(repo::template::Outline::new(&text, &pieces).text.len(), text.len());
     }
-    repo::uses::find(&Document { path: Default::default(), text, root: None }, &Default::default());
+    repo::uses::find(&Document::new(Default::default(), text, None), &Default::default());
 }
 
 /// Dates, windows, lengths of time, sizes, modes, queries and ticket exports.
@@ -73,7 +73,7 @@ pub fn typed(bytes: &[u8]) {
     let _ = crate::freeze::terms::windows(&text)
         .map(|all| all.iter().any(|one| one.contains(time::from_second(1 << 31))));
     let _ = (quantity::timeout(&text), quantity::size(&text), query::parse::parse(&text));
-    repo::mode::read(&crate::parse::value::Node::text(&*text));
+    repo::mode::read(&crate::parse::value::Node::text(&*text), repo::mode::DEFAULT);
     let mut tickets = Tickets::default();
     let _ = export::read(bytes, &Policy::default(), &mut tickets);
     tickets.find(&text);

@@ -68,7 +68,7 @@ pub struct Lint {
 impl Lint {
     pub fn run(self) -> Result<Exit> {
         let policies = self.judging.policy.load_near(&self.paths)?;
-        policies.check_data()?;
+        policies.every_layer()?;
         let inputs = self.paths.iter().chain(&self.against).chain(&self.tickets.files);
         self.reporting.output.spare(inputs.chain(&self.baseline).chain(&self.judging.policy.config))?;
         let policy = policies.for_host(Scope::new)?;

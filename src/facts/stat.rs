@@ -20,7 +20,7 @@ pub struct Stat {
 }
 
 /// Permission bits, stored as octal text.
-#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Hash, PartialEq, Serialize)]
 #[serde(try_from = "CompactString", into = "String")]
 pub struct Mode(pub u32);
 

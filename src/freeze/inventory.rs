@@ -32,6 +32,11 @@ pub enum Variables {
     Asked(Node),
 }
 
+/// Whether a variable of this name declares a freeze, under any policy.
+pub fn is_about_freezes(name: &str) -> bool {
+    name.starts_with(LIST) || MARKS.contains(&name)
+}
+
 /// Tells the action plugins which variables to ask for.
 pub fn names_to_ask_for() -> String {
     let fields: Vec<_> = Field::ALL.into_iter().flat_map(Field::names).collect();
@@ -65,11 +70,12 @@ impl<'a> Inventory<'a> {
 
     fn built_in_mark(self, name: &str, found: &mut Found) {
         let value = self.value(name);
+        let span = value.map(|value| value.span).unwrap_or_default();
         let key = match value.map(flag::truth) {
             Some(Some(true)) => name.to_owned(),
             Some(None) if value.is_some_and(|value| !value.is_list() && value.as_str() != Some("")) => {
                 let written = value.map(Node::to_json).unwrap_or_default();
-                return found.doubt(name, Span::default(), DoubtKind::Unclear(written));
+                return found.doubt(name, span, DoubtKind::Unclear(written));
             }
             _ => match self.group(name) {
                 Some(group) => format!("groups.{group}"),
@@ -78,7 +84,7 @@ impl<'a> Inventory<'a> {
         };
         // A mark of the policy for the same variable or group gives the freeze its terms.
         if !found.policy.marks.iter().any(|mark| self.key_of(mark).as_ref() == Some(&key)) {
-            found.record(key, Span::default(), self.fields_of(name, found.policy));
+            found.record(key, span, self.fields_of(name, found.policy));
         }
     }
 
@@ -90,7 +96,7 @@ impl<'a> Inventory<'a> {
         } else if let (Target::Variable(_), Some(value)) = (&mark.target, self.value(name))
             && mark::matches(mark, value).is_none()
         {
-            found.doubt(name, Span::default(), DoubtKind::Unclear(value.to_json()));
+            found.doubt(name, value.span, DoubtKind::Unclear(value.to_json()));
         }
     }
 
@@ -145,17 +151,19 @@ fn listed(name: &str, items: &[Node], found: &mut Found) {
     for (index, item) in items.iter().enumerate() {
         let path = KeyPath::Index(&list, index);
         if !item.is_map() {
-            found.doubt(path, Span::default(), DoubtKind::NotARecord);
+            found.doubt(path, item.span, DoubtKind::NotARecord);
             continue;
         }
         match item.get("frozen").map(|value| flag::truth(value).ok_or_else(|| value.to_json())) {
             None | Some(Ok(true)) => {
-                found.record(path, Span::default(), Fields::new(item.entries(), found.policy).of("frozen"))
+                found.record(path, item.span, Fields::new(item.entries(), found.policy).of("frozen"))
             }
             Some(Ok(false)) => {}
-            Some(Err(value)) => {
-                found.doubt(KeyPath::Key(&path, "frozen"), Span::default(), DoubtKind::Unclear(value))
-            }
+            Some(Err(value)) => found.doubt(
+                KeyPath::Key(&path, "frozen"),
+                item.get("frozen").unwrap_or(item).span,
+                DoubtKind::Unclear(value),
+            ),
         }
     }
 }

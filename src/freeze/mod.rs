@@ -19,5 +19,5 @@ pub mod row;
 pub mod scope;
 pub mod terms;
 pub mod ticket;
-mod words;
+pub mod words;
 pub mod writer;

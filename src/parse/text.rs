@@ -31,7 +31,12 @@ impl<'a> Lines<'a> {
     const CONTEXT: usize = 160;
 
     pub fn new(text: &'a str) -> Self {
-        Self { text, cursor: Cell::new((0, 1, 1)) }
+        Self::from_line(text, 1, 0)
+    }
+
+    /// `start` is the offset at which that line starts.
+    pub fn from_line(text: &'a str, line: usize, start: usize) -> Self {
+        Self { text, cursor: Cell::new((start, line, 1)) }
     }
 
     /// The line and column of a byte offset, both counted from 1.

@@ -144,16 +144,17 @@ impl Policies {
         self.scope.keys().filter(move |name| !["host", "groups"].contains(&name.as_str()) && !is_used(name))
     }
 
-    /// Checks every file that any scope could lead to.
-    pub fn check_data(&self) -> Result<()> {
+    /// `factsd.yml` and every file that any scope could lead to, each with the policy that it alone would give.
+    pub fn every_layer(&self) -> Result<Vec<(Arc<Layer>, Policy)>> {
+        let mut layers = vec![self.base.clone()];
         for path in self.data_files() {
             let layer = Layer::open(&path)?;
             // One with no setting at all is likelier a schema.
             if layer.root.entries().iter().any(|entry| near_match(&entry.key, KEYS).is_some()) {
-                policy_of(&layer)?;
+                layers.push(Arc::new(layer));
             }
         }
-        Ok(())
+        layers.into_iter().map(|layer| Ok((layer.clone(), policy_of(&layer)?))).collect()
     }
 
     /// The command line if it sets anything, `factsd.yml`, and each data file that a host has used.

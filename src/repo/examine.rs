@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
+use super::play::UNKNOWN;
 use super::source::{Body, Permissions, Source};
 use super::template::Outline;
-use super::variables::UNKNOWN;
 use crate::facts::cause::{Cause, FaultKind};
 use crate::facts::dialect::ansible;
 use crate::facts::dialect::descriptor::Role;
-use crate::facts::evidence::{Evidence, File, Outcome};
+use crate::facts::evidence::{Directory, Evidence, File, Outcome};
 use crate::facts::fault::{Fault, Stock};
 use crate::facts::gather::gather_file;
 use crate::facts::interpret::interpret;
@@ -19,6 +19,8 @@ use crate::facts::{inspect, script};
 use crate::parse::document::SyntaxError;
 use crate::parse::jinja::{self, Delimiters};
 use crate::sys::{atomic, read};
+
+pub const NAME_STAND_IN: &str = "zqUnknownqz";
 
 #[derive(Default)]
 pub struct Examined {
@@ -58,24 +60,32 @@ impl Source {
     }
 
     fn bytes(&self, options: &Options) -> Result<Vec<u8>, read::Error> {
-        match (&self.body, self.file()) {
-            (Body::Inline(content), _) => Ok(content.to_string().into_bytes()),
+        match (self.own_text(), self.file()) {
+            (Some(text), _) => Ok([self.text_before(), &text].concat().into_bytes()),
             (_, Some(path)) => Ok(read::steady(path, options.limits.size)?.0),
             (_, None) => Ok(Vec::new()),
         }
     }
 
-    /// With a plain letter for what cannot be told, so that no rule finds fault with it.
+    /// Stands for what other plays may have written, where these tasks only edit the file.
+    pub fn text_before(&self) -> &'static str {
+        let may_follow =
+            self.task.as_ref().is_some_and(|task| task.may_have_more && task.writes.is_an_edit());
+        if may_follow { "{% include earlier %}\n" } else { "" }
+    }
+
+    /// With a plain word for what cannot be told, so that no rule finds fault with it.
     fn plain_name(&self) -> String {
         let ending = if self.name.ends_with(UNKNOWN) { ansible::SUFFIX } else { "" };
-        self.name.replace(UNKNOWN, "X") + ending
+        self.name.replace(UNKNOWN, NAME_STAND_IN) + ending
     }
 
     fn outline(&self, text: &str) -> (Option<Outline>, Option<SyntaxError>) {
         let delimiters = match &self.body {
             _ if self.is_vaulted() => return (Some(Outline::opaque()), None),
             Body::Template(_, delimiters) => delimiters.clone(),
-            Body::Inline(_) => Delimiters::default(),
+            Body::Built(parts) if parts.is_empty() => return (Some(Outline::opaque()), None),
+            Body::Inline(_) | Body::Built(_) => Delimiters::default(),
             Body::Unknown => return (Some(Outline::opaque()), None),
             Body::File(_) | Body::Stray(_) => return (None, None),
         };
@@ -127,9 +137,7 @@ impl Source {
             Permissions::OnDisk => mode_for(self.is_executable_on_disk().unwrap_or(is_program)),
             Permissions::Unknown => mode_for(is_program),
         };
-        let owner = self.task.as_ref().and_then(|task| task.owner.as_deref()).unwrap_or("root");
-        let uid = if owner == "root" { 0 } else { owner.parse().unwrap_or(u32::MAX) };
-        Stat { mode, uid, user: Some(owner.into()), group: Some("of the file".into()), ..Stat::default() }
+        stat_of(mode, self.task.as_ref().and_then(|task| task.owner.as_deref()))
     }
 
     fn is_executable_on_disk(&self) -> Option<bool> {
@@ -159,6 +167,18 @@ impl Examined {
             }
         }
     }
+}
+
+/// The facts directory alone, as a task leaves it.
+pub fn directory(path: &str, mode: Mode, owner: Option<&str>) -> Snapshot {
+    let directory = Directory { path: path.into(), stat: Some(stat_of(mode, owner)), ..Directory::default() };
+    Snapshot { origin: Origin::Repository, directories: vec![directory], ..Snapshot::default() }
+}
+
+fn stat_of(mode: Mode, owner: Option<&str>) -> Stat {
+    let owner = owner.unwrap_or("root");
+    let uid = if owner == "root" { 0 } else { owner.parse().unwrap_or(u32::MAX) };
+    Stat { mode, uid, user: Some(owner.into()), group: Some("that owns it".into()), ..Stat::default() }
 }
 
 /// The file in the repository may have no execute bit.

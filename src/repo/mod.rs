@@ -1,14 +1,20 @@
-//! An Ansible repository: the facts that it deploys, and the places where its plays read facts.
+//! An Ansible repository: what its plays do to the facts directory, and where they read facts.
 
 pub mod catalog;
+mod context;
 mod deploy;
+pub mod document;
 pub mod examine;
+mod follow;
+mod guards;
+pub mod inventory;
 pub mod mode;
+pub mod observation;
+pub mod play;
 pub mod reference;
 pub mod reviewed;
-mod search;
 pub mod source;
-mod task;
+mod staleness;
 pub mod template;
 pub mod tree;
 pub mod uses;
@@ -19,6 +25,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use observation::Observation;
+use reference::Aliases;
 use source::{Source, Writes};
 use tree::Tree;
 use variables::Variables;
@@ -26,20 +34,24 @@ use variables::Variables;
 pub struct Repository {
     pub tree: Tree,
     pub variables: Variables,
-    pub aliases: reference::Aliases,
+    pub aliases: Aliases,
     pub sources: Vec<Source>,
+    pub observations: Vec<Observation>,
 }
 
 impl Repository {
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
-        let tree = Tree::walk(paths)?;
+        let mut tree = Tree::walk(paths)?;
         let variables = Variables::of(&tree);
-        let mut sources = deploy::sources(&tree, &variables);
+        let aliases = Aliases::of(&variables);
+        let follow::Followed { mut sources, observations, unseen } = follow::everything(&tree, &variables);
+        tree.unseen.extend(unseen);
+
         let deployed: HashSet<&Path> = sources.iter().filter_map(Source::file).collect();
         let any_deployed = sources.iter().any(|source| source.writes() != Writes::PartIfThere);
         let loose = tree.files.iter().filter(|path| !deployed.contains(path.as_path()));
         let loose: Vec<Source> = loose.filter_map(|path| Source::loose(path, &tree, any_deployed)).collect();
         sources.extend(loose);
-        Ok(Self { tree, aliases: reference::Aliases::of(&variables), variables, sources })
+        Ok(Self { tree, variables, aliases, sources, observations })
     }
 }

@@ -5,14 +5,16 @@ use crate::parse::value::{Node, Value};
 
 /// What a new file gets under the usual umask.
 pub const DEFAULT: Mode = Mode(0o644);
+pub const OF_A_DIRECTORY: Mode = Mode(0o755);
 
 /// None if it cannot be told. An unquoted `644` is decimal, with the odd result that Ansible gives.
-pub fn read(mode: &Node) -> Option<Mode> {
+/// A symbolic mode changes the one that the file has `before`.
+pub fn read(mode: &Node, before: Mode) -> Option<Mode> {
     match &mode.value {
         Value::Int(bits @ 0..=0o7777) => u32::try_from(*bits).ok(),
         Value::Text(text) => u32::from_str_radix(text.trim_start_matches("0o"), 8)
             .ok()
-            .or_else(|| text.split(',').try_fold(DEFAULT.0, apply)),
+            .or_else(|| text.split(',').try_fold(before.0, apply)),
         _ => None,
     }
     .map(Mode)

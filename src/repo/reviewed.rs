@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use glob::Pattern;
 
 use super::Repository;
+use super::play::UNKNOWN;
 use super::source::{Body, Source, Writes};
-use super::variables::UNKNOWN;
 use crate::parse::hash;
 use crate::sys::read;
 
@@ -48,7 +48,7 @@ impl Reviewed {
 
     fn add_pattern(&mut self, source: &Source) {
         if source.name.trim_start_matches(UNKNOWN).trim_end_matches(".fact").is_empty() {
-            self.any_name = source.task.as_ref().map(|task| task.document.cite(task.span));
+            self.any_name = source.task.as_ref().map(|task| task.place.cite());
         }
         let parts: Vec<String> = source.name.split(UNKNOWN).map(Pattern::escape).collect();
         self.patterns.extend(Pattern::new(&parts.join("*").replace("**", "*")).ok());
@@ -69,7 +69,7 @@ impl Reviewed {
 
 /// None where the bytes on the host cannot be told from the source.
 fn deployed_hash(source: &Source) -> Option<String> {
-    if source.is_vaulted() || source.writes() == Writes::WholeStripped {
+    if source.is_vaulted() || source.writes() != Writes::Whole {
         return None;
     }
     match &source.body {
@@ -80,6 +80,6 @@ fn deployed_hash(source: &Source) -> Option<String> {
             let is_templated = ["{{", "{%", "{#"].iter().any(|tag| text.contains(tag));
             (!may_be_reformatted && !is_templated).then(|| hash::sha256(text.as_bytes()))
         }
-        Body::Template(..) | Body::Unknown => None,
+        Body::Template(..) | Body::Built(_) | Body::Unknown => None,
     }
 }

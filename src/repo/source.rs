@@ -2,16 +2,18 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use super::tree::{Document, Tree};
-use super::variables::UNKNOWN;
+use super::document::Place;
+use super::inventory::is_named_as_an_inventory;
+use super::play::UNKNOWN;
+use super::tree::Tree;
 use crate::facts::dialect::ansible::SUFFIX;
 use crate::facts::stat::Mode;
 use crate::parse::jinja::Delimiters;
-use crate::parse::value::{Node, Span};
+use crate::parse::value::Node;
 use crate::sys::read;
 
+#[derive(Clone)]
 pub struct Source {
     /// On the host. Parts that cannot be told are `UNKNOWN`.
     pub name: String,
@@ -20,17 +22,33 @@ pub struct Source {
     pub task: Option<Deployment>,
 }
 
+#[derive(Clone)]
 pub enum Body {
     File(PathBuf),
     Template(PathBuf, Delimiters),
     /// Text in the task itself, which Ansible templates.
     Inline(Node),
+    /// A template made of what several tasks write.
+    Built(Vec<Part>),
     /// A file that is not near any facts, so it counts only if it is a freeze.
     Stray(PathBuf),
     Unknown,
 }
 
-#[derive(Clone, Copy, Eq, PartialEq)]
+#[derive(Clone)]
+pub struct Part {
+    pub text: String,
+    pub origin: Origin,
+}
+
+#[derive(Clone)]
+pub enum Origin {
+    /// With the offset at which the part starts.
+    File(PathBuf, usize),
+    Task(Place),
+}
+
+#[derive(Clone, Copy, Eq, Hash, PartialEq)]
 pub enum Permissions {
     Set(Mode),
     OnDisk,
@@ -38,22 +56,58 @@ pub enum Permissions {
     Unknown,
 }
 
+#[derive(Clone)]
 pub struct Deployment {
-    pub document: Arc<Document>,
-    pub span: Span,
+    /// Of the first task that writes it, and of the last that sets its mode.
+    pub place: Place,
+    pub mode_set_at: Place,
+    /// On the host.
+    pub directory: String,
     pub owner: Option<String>,
     pub writes: Writes,
+    /// Whether tasks that are not seen to come before or after these may write to it too.
+    pub may_have_more: bool,
+    pub hides_its_log: bool,
 }
 
 /// How much of the file a task writes.
-#[derive(Clone, Copy, Eq, PartialEq)]
+#[derive(Clone, Copy, Eq, Hash, PartialEq)]
 pub enum Writes {
     Whole,
     /// Through a lookup, which strips the end of the file.
     WholeStripped,
+    /// The whole of a file that later tasks edit. Another source has it as it ends up.
+    Seed,
     /// Changes part of a file, and makes it if need be.
     Part,
     PartIfThere,
+}
+
+impl Writes {
+    pub fn is_an_edit(self) -> bool {
+        matches!(self, Self::Part | Self::PartIfThere)
+    }
+}
+
+impl Part {
+    pub fn of_task(text: String, place: Place) -> Self {
+        Self { text, origin: Origin::Task(place) }
+    }
+}
+
+impl Origin {
+    pub fn further_by(&self, length: usize) -> Self {
+        match self {
+            Self::File(path, offset) => Self::File(path.clone(), offset + length),
+            Self::Task(_) => self.clone(),
+        }
+    }
+}
+
+/// With an output for each `UNKNOWN`. None for text that would itself be taken for Jinja.
+pub fn as_template(text: &str) -> Option<String> {
+    let has_a_tag = ["{{", "{%", "{#", "{\u{1}"].iter().any(|tag| text.contains(tag));
+    (!has_a_tag).then(|| text.replace(UNKNOWN, "{{ unknown }}"))
 }
 
 impl Source {
@@ -71,7 +125,7 @@ impl Source {
             return None;
         } else if is_facts_directory(directory, tree) {
             Body::File(path.into())
-        } else if is_near_facts(directory, tree) {
+        } else if is_near_facts(directory, tree) && !is_named_as_an_inventory(path) {
             Body::Stray(path.into())
         } else {
             return None;
@@ -84,12 +138,34 @@ impl Source {
     pub fn file(&self) -> Option<&Path> {
         match &self.body {
             Body::File(path) | Body::Template(path, _) | Body::Stray(path) => Some(path),
-            Body::Inline(_) | Body::Unknown => None,
+            Body::Inline(_) | Body::Built(_) | Body::Unknown => None,
         }
     }
 
     pub fn writes(&self) -> Writes {
         self.task.as_ref().map_or(Writes::Whole, |task| task.writes)
+    }
+
+    pub fn shown_name(&self) -> String {
+        self.name.replace(UNKNOWN, "{{ ... }}")
+    }
+
+    /// The text that a task gives it.
+    pub fn own_text(&self) -> Option<String> {
+        match &self.body {
+            Body::Inline(content) => Some(content.to_string()),
+            Body::Built(parts) => Some(parts.iter().map(|part| part.text.as_str()).collect()),
+            _ => None,
+        }
+    }
+
+    /// The same for a fact that two plays deploy alike.
+    pub fn identity(&self) -> impl Eq + std::hash::Hash + use<> {
+        let task = self
+            .task
+            .as_ref()
+            .map(|task| (task.place.identity(), task.directory.clone(), task.owner.clone(), task.writes));
+        (self.name.clone(), self.file().map(PathBuf::from), self.own_text(), self.permissions, task)
     }
 
     pub fn may_be_named(&self, name: &str) -> bool {

@@ -1,7 +1,5 @@
 //! What is certain of a template's output without rendering it.
 
-use std::collections::HashSet;
-
 use crate::facts::cause::Cause;
 use crate::facts::fault::Fault;
 use crate::parse::cause::{JsonMistake, TextCause};
@@ -23,8 +21,21 @@ pub struct Outline {
     /// The outputs that are surely true or false. Each stands as false, which declares no freeze.
     booleans: Vec<Span>,
     loop_ends: Vec<Span>,
-    /// Of the tags, and so of the digits that stand for them.
-    widths: HashSet<usize>,
+    /// The digit that stands for outputs.
+    digit: u8,
+}
+
+/// `{{a}}`
+const SHORTEST_TAG: usize = 5;
+
+/// A digit that the template's own text cannot be taken for: it has no long run of it, and none beside a tag.
+fn stand_in_for(template: &str) -> u8 {
+    let is_free = |digit: &u8| {
+        let digit = char::from(*digit).to_string();
+        let taken = [digit.repeat(SHORTEST_TAG), format!("{digit}{{"), format!("}}{digit}")];
+        !taken.iter().any(|text| template.contains(text))
+    };
+    (b'1'..=b'9').find(is_free).unwrap_or(b'1')
 }
 
 /// What `| bool`, and any filter that only respells it, writes for false.
@@ -95,7 +106,7 @@ impl Drawing<'_> {
         } else if let Some(word) = boolean_word(expr).filter(|_| !starts_line) {
             self.add_boolean(tag, word);
         } else if !starts_line || self.template[range.end..].starts_with(',') {
-            self.bytes[range].fill(b'1');
+            self.bytes[range].fill(self.outline.digit);
             self.outline.uncertain.push(tag);
             self.outline.is_partial |= starts_line;
         } else {
@@ -135,14 +146,17 @@ impl Drawing<'_> {
 
 impl Outline {
     pub fn new(template: &str, pieces: &[Piece]) -> Self {
-        let mut drawing = Drawing { template, bytes: vec![b'\n'; template.len()], outline: Self::default() };
+        let mut drawing = Drawing {
+            template,
+            bytes: vec![b'\n'; template.len()],
+            outline: Self { digit: stand_in_for(template), ..Self::default() },
+        };
         for piece in pieces.iter().filter(|piece| !piece.is_aside) {
             drawing.add(piece);
         }
         Self {
             text: String::from_utf8_lossy(&drawing.bytes).into(),
             head: head(template, pieces),
-            widths: drawing.outline.uncertain.iter().map(|tag| tag.range().len()).collect(),
             ..drawing.outline
         }
     }
@@ -154,8 +168,8 @@ impl Outline {
 
     /// The message with `{{ }}` for the digits that stand for each output.
     pub fn without_stand_ins(&self, message: &str) -> String {
-        let runs = message.as_bytes().chunk_by(|one, other| (*one == b'1') == (*other == b'1'));
-        let is_stand_in = |run: &[u8]| run[0] == b'1' && self.widths.contains(&run.len());
+        let runs = message.as_bytes().chunk_by(|one, other| (*one == self.digit) == (*other == self.digit));
+        let is_stand_in = |run: &[u8]| run[0] == self.digit && run.len() >= SHORTEST_TAG;
         runs.map(|run| if is_stand_in(run) { "{{ ... }}".into() } else { String::from_utf8_lossy(run) })
             .collect()
     }

@@ -1,25 +1,19 @@
 //! A repository's files, less what git ignores, with its YAML parsed.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
+use super::document::Document;
+use super::inventory::is_ini_inventory;
+use crate::freeze::inventory::is_about_freezes;
 use crate::parse::document::Limits;
-use crate::parse::text::Lines;
-use crate::parse::value::{Node, Span};
+use crate::parse::value::Node;
 use crate::parse::{encoding, scalar, yaml};
 use crate::sys::read;
-
-/// A playbook, a file of tasks or variables, or a template.
-pub struct Document {
-    pub path: PathBuf,
-    pub text: String,
-    /// None for a template.
-    pub root: Option<Node>,
-}
 
 pub struct Tree {
     pub files: BTreeSet<PathBuf>,
@@ -31,6 +25,9 @@ pub struct Tree {
     /// The directories that hold a `.fact`.
     pub with_facts: HashSet<PathBuf>,
     pub has_tasks: bool,
+    by_directory: HashMap<PathBuf, Vec<PathBuf>>,
+    /// The settings in each `ansible.cfg`, in the repository or above it.
+    settings: Vec<String>,
 }
 
 pub fn name(path: &Path) -> &str {
@@ -63,8 +60,48 @@ impl Tree {
             .filter_map(|path| Some(path.parent()?.into()))
             .collect();
         let bare_roots = roots.iter().filter(|_| !has_tasks).map(|root| tidy(root)).collect();
-        Ok(Self { files, documents, unseen, bare_roots, with_facts, has_tasks })
+        let mut by_directory = HashMap::<PathBuf, Vec<PathBuf>>::new();
+        for path in &files {
+            by_directory.entry(path.parent().unwrap_or(path).into()).or_default().push(path.clone());
+        }
+        let settings = settings_of(&files, roots);
+        Ok(Self { files, documents, unseen, bare_roots, with_facts, has_tasks, by_directory, settings })
     }
+
+    /// Not those further down.
+    pub fn files_in(&self, directory: &Path) -> &[PathBuf] {
+        self.by_directory.get(directory).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn turns_enforcement_on(&self) -> bool {
+        self.settings
+            .iter()
+            .any(|line| line.starts_with("vars_plugins_enabled") && line.contains("factsd.core.enforce"))
+    }
+
+    /// In a setting or a variable.
+    pub fn sets_fact_path_to(&self, directory: &str) -> bool {
+        let names_it = |line: &str| {
+            line.contains("fact_path") && line.trim_end_matches(['/', '"', '\'', ' ']).ends_with(directory)
+        };
+        let variables = self.documents.iter().filter(|document| document.items().is_empty());
+        self.settings.iter().any(|line| names_it(line))
+            || variables.flat_map(|document| document.text.lines()).any(names_it)
+    }
+}
+
+fn settings_of(files: &BTreeSet<PathBuf>, roots: &[PathBuf]) -> Vec<String> {
+    let mut paths: Vec<PathBuf> = files.iter().filter(|path| name(path) == "ansible.cfg").cloned().collect();
+    for root in roots.iter().filter_map(|root| std::path::absolute(root).ok()) {
+        paths.extend(
+            root.ancestors().map(|directory| directory.join("ansible.cfg")).find(|path| path.is_file()),
+        );
+    }
+    let texts = paths.iter().filter_map(|path| read::steady(path, Limits::default().size).ok());
+    let lines = |(bytes, _): (Vec<u8>, _)| {
+        encoding::decode(&bytes).lines().map(|line| line.trim().to_owned()).collect::<Vec<_>>()
+    };
+    texts.flat_map(lines).filter(|line| !line.starts_with(['#', ';'])).collect()
 }
 
 fn list_files(roots: &[PathBuf], unseen: &mut Vec<String>) -> Result<BTreeSet<PathBuf>> {
@@ -127,6 +164,7 @@ fn is_in_git(path: &Path) -> bool {
 enum Format {
     Template,
     Yaml,
+    Inventory,
 }
 
 fn format_of(path: &Path) -> Option<Format> {
@@ -137,57 +175,54 @@ fn format_of(path: &Path) -> Option<Format> {
         _ if is_under("templates") => Some(Format::Template),
         Some("yml" | "yaml") => Some(Format::Yaml),
         Some("json") | None if is_under("group_vars") || is_under("host_vars") => Some(Format::Yaml),
+        Some("json") if is_under("vars") || is_under("defaults") => Some(Format::Yaml),
+        _ if is_ini_inventory(path) => Some(Format::Inventory),
         _ => None,
     }
 }
 
 /// None for a file that has nothing to do with facts, and an error for one that may but cannot be read.
 fn open(path: &Path) -> Result<Option<Document>, String> {
-    let Some(format) = format_of(path) else { return Ok(None) };
+    let is_dangling = path.is_symlink() && !path.exists();
+    let Some(format) = format_of(path) else {
+        let is_a_role = path.parent().is_some_and(|parent| parent.ends_with("roles"));
+        return if is_dangling && is_a_role { Err(dangling(path)) } else { Ok(None) };
+    };
     log::info!("reading {}", path.display());
     let text = match read::steady(path, Limits::default().size) {
         Ok((bytes, _)) => encoding::decode(&bytes),
-        Err(error) if format == Format::Yaml && path.exists() => {
-            return Err(format!("{}: {error}", path.display()));
-        }
-        Err(_) => return Ok(None),
+        Err(_) if format == Format::Inventory => return Ok(None),
+        Err(read::Error::TooLarge) if format == Format::Template => return Ok(None),
+        Err(_) if is_dangling => return Err(dangling(path)),
+        Err(error) => return Err(format!("{}: {error}", path.display())),
     };
-    if format == Format::Template {
-        let reads_facts = text.contains("ansible_local") || text.contains("ansible_facts");
-        return Ok(reads_facts.then(|| Document { path: path.into(), text, root: None }));
-    }
-    match yaml::parse(&text, scalar::ansible, Limits::default()) {
-        Ok(document) => Ok(Some(Document { path: path.into(), text, root: Some(document.root) })),
-        Err(error) if text.contains("ansible_local") || text.contains(".fact") => {
-            Err(error.in_file(path.display(), &text).to_string())
+    let is_wanted = match format {
+        Format::Template => ["ansible_local", "ansible_facts", "may_change", ".verdict"]
+            .iter()
+            .any(|word| text.contains(word)),
+        Format::Inventory => {
+            text.split(|character: char| character.is_whitespace() || character == '=').any(is_about_freezes)
         }
-        Err(_) => Ok(None),
-    }
+        Format::Yaml => return open_yaml(path, text),
+    };
+    Ok(is_wanted.then(|| Document::new(path.into(), text, None)))
 }
 
-impl Document {
-    /// Where part of a scalar's value is written. Quotes, escapes and folding come between, so the
-    /// value's visible characters are matched against the file's in turn.
-    pub fn locate(&self, scalar: &Node, part: Span) -> Span {
-        let Some(value) = scalar.as_str() else { return scalar.span };
-        let mut written = scalar.span.slice(&self.text).char_indices();
-        let base = scalar.span.range().start;
-        let (mut start, mut end) = (None, base);
-        for (offset, wanted) in value.char_indices().filter(|(_, character)| !character.is_whitespace()) {
-            if offset >= part.range().end {
-                break;
-            }
-            let Some((at, _)) = written.find(|(_, character)| *character == wanted) else { break };
-            if start.is_none() && offset >= part.range().start {
-                start = Some(base + at);
-            }
-            end = base + at + wanted.len_utf8();
-        }
-        start.map_or(scalar.span, |start| Span::new(start, end))
-    }
+fn dangling(path: &Path) -> String {
+    format!("{}: it is a link that leads nowhere", path.display())
+}
 
-    /// `site.yml:12`
-    pub fn cite(&self, span: Span) -> String {
-        format!("{}:{}", self.path.display(), Lines::new(&self.text).locate(span.start as usize).0)
+fn open_yaml(path: &Path, text: String) -> Result<Option<Document>, String> {
+    const ANSIBLES: [&str; 7] = ["tasks", "handlers", "defaults", "vars", "meta", "group_vars", "host_vars"];
+    let error = match yaml::parse(&text, scalar::ansible, Limits::default()) {
+        Ok(document) => return Ok(Some(Document::new(path.into(), text, Some(document.root)))),
+        Err(error) => error,
+    };
+    // Other programs' YAML is often a template, or of a dialect of their own.
+    let is_ansibles = path.iter().any(|part| ANSIBLES.iter().any(|name| part == *name))
+        || text.lines().any(|line| line.starts_with("- ")) && !path.iter().any(|part| part == "files");
+    if is_ansibles || ["ansible_local", ".fact", "facts.d"].iter().any(|word| text.contains(word)) {
+        return Err(error.in_file(path.display(), &text).to_string());
     }
+    Ok(None)
 }

@@ -15,6 +15,7 @@ pub struct Annotation {
     /// From the working directory, which CI systems count paths from.
     pub path: String,
     pub position: Option<(usize, usize)>,
+    pub end: Option<(usize, usize)>,
     pub text: String,
     /// The same from run to run while lines move, and different for each finding.
     pub fingerprint: String,
@@ -40,6 +41,7 @@ impl Annotator {
             rule: finding.rule,
             severity: finding.severity,
             position: finding.position,
+            end: finding.end,
             text: printable(&format!("{host}{}. Help: {}", finding.message, finding.help)).into(),
             fingerprint: self.fingerprint(finding, &path),
             path,

@@ -53,6 +53,7 @@ struct SummaryRecord<'a> {
     rules: IndexMap<RuleName, usize>,
     not_checked: Vec<&'static str>,
     not_evaluated: usize,
+    not_traced: &'a [String],
 }
 
 impl<'a> FindingRecord<'a> {
@@ -104,6 +105,7 @@ impl<'a> SummaryRecord<'a> {
             rules,
             not_checked: summary.not_checked(),
             not_evaluated: summary.unevaluated,
+            not_traced: &summary.untraced,
         }
     }
 }

@@ -49,6 +49,7 @@ struct Driver {
 struct Descriptor {
     id: RuleName,
     short_description: Message,
+    full_description: Message,
     help: Message,
     default_configuration: Configuration,
 }
@@ -109,6 +110,8 @@ struct ArtifactLocation {
 struct Region {
     start_line: usize,
     start_column: usize,
+    end_line: usize,
+    end_column: usize,
 }
 
 #[derive(Serialize)]
@@ -117,12 +120,22 @@ struct Fingerprints {
     first: String,
 }
 
+impl Message {
+    /// A single brace would start a placeholder.
+    fn new(text: &str) -> Self {
+        Self { text: text.replace('{', "{{").replace('}', "}}") }
+    }
+}
+
 impl Descriptor {
     fn of(rule: &Rule) -> Self {
         Self {
             id: rule.name,
-            short_description: Message { text: rule.what.into() },
-            help: Message { text: format!("Why it matters: {}. {}", rule.why, rule.remedy) },
+            short_description: Message::new(
+                rule.what.split_inclusive(". ").next().unwrap_or(rule.what).trim_end(),
+            ),
+            full_description: Message::new(&format!("{} Why it matters: {}.", rule.what, rule.why)),
+            help: Message::new(&format!("Why it matters: {}. {}", rule.why, rule.remedy)),
             default_configuration: Configuration { level: rule.severity },
         }
     }
@@ -131,16 +144,17 @@ impl Descriptor {
 impl SarifResult {
     fn of(annotation: Annotation) -> Self {
         let (start_line, start_column) = annotation.position.unwrap_or((1, 1));
+        let (end_line, end_column) = annotation.end.unwrap_or((start_line, start_column));
         let physical_location = PhysicalLocation {
             artifact_location: ArtifactLocation { uri: uri(&annotation.path) },
-            region: Region { start_line, start_column },
+            region: Region { start_line, start_column, end_line, end_column },
         };
         // Unescaped brackets would make a link of users' text.
         let text = annotation.text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
         Self {
             rule_id: annotation.rule,
             level: annotation.severity,
-            message: Message { text },
+            message: Message::new(&text),
             locations: [Location { physical_location }],
             partial_fingerprints: Fingerprints { first: annotation.fingerprint },
         }
@@ -168,7 +182,7 @@ impl Report for Sarif {
     }
 
     fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
-        let notify = |text| Notification { level: Severity::Error, message: Message { text } };
+        let notify = |text: String| Notification { level: Severity::Error, message: Message::new(&text) };
         let invocation = Invocation {
             execution_successful: summary.unseen.is_empty(),
             tool_execution_notifications: unseen_lines(summary).map(notify).collect(),

@@ -116,6 +116,12 @@ fn closing_lines(summary: &Summary) -> Vec<String> {
         let unevaluated = summary.unevaluated;
         lines.push(format!("{unevaluated} of them could not be checked in full: templates are not rendered, not every source can be traced, and scripts run only with `--run`."));
     }
+    if !summary.untraced.is_empty() {
+        let named = &summary.untraced[..summary.untraced.len().min(MOST_HOSTS)];
+        let more = if named.len() < summary.untraced.len() { ", ..." } else { "" };
+        let facts = count(summary.untraced.len(), "fact");
+        lines.push(format!("Plays read {facts} whose source was not found: {}{more}.", named.join(", ")));
+    }
     lines
 }
 

@@ -15,6 +15,7 @@ use crate::parse::fact::Syntax;
 use crate::parse::text::Lines;
 use crate::parse::value::each_mapping;
 use crate::policy::settings::Policy;
+use crate::repo::observation::Observed;
 use crate::repo::uses::Use;
 
 type Checks = Vec<(&'static Rule, &'static Check)>;
@@ -25,7 +26,7 @@ struct Schedule {
     per_host: Checks,
     per_fact: Checks,
     per_mapping: Checks,
-    per_use: Checks,
+    of_plays: Checks,
 }
 
 static SCHEDULE: LazyLock<Schedule> = LazyLock::new(|| {
@@ -36,7 +37,7 @@ static SCHEDULE: LazyLock<Schedule> = LazyLock::new(|| {
                 Check::Directory(_) | Check::Exemption(_) | Check::Host(_) => &mut schedule.per_host,
                 Check::Fact(_) | Check::Fault(_) | Check::FixableFault(..) => &mut schedule.per_fact,
                 Check::Mapping(_) => &mut schedule.per_mapping,
-                Check::Use(_) => &mut schedule.per_use,
+                Check::Use(_) | Check::Task(_) => &mut schedule.of_plays,
             };
             list.push((rule, check));
         }
@@ -72,14 +73,30 @@ pub fn check(
 /// The findings have no place yet.
 pub fn check_use(plays: &Plays, used: &Use) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (rule, check) in &SCHEDULE.per_use {
-        if let Check::Use(check) = check
-            && let Some(Advice { message, help }) = check(plays, used)
-        {
-            findings.push(Finding { key: Some(used.path()), ..rule.finding(String::new(), message, help) });
+    for (rule, check) in &SCHEDULE.of_plays {
+        if let Check::Use(check) = check {
+            findings.extend(
+                check(plays, used)
+                    .map(|advice| finding_of(rule, Advice { key: Some(used.path()), ..advice })),
+            );
         }
     }
     findings
+}
+
+/// Nor have these.
+pub fn check_task(plays: &Plays, observed: &Observed) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (rule, check) in &SCHEDULE.of_plays {
+        if let Check::Task(check) = check {
+            findings.extend(check(plays, observed).map(|advice| finding_of(rule, advice)));
+        }
+    }
+    findings
+}
+
+fn finding_of(rule: &Rule, Advice { message, help, severity, key }: Advice) -> Finding {
+    Finding { key, severity: severity.unwrap_or(rule.severity), ..rule.finding(String::new(), message, help) }
 }
 
 fn check_host(subject: &mut Subject) {
@@ -160,6 +177,7 @@ fn place(mut drafts: Vec<Draft>, origin: Origin) -> Vec<Finding> {
             // A line of a script's output is no line of the script.
             if file.script.is_none() {
                 finding.position = Some(lines.locate(span.start as usize));
+                finding.end = Some(lines.locate(span.end.max(span.start) as usize));
             }
             if is_on_this_machine {
                 finding.excerpt = Some(lines.excerpt(span));

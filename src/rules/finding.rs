@@ -13,8 +13,12 @@ pub struct Finding {
     pub span: Option<Span>,
     /// Line and column, where the fault is at one place in a file.
     pub position: Option<(usize, usize)>,
+    /// The same, just past the end of that place.
+    pub end: Option<(usize, usize)>,
     /// The dotted path from `ansible_local` to the value at fault.
     pub key: Option<String>,
+    /// For a finding about a freeze. It is empty if the freeze has none.
+    pub ticket: Option<String>,
     /// Holds key paths and exemption fields, never other values: it goes into fleet reports.
     pub message: String,
     pub why: &'static str,
@@ -30,6 +34,7 @@ impl Finding {
         Self {
             span: Some(span),
             position: Some(lines.locate(span.start as usize)),
+            end: Some(lines.locate(span.end.max(span.start) as usize)),
             excerpt: Some(lines.excerpt(span)),
             ..self
         }

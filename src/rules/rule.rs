@@ -16,6 +16,7 @@ use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::policy::settings::Policy;
 use crate::repo::catalog::Catalog;
+use crate::repo::observation::Observed;
 use crate::repo::reviewed::{Reviewed, Standing};
 use crate::repo::uses::Use;
 use crate::repo::variables::Variables;
@@ -46,6 +47,8 @@ pub enum Check {
     Host(fn(&mut Subject)),
     /// Each place where a play or a template reads a fact.
     Use(fn(&Plays, &Use) -> Option<Advice>),
+    /// What following the plays has shown of each task.
+    Task(fn(&Plays, &Observed) -> Option<Advice>),
 }
 
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -68,12 +71,17 @@ pub enum Needs {
 pub struct Plays<'a> {
     pub catalog: &'a Catalog,
     pub variables: &'a Variables,
+    pub uses_freezes: bool,
+    pub is_enforced: bool,
     pub policy: &'a Policy,
 }
 
 pub struct Advice {
     pub message: String,
     pub help: String,
+    /// Where they are not the rule's own, and the path that is read.
+    pub severity: Option<Severity>,
+    pub key: Option<String>,
 }
 
 /// What is known of a host beyond its own facts.
@@ -116,7 +124,9 @@ impl Rule {
             path,
             span: None,
             position: None,
+            end: None,
             key: None,
+            ticket: None,
             message: message.into(),
             why: self.why,
             help: help.into(),
@@ -138,7 +148,7 @@ impl Needs {
 
 impl Advice {
     pub fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { message: message.into(), help: help.into() }
+        Self { message: message.into(), help: help.into(), severity: None, key: None }
     }
 }
 
@@ -178,7 +188,8 @@ impl<'a> Subject<'a> {
             .and_then(|field| exemption.record.written(field))
             .map_or(exemption.record.span, |written| written.span);
         let message = format!("{} {predicate}", exemption.title());
-        self.report_in(exemption.record.source, message, help).key(exemption.key()).at(span);
+        let draft = self.report_in(exemption.record.source, message, help).key(exemption.key()).at(span);
+        draft.finding.ticket = Some(exemption.text(Field::Ticket).unwrap_or_default().into());
     }
 
     pub fn report_in(&mut self, source: Source, message: String, help: impl Into<String>) -> &mut Draft<'a> {

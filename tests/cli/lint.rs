@@ -65,7 +65,7 @@ fn a_source_is_judged_as_its_task_deploys_it() {
         (
             "ini_file: {path: '{{ dir }}/a.fact', section: s, option: frozen, value: 'true'}",
             "",
-            "string-boolean",
+            "incomplete-freeze string-boolean",
         ),
         (
             "template: {src: a, dest: '{{ dir }}/a.fact', variable_start_string: '<<', variable_end_string: '>>'}",

@@ -14,6 +14,7 @@ mod lint;
 mod marks;
 mod old_data;
 mod overrides;
+mod plays;
 mod policy;
 mod properties;
 mod released;

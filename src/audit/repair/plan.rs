@@ -1,6 +1,6 @@
 //! Applies a file's fixes in memory. One fix can uncover the next, so the rules run again after each.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use jiff::Timestamp;
 
@@ -14,9 +14,10 @@ use crate::facts::stat::Mode;
 use crate::parse::fact::Syntax;
 use crate::parse::ini;
 use crate::parse::text::{BOM, squeeze};
-use crate::parse::value::Node;
+use crate::parse::value::{Node, is_within};
 use crate::policy::settings::Policy;
-use crate::repo::source::{Body, Permissions, Source, Writes};
+use crate::repo::catalog::Kind;
+use crate::repo::source::{Body, Permissions, Source};
 use crate::repo::{Repository, uses};
 use crate::rules::fix::{Change, Edit, Fix};
 
@@ -29,14 +30,15 @@ pub enum Grade {
 
 /// One for each file. A finding that the policy ignores or turns off is not fixed.
 pub fn repairs(repository: &Repository, grade: Grade, policy: &Policy, now: Timestamp) -> Vec<Repair> {
-    let is_an_edit = |source: &&Source| matches!(source.writes(), Writes::Part | Writes::PartIfThere);
+    let is_an_edit = |source: &&Source| source.writes().is_an_edit();
     let edits: Vec<&Source> = repository.sources.iter().filter(is_an_edit).collect();
+    let compared = compared_with_text(repository);
     let mut planned = HashSet::new();
     let mut repairs = Vec::new();
     for source in &repository.sources {
         let Some(repair) = open(source) else { continue };
         let checked = check(&repair, source, policy, now);
-        let mut plan = Plan { source, grade, policy, now, repair, checked };
+        let mut plan = Plan { source, compared: &compared, grade, policy, now, repair, checked };
         plan.fix_script();
         plan.fix_data(edits.iter().any(|edit| edit.may_be_named(&source.name)));
         plan.rename_file();
@@ -47,6 +49,13 @@ pub fn repairs(repository: &Repository, grade: Grade, policy: &Policy, now: Time
     repairs
 }
 
+/// The keys that some play compares with text, which a boolean or a number would never equal.
+fn compared_with_text(repository: &Repository) -> BTreeSet<String> {
+    let all =
+        repository.tree.documents.iter().flat_map(|document| uses::find(document, &repository.aliases).uses);
+    all.filter(|used| used.context.compared_with == Some(Kind::Text)).map(|used| used.path()).collect()
+}
+
 /// Cites each line that reads a changed key, something in it, or something that holds it.
 pub fn affected_lines(repairs: &[Repair], repository: &Repository) -> Vec<String> {
     let steps = |path: &str| path.split('.').map(squeeze).collect::<Vec<_>>();
@@ -54,7 +63,9 @@ pub fn affected_lines(repairs: &[Repair], repository: &Repository) -> Vec<String
         repairs.iter().flat_map(|repair| &repair.changed_keys).map(|key| steps(key)).collect();
     let mut lines = Vec::new();
     for document in &repository.tree.documents {
-        for used in uses::find(document, &repository.aliases).iter().filter(|used| !used.steps.is_empty()) {
+        for used in
+            uses::find(document, &repository.aliases).uses.iter().filter(|used| !used.steps.is_empty())
+        {
             let read = steps(&used.path());
             if changed.iter().any(|key| key.starts_with(&read) || read.starts_with(key)) {
                 lines.push(format!("{} reads `{}`", document.cite(used.span), used.path()));
@@ -84,6 +95,7 @@ fn check(repair: &Repair, source: &Source, policy: &Policy, now: Timestamp) -> C
 
 struct Plan<'a> {
     source: &'a Source,
+    compared: &'a BTreeSet<String>,
     grade: Grade,
     policy: &'a Policy,
     now: Timestamp,
@@ -163,6 +175,10 @@ impl Plan<'_> {
         else {
             return;
         };
+        let name = ansible::fact_name(&self.source.name);
+        if let Some(key) = self.compared.iter().find(|key| is_within(key, &name)) {
+            return self.note(format!("not rewritten as JSON: a play compares `{key}` with text"));
+        }
         let text = &self.repair.after.text;
         let Some(json) = ini_to_json::convert(value, text, self.policy) else {
             return self.note("not rewritten as JSON: INI readers disagree on its sections or keys");
@@ -198,6 +214,10 @@ impl Plan<'_> {
         let mut copied = 0;
         for Edit { key, span, change } in edits {
             let (replacement, note) = match change {
+                Change::ToBoolean(_) if self.compared.contains(&key) => {
+                    self.note(format!("`{key}` stays a string, since a play compares it with text"));
+                    continue;
+                }
                 Change::ToBoolean(truth) => (truth.to_string(), format!("made `{key}` a boolean")),
                 Change::Rename(name) => {
                     let note = format!("renamed `{key}` to `{name}`");

@@ -168,14 +168,15 @@ impl<'a> Parser<'a> {
         }
         let mut left = self.binary(level + 1)?;
         loop {
-            if operators.contains(&"in") && self.peek(1) == "in" {
-                self.take("not");
-            }
+            let is_negated = operators.contains(&"in") && self.peek(1) == "in" && self.take("not");
             let Some(operator) = operators.iter().find(|operator| self.take(operator)) else {
                 return Ok(left);
             };
             let right = self.binary(level + 1)?;
             left = self.node(start, Kind::Operator(operator), vec![left, right]);
+            if is_negated {
+                left = self.node(start, Kind::Operator("not"), vec![left]);
+            }
         }
     }
 

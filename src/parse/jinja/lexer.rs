@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Error, mistake};
 
 /// The openings and closings of statements, outputs and comments, and how space around them is trimmed.
-#[derive(Clone)]
+#[derive(Clone, Eq, Hash, PartialEq)]
 pub struct Delimiters {
     pairs: [[String; 2]; 3],
     trim_blocks: bool,

@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     name: RuleName::ExpiredFreeze,
     severity: Severity::Error,
     needs: Needs::Values,
-    what: "An exemption's expiry has passed. A date holds through the end of that day, UTC.",
+    what: "An exemption's expiry has passed. A date holds through the end of that day, UTC. `lint` also reports an entry of the calendar that has ended.",
     why: "the host still goes unpatched, and nobody has agreed to that",
     example: r#"{"frozen": true, "ticket": "CHG0004417", "expires": "2024-03-01"}"#,
     remedy: "Lift it with `factsd thaw`, or extend it with `factsd freeze` under an open ticket.",
@@ -22,6 +22,15 @@ fn expired(subject: &mut Subject, exemption: &Exemption) {
         0 => "earlier today".into(),
         days => format!("{} ago", count(days, "day")),
     };
+    if exemption.has_ended() {
+        let predicate = format!("ended on {expires}, {ago}");
+        return subject.report_freeze(
+            exemption,
+            Some(Field::Expires),
+            &predicate,
+            "remove it from the calendar, or give it its next dates",
+        );
+    }
     let ask = exemption.text(Field::Owner).map(|owner| format!("ask {owner}; then ")).unwrap_or_default();
     let help = format!("{ask}{}, or extend it under an open ticket", super::way_to_lift(exemption));
     subject.report_freeze(exemption, Some(Field::Expires), &format!("expired on {expires}, {ago}"), &help);

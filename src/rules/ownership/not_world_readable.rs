@@ -1,4 +1,4 @@
-use super::owned;
+use super::{owned, secrets};
 use crate::facts::cause::FaultKind;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::rule::{Check, Needs, Rule, Subject};
@@ -10,9 +10,12 @@ pub static RULE: Rule = Rule {
     what: "Only some users can read a fact or its directory, or run a script.",
     why: "a play without `become` silently gets `{}` for such data, and fails on such a script",
     example: "-rw-------  root root  exception.fact",
-    remedy: "Use mode 0644 or 0755, and keep secrets out of facts.",
+    remedy: "Use mode 0644 or 0755. If it holds a secret, keep its mode, and gather with `become`.",
     checks: &[Check::Host(private)],
 };
+
+pub const IF_SECRET: &str =
+    "it seems to hold a secret, so keep its mode, and have each play gather with `become`";
 
 fn private(subject: &mut Subject) {
     for owned in owned::all(subject) {
@@ -33,6 +36,10 @@ fn private(subject: &mut Subject) {
         };
         let wanted = if is_data { "0644" } else { "0755" };
         let predicate = format!("cannot be {verb} by every user (mode {mode})");
-        owned.report(subject, &predicate, &format!("chmod {wanted}"), &format!("`mode: \"{wanted}\"`"));
+        if owned.fact.is_some_and(|fact| secrets::may_be_in(fact.file.text())) {
+            owned.report_with_help(subject, &predicate, IF_SECRET.into());
+        } else {
+            owned.report(subject, &predicate, &format!("chmod {wanted}"), &format!("`mode: \"{wanted}\"`"));
+        }
     }
 }

@@ -25,18 +25,25 @@ pub fn all<'a>(subject: &Subject<'a>) -> impl Iterator<Item = Owned<'a>> + use<'
 impl<'a> Owned<'a> {
     /// `command` mends it on a host, and `setting` in the task that deploys it.
     pub fn report(&self, subject: &mut Subject<'a>, predicate: &str, command: &str, setting: &str) {
-        let path = self.fact.map_or_else(|| self.name.to_owned(), |fact| subject.snapshot.path(fact));
         let help = match subject.snapshot.origin {
             Origin::Repository => format!("set {setting} in the task that deploys it"),
-            _ => format!("{command} {}", shell_word(&path)),
+            _ => format!("{command} {}", shell_word(&self.path(subject))),
         };
+        self.report_with_help(subject, predicate, help);
+    }
+
+    fn path(&self, subject: &Subject) -> String {
+        self.fact.map_or_else(|| self.name.to_owned(), |fact| subject.snapshot.path(fact))
+    }
+
+    pub fn report_with_help(&self, subject: &mut Subject<'a>, predicate: &str, help: String) {
         let name = self.name;
         match self.fact.map(|fact| (fact, &fact.file.link)) {
             Some((fact, Some(link))) => {
                 subject.report(fact, format!("{name} is a link to {}, which {predicate}", link.target), help)
             }
             Some((fact, None)) => subject.report(fact, format!("{name} {predicate}"), help),
-            None => subject.report_path(path, format!("the facts directory {predicate}"), help),
+            None => subject.report_path(self.path(subject), format!("the facts directory {predicate}"), help),
         };
     }
 }

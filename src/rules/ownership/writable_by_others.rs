@@ -1,5 +1,5 @@
 use super::owned;
-use crate::facts::stat::Stat;
+use crate::facts::stat::{Mode, Stat};
 use crate::parse::text::shell_word;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::rule::{Check, Needs, Rule, Subject};
@@ -28,12 +28,8 @@ fn writers(stat: &Stat) -> String {
 
 fn writable(subject: &mut Subject) {
     for owned in owned::all(subject).filter(|owned| owned.stat.others_can_write()) {
-        owned.report(
-            subject,
-            &writers(owned.stat),
-            "chmod go-w",
-            "a `mode` of \"0644\", or \"0755\" for a script,",
-        );
+        let setting = format!("`mode: \"{}\"`", Mode(owned.stat.mode.0 & !0o022));
+        owned.report(subject, &writers(owned.stat), "chmod go-w", &setting);
     }
 }
 

@@ -16,9 +16,9 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Use(check)],
 };
 
-fn check(plays: &Plays, used: &Use) -> Option<Advice> {
+pub(super) fn check(plays: &Plays, used: &Use) -> Option<Advice> {
     let shape =
-        plays.catalog.find(used.keys()).filter(|_| used.is_tested_bare && used.root == Root::Local)?;
+        plays.catalog.find(used.keys()).filter(|_| used.context.is_tested && used.root == Root::Local)?;
     let is_text = shape.is_string_boolean
         || shape.is_ini_value && flag::classify(used.keys().last()?, plays.policy) == Name::Flag;
     let message = format!("`{}` is a string, and is tested without `| bool`", used.path());

@@ -9,8 +9,8 @@ pub static RULE: Rule = Rule {
     name: RuleName::UnknownFact,
     severity: Severity::Warning,
     needs: Needs::Plays,
-    what: "A play reads a fact whose name is a near match of a known one, or a key that a fully static \
-        fact does not have. With `--against`, also a fact that no host has.",
+    what: "A play reads a fact whose name is a near match of a known one, or a key that a fact or its \
+        template certainly lacks. With `--against`, also a fact that no host has.",
     why: "it is never defined, so the play fails, or always takes its default",
     example: "when: ansible_local.exceptions.change_control.frozen",
     remedy: "Correct the name.",

@@ -1,7 +1,8 @@
 use crate::facts::cause::{Cause, FaultKind, Unrunnable};
 use crate::policy::rule_name::{RuleName, Severity};
+use crate::repo::observation::Observed;
 use crate::rules::fix::Fix;
-use crate::rules::rule::{Check, Needs, Rule};
+use crate::rules::rule::{Advice, Check, Needs, Plays, Rule};
 
 pub static RULE: Rule = Rule {
     name: RuleName::NotRunnable,
@@ -12,7 +13,7 @@ pub static RULE: Rule = Rule {
     why: "this fails the host's whole fact gathering",
     example: "-rwxr-xr-x  baseline.fact    (starts with [baseline])",
     remedy: "Give data mode 0644. Give a script a first line such as `#!/bin/sh`, with LF line ends.",
-    checks: &[Check::FixableFault(FaultKind::NotRunnable, fix)],
+    checks: &[Check::Task(whole_directory), Check::FixableFault(FaultKind::NotRunnable, fix)],
 };
 
 fn fix(cause: &Cause) -> Option<Fix> {
@@ -23,4 +24,18 @@ fn fix(cause: &Cause) -> Option<Fix> {
         }
         _ => None,
     }
+}
+
+fn whole_directory(plays: &Plays, observed: &Observed) -> Option<Advice> {
+    let Observed::ExecutesAll { path } = observed else { return None };
+    let message = format!(
+        "this task makes every file in {} executable, so `setup` fails on any that is data",
+        path.trim_end_matches("/*")
+    );
+    let advice = Advice::new(message, "set the directory's mode alone, without `recurse`");
+    // A freeze is data, and may be written at any time.
+    Some(Advice {
+        severity: Some(if plays.uses_freezes { Severity::Warning } else { Severity::Note }),
+        ..advice
+    })
 }

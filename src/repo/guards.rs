@@ -1,0 +1,172 @@
+//! Follows whether a play has asked about freezes before it upgrades packages or reboots.
+
+use std::collections::HashSet;
+
+use super::document::Place;
+use super::observation::{Change, Observation, Observed};
+use super::play::shell::Command;
+use super::play::step::{Step, mentions, names_in};
+use super::play::task::FREE_FORM;
+use super::play::walk::Play;
+use crate::parse::value::Node;
+
+const PACKAGE_MODULES: [&str; 10] =
+    ["package", "apt", "apt_rpm", "dnf", "dnf5", "yum", "zypper", "pacman", "apk", "pkgng"];
+/// A name with one of these in it is taken to be about freezes.
+const FREEZE_WORDS: [&str; 9] = [
+    "frozen",
+    "freeze",
+    "exempt",
+    "may_change",
+    "ansible_local",
+    "maintenance",
+    "no_patch",
+    "not_patch",
+    "no_reboot",
+];
+
+/// For one playbook, with those that it imports.
+#[derive(Default)]
+pub struct Guarding<'a> {
+    /// The variables that hold a guard's answer, or are made from one.
+    answers: HashSet<&'a str>,
+    /// The guards whose result has not been mentioned yet, each with the variable that holds it.
+    pub unused: Vec<(&'a str, Place)>,
+    is_in_a_play: bool,
+    /// Whether hosts that are frozen may have been stopped: in this play, and for good.
+    is_guarded: bool,
+    stays_guarded: bool,
+    pub observations: Vec<Observation>,
+}
+
+impl<'a> Guarding<'a> {
+    pub fn begin_play(&mut self, play: &Play<'a>) {
+        let hosts = play.node.get("hosts").map(ToString::to_string).unwrap_or_default();
+        self.is_in_a_play = !["localhost", "127.0.0.1"].contains(&hosts.as_str());
+        self.is_guarded = self.stays_guarded || self.asks_about_freezes(&hosts);
+        self.note_mentions(play.node.get("vars"));
+    }
+
+    /// They may guard, and may use a guard's result.
+    pub fn unknown_tasks(&mut self) {
+        self.stays_guarded |= !self.is_in_a_play;
+        self.is_guarded = true;
+        self.unused.clear();
+    }
+
+    pub fn end_play(&mut self) {
+        self.is_in_a_play = false;
+    }
+
+    pub fn step(&mut self, step: &Step<'a>) {
+        self.note_mentions(Some(step.task.node));
+        self.unused.retain(|(name, _)| !step.conditions.iter().any(|condition| mentions(condition, name)));
+
+        let is_about_freezes =
+            |node: &Node| node.any(&|inner| inner.as_str().is_some_and(|text| self.asks(text, step)));
+        let has_condition = step.conditions.iter().any(|condition| self.asks(condition, step));
+        let register = step.task.node.get("register").and_then(Node::as_str);
+        match step.module() {
+            "freeze_guard" => self.guard(step, register),
+            "fail" | "assert" | "group_by" | "add_host" | "meta"
+                if has_condition || is_about_freezes(step.arguments) =>
+            {
+                self.is_guarded = true;
+                self.stays_guarded |=
+                    step.module() != "meta" || step.text(&[FREE_FORM]).as_deref() == Some("end_batch");
+            }
+            "set_fact" if has_condition || is_about_freezes(step.arguments) => {
+                self.answers.extend(step.arguments.entries().iter().map(|entry| entry.key.as_str()));
+            }
+            _ if step.commands().iter().any(is_the_guard)
+                || is_about_freezes(step.arguments) && register.is_some() =>
+            {
+                self.is_guarded |= step.commands().iter().any(is_the_guard);
+                self.answers.extend(register);
+            }
+            _ if self.is_guarded
+                || has_condition
+                || !self.is_in_a_play
+                || step.is_elsewhere
+                || step.is_handler => {}
+            _ => {
+                let observe = |change| Observation {
+                    place: step.task.place(),
+                    what: Observed::UnguardedChange(change),
+                };
+                self.observations.extend(change_of(step).map(observe));
+            }
+        }
+    }
+
+    fn guard(&mut self, step: &Step<'a>, register: Option<&'a str>) {
+        self.answers.extend(register);
+        if step.task.node.get("failed_when").is_some() || step.task.node.get("until").is_some() {
+            (self.is_guarded, self.stays_guarded) = (true, true);
+        } else if let Some(name) = register {
+            self.unused.push((name, step.task.place()));
+        } else {
+            let what = Observed::UnusedGuard { register: None };
+            self.observations.push(Observation { place: step.task.place(), what });
+        }
+    }
+
+    fn note_mentions(&mut self, node: Option<&Node>) {
+        let Some(node) = node else { return };
+        let others =
+            node.entries().iter().filter(|entry| !["register", "name"].contains(&entry.key.as_str()));
+        for entry in others {
+            self.unused.retain(|(name, _)| {
+                !entry.node.any(&|inner| inner.as_str().is_some_and(|text| mentions(text, name)))
+            });
+        }
+    }
+
+    fn asks_about_freezes(&self, text: &str) -> bool {
+        let lower = text.to_lowercase();
+        FREEZE_WORDS.iter().any(|word| lower.contains(word))
+            || names_in(text).any(|name| self.answers.contains(name))
+    }
+
+    /// Also through a variable that is defined by such a question.
+    fn asks(&self, text: &str, step: &Step) -> bool {
+        let definition = |name| step.scope.definition(name).and_then(Node::as_str);
+        self.asks_about_freezes(text)
+            || names_in(text).take(100).filter_map(definition).any(|text| self.asks_about_freezes(text))
+    }
+}
+
+fn is_the_guard(command: &Command) -> bool {
+    command.program() == "factsd" && command.operands().next() == Some("guard")
+}
+
+fn change_of(step: &Step) -> Option<Change> {
+    let upgrades = || {
+        let is_upgrade = step
+            .known_text(&["upgrade"])
+            .is_some_and(|upgrade| !["no", "false"].contains(&upgrade.to_lowercase().as_str()));
+        (is_upgrade || step.text(&["state"]).as_deref() == Some("latest"))
+            && step.switch("download_only", false) == Some(false)
+    };
+    match step.module() {
+        "reboot" => Some(Change::Reboot),
+        module if PACKAGE_MODULES.contains(&module) => upgrades().then_some(Change::Upgrade),
+        _ => step.commands().iter().find_map(change_by_command),
+    }
+}
+
+fn change_by_command(command: &Command) -> Option<Change> {
+    let is_a_trial = ["-s", "--simulate", "--dry-run", "--assumeno", "--downloadonly", "-d"];
+    if command.words.iter().any(|word| is_a_trial.contains(&word.as_str())) {
+        return None;
+    }
+    match (command.program(), command.operands().next().unwrap_or_default()) {
+        ("reboot", _) | ("systemctl", "reboot") => Some(Change::Reboot),
+        ("shutdown", _) if command.has_flag('r', "--reboot") => Some(Change::Reboot),
+        ("apt" | "apt-get" | "aptitude", "upgrade" | "dist-upgrade" | "full-upgrade" | "safe-upgrade")
+        | ("dnf" | "yum" | "zypper", "update" | "upgrade" | "distro-sync" | "up" | "dup" | "patch") => {
+            Some(Change::Upgrade)
+        }
+        _ => None,
+    }
+}

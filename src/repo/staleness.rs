@@ -1,0 +1,93 @@
+//! Finds the tasks that read a fact which their own play has only just deployed.
+
+use std::collections::{HashMap, HashSet};
+
+use super::deploy::Written;
+use super::document::Place;
+use super::observation::{Observation, Observed};
+use super::play::step::{Conditions, Step, follows_from};
+use super::reference::Aliases;
+use super::uses::{self, Use};
+use crate::facts::dialect::ansible::{SUFFIX, fact_name};
+
+struct Ungathered<'a> {
+    cited: String,
+    conditions: Conditions<'a>,
+    notifies: bool,
+}
+
+#[derive(Default)]
+pub struct Staleness<'a> {
+    /// By the fact's name.
+    ungathered: HashMap<String, Ungathered<'a>>,
+    /// The facts that the play counts on before it writes them, and that so must be there already.
+    expected: HashSet<String>,
+    pub observations: Vec<Observation>,
+}
+
+pub fn gathers(step: &Step) -> bool {
+    ["setup", "gather_facts", "local_facts"].contains(&step.module())
+}
+
+impl<'a> Staleness<'a> {
+    pub fn step(&mut self, step: &Step<'a>, written: Written) {
+        if gathers(step) || step.module() == "set_fact" && step.argument(&["ansible_local"]).is_some() {
+            return self.ungathered.clear();
+        }
+        if step.is_handler {
+            return;
+        }
+        for used in certain_reads(step) {
+            let Some(name) = used.keys().next() else { continue };
+            match self.ungathered.get(name).filter(|write| follows_from(&write.conditions, &step.conditions))
+            {
+                Some(write) => self.observations.push(Observation {
+                    place: Place { document: step.task.document.clone(), span: used.span },
+                    what: Observed::ReadsBeforeGather { key: used.path(), written_at: write.cited.clone() },
+                }),
+                None => drop(self.expected.insert(name.into())),
+            }
+        }
+        for file in written.names.iter().filter(|file| file.ends_with(SUFFIX) && !step.is_elsewhere) {
+            let name = fact_name(file).to_string();
+            if !self.expected.contains(&name) {
+                let notifies = step.task.node.get("notify").is_some();
+                let write = Ungathered {
+                    cited: step.task.place().cite(),
+                    conditions: step.conditions.clone(),
+                    notifies,
+                };
+                self.ungathered.insert(name, write);
+            }
+        }
+    }
+
+    /// A handler that the deploying task notifies is taken to gather, and with it every other fact.
+    pub fn handlers_run(&mut self) {
+        if self.ungathered.values().any(|write| write.notifies) {
+            self.ungathered.clear();
+        }
+    }
+
+    /// For a new play, and for tasks that cannot be seen, since either may gather.
+    pub fn forget(&mut self) {
+        self.ungathered.clear();
+    }
+}
+
+/// The reads that go wrong where the fact is missing. One with a default or a test expects that.
+fn certain_reads(step: &Step) -> Vec<Use> {
+    let has = |word: &str| step.task.node.any(&|node| node.as_str().is_some_and(|text| text.contains(word)));
+    if !has("ansible_local") || has("hostvars") {
+        return Vec::new();
+    }
+    let mut found = uses::in_task(step.task.document, step.task.node, &Aliases::default());
+    let is_tested_around = step
+        .conditions
+        .iter()
+        .any(|condition| condition.contains("ansible_local") && condition.contains("defined"));
+    if is_tested_around || found.iter().any(Use::expects_absence) || has(" in ansible_local") {
+        found.clear();
+    }
+    found
+}
