@@ -10,6 +10,7 @@ import history
 import host
 import measure
 import plays
+import repository
 
 import fleet
 
@@ -22,6 +23,7 @@ BENCHMARKS: dict[str, Callable[[Path], None]] = {
     "fleet": fleet.audit,
     "history": history.growth,
     "scale": fleet.scale,
+    "lint": repository.growth,
 }
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ use crate::parse::value::Node;
 pub struct Followed {
     pub sources: Vec<Source>,
     pub observations: Vec<Observation>,
+    pub read_by_tasks: Vec<String>,
     pub unseen: Vec<String>,
 }
 
@@ -106,7 +107,12 @@ fn follow<'t>(document: &'t Arc<Document>, project: &Project<'t>) -> Trail<'t> {
     observations.extend(
         [deploying.observations, staleness.observations, guarding.observations].into_iter().flatten(),
     );
-    let followed = Followed { sources: deploying.sources, observations, unseen: Vec::from_iter(unseen) };
+    let followed = Followed {
+        sources: deploying.sources,
+        observations,
+        read_by_tasks: deploying.read_by_tasks,
+        unseen: Vec::from_iter(unseen),
+    };
     Trail {
         start: &document.path,
         reached,
@@ -195,6 +201,7 @@ fn join(trails: Vec<Trail>, tree: &Tree) -> Followed {
     for trail in trails {
         all.sources.extend(trail.followed.sources);
         all.observations.extend(trail.followed.observations);
+        all.read_by_tasks.extend(trail.followed.read_by_tasks);
         all.unseen.extend(trail.followed.unseen);
         set_unseen.extend(trail.set_unseen);
         fact_paths.extend(trail.fact_paths);
@@ -223,7 +230,7 @@ fn note_other_writers(sources: &mut [Source], set_unseen: &HashSet<String>) {
     for source in sources {
         let Some(task) = &mut source.task else { continue };
         let has_other_writers = edited.contains(&source.name) && first_tasks[&source.name].len() > 1;
-        task.may_have_more = has_other_writers
+        task.may_have_more |= has_other_writers
             || task.writes == Writes::PartIfThere
             || task.writes.is_an_edit() && source.name.contains(UNKNOWN);
         let is_own_mode = task.mode_set_at.identity() == task.place.identity();

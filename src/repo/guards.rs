@@ -6,7 +6,6 @@ use super::document::Place;
 use super::observation::{Change, Observation, Observed};
 use super::play::shell::Command;
 use super::play::step::{Step, mentions, names_in};
-use super::play::task::FREE_FORM;
 use super::play::walk::Play;
 use crate::parse::value::Node;
 
@@ -62,41 +61,44 @@ impl<'a> Guarding<'a> {
         self.note_mentions(Some(step.task.node));
         self.unused.retain(|(name, _)| !step.conditions.iter().any(|condition| mentions(condition, name)));
 
-        let is_about_freezes =
-            |node: &Node| node.any(&|inner| inner.as_str().is_some_and(|text| self.asks(text, step)));
-        let has_condition = step.conditions.iter().any(|condition| self.asks(condition, step));
         let register = step.task.node.get("register").and_then(Node::as_str);
+        let commands = step.commands();
+        if step.module() == "freeze_guard" {
+            return self.guard(step, register);
+        }
+        if self.is_guarded && self.stays_guarded || step.is_handler {
+            return;
+        }
+        if commands.iter().any(is_the_guard) {
+            self.is_guarded = true;
+        }
         match step.module() {
-            "freeze_guard" => self.guard(step, register),
-            "fail" | "assert" | "group_by" | "add_host" | "meta"
-                if has_condition || is_about_freezes(step.arguments) =>
-            {
+            "fail" | "assert" | "group_by" | "add_host" | "meta" if self.depends_on_freezes(step) => {
                 self.is_guarded = true;
-                self.stays_guarded |=
-                    step.module() != "meta" || step.text(&[FREE_FORM]).as_deref() == Some("end_batch");
+                self.stays_guarded |= step.module() != "meta";
             }
-            "set_fact" if has_condition || is_about_freezes(step.arguments) => {
+            "set_fact" if self.depends_on_freezes(step) => {
                 self.answers.extend(step.arguments.entries().iter().map(|entry| entry.key.as_str()));
             }
-            _ if step.commands().iter().any(is_the_guard)
-                || is_about_freezes(step.arguments) && register.is_some() =>
-            {
-                self.is_guarded |= step.commands().iter().any(is_the_guard);
-                self.answers.extend(register);
+            // Such as a `stat` of a file that is named for freezes.
+            _ if register.is_some() && any_text(step.arguments, &|text| self.asks_about_freezes(text)) => {
+                self.answers.extend(register)
             }
-            _ if self.is_guarded
-                || has_condition
-                || !self.is_in_a_play
-                || step.is_elsewhere
-                || step.is_handler => {}
-            _ => {
-                let observe = |change| Observation {
-                    place: step.task.place(),
-                    what: Observed::UnguardedChange(change),
-                };
-                self.observations.extend(change_of(step).map(observe));
-            }
+            _ => {}
         }
+
+        let is_exposed = !self.is_guarded && self.is_in_a_play && !step.is_elsewhere;
+        if let Some(change) = change_of(step, &commands).filter(|_| is_exposed)
+            && !step.conditions.iter().any(|condition| self.asks(condition, step))
+        {
+            self.observations
+                .push(Observation { place: step.task.place(), what: Observed::UnguardedChange(change) });
+        }
+    }
+
+    fn depends_on_freezes(&self, step: &Step) -> bool {
+        step.conditions.iter().any(|condition| self.asks(condition, step))
+            || any_text(step.arguments, &|text| self.asks(text, step))
     }
 
     fn guard(&mut self, step: &Step<'a>, register: Option<&'a str>) {
@@ -112,13 +114,11 @@ impl<'a> Guarding<'a> {
     }
 
     fn note_mentions(&mut self, node: Option<&Node>) {
-        let Some(node) = node else { return };
+        let Some(node) = node.filter(|_| !self.unused.is_empty()) else { return };
         let others =
             node.entries().iter().filter(|entry| !["register", "name"].contains(&entry.key.as_str()));
         for entry in others {
-            self.unused.retain(|(name, _)| {
-                !entry.node.any(&|inner| inner.as_str().is_some_and(|text| mentions(text, name)))
-            });
+            self.unused.retain(|(name, _)| !any_text(&entry.node, &|text| mentions(text, name)));
         }
     }
 
@@ -136,11 +136,15 @@ impl<'a> Guarding<'a> {
     }
 }
 
+fn any_text(node: &Node, test: &impl Fn(&str) -> bool) -> bool {
+    node.any(&|inner| inner.as_str().is_some_and(test))
+}
+
 fn is_the_guard(command: &Command) -> bool {
     command.program() == "factsd" && command.operands().next() == Some("guard")
 }
 
-fn change_of(step: &Step) -> Option<Change> {
+fn change_of(step: &Step, commands: &[Command]) -> Option<Change> {
     let upgrades = || {
         let is_upgrade = step
             .known_text(&["upgrade"])
@@ -151,7 +155,7 @@ fn change_of(step: &Step) -> Option<Change> {
     match step.module() {
         "reboot" => Some(Change::Reboot),
         module if PACKAGE_MODULES.contains(&module) => upgrades().then_some(Change::Upgrade),
-        _ => step.commands().iter().find_map(change_by_command),
+        _ => commands.iter().find_map(change_by_command),
     }
 }
 

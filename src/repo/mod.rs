@@ -37,6 +37,8 @@ pub struct Repository {
     pub aliases: Aliases,
     pub sources: Vec<Source>,
     pub observations: Vec<Observation>,
+    /// The names of the files among the facts that some task reads for itself.
+    pub read_by_tasks: Vec<String>,
 }
 
 impl Repository {
@@ -44,7 +46,8 @@ impl Repository {
         let mut tree = Tree::walk(paths)?;
         let variables = Variables::of(&tree);
         let aliases = Aliases::of(&variables);
-        let follow::Followed { mut sources, observations, unseen } = follow::everything(&tree, &variables);
+        let follow::Followed { mut sources, observations, read_by_tasks, unseen } =
+            follow::everything(&tree, &variables);
         tree.unseen.extend(unseen);
 
         let deployed: HashSet<&Path> = sources.iter().filter_map(Source::file).collect();
@@ -52,6 +55,6 @@ impl Repository {
         let loose = tree.files.iter().filter(|path| !deployed.contains(path.as_path()));
         let loose: Vec<Source> = loose.filter_map(|path| Source::loose(path, &tree, any_deployed)).collect();
         sources.extend(loose);
-        Ok(Self { tree, variables, aliases, sources, observations })
+        Ok(Self { tree, variables, aliases, sources, observations, read_by_tasks })
     }
 }

@@ -131,7 +131,9 @@ impl Source {
             return None;
         };
         // Where tasks deploy facts, one that was not traced may set this file's mode too.
-        let permissions = if others_are_deployed { Permissions::Unknown } else { Permissions::OnDisk };
+        let awaits_a_task = tree.has_tasks && directory.ends_with("files");
+        let permissions =
+            if others_are_deployed || awaits_a_task { Permissions::Unknown } else { Permissions::OnDisk };
         Some(Self { name: name.into(), body, permissions, task: None })
     }
 
@@ -144,6 +146,13 @@ impl Source {
 
     pub fn writes(&self) -> Writes {
         self.task.as_ref().map_or(Writes::Whole, |task| task.writes)
+    }
+
+    /// Whether only a test deploys it, in the place of a fact that hosts get some other way.
+    pub fn is_a_fixture(&self) -> bool {
+        let is_for_tests =
+            |part: &std::ffi::OsStr| ["molecule", "test", "tests"].iter().any(|name| part == *name);
+        self.task.as_ref().is_some_and(|task| task.place.document.path.iter().any(is_for_tests))
     }
 
     pub fn shown_name(&self) -> String {

@@ -219,8 +219,9 @@ fn open_yaml(path: &Path, text: String) -> Result<Option<Document>, String> {
         Err(error) => error,
     };
     // Other programs' YAML is often a template, or of a dialect of their own.
-    let is_ansibles = path.iter().any(|part| ANSIBLES.iter().any(|name| part == *name))
-        || text.lines().any(|line| line.starts_with("- ")) && !path.iter().any(|part| part == "files");
+    let is_in_ansibles_place = path.iter().any(|part| ANSIBLES.iter().any(|name| part == *name));
+    let is_a_list = text.lines().any(|line| line.starts_with("- "));
+    let is_ansibles = (is_in_ansibles_place || is_a_list) && !path.iter().any(|part| part == "files");
     if is_ansibles || ["ansible_local", ".fact", "facts.d"].iter().any(|word| text.contains(word)) {
         return Err(error.in_file(path.display(), &text).to_string());
     }

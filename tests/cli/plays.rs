@@ -86,6 +86,9 @@ fn a_fact_is_judged_once_as_its_tasks_leave_it() {
                 "unparsable",
             ),
             (&["copy: {src: seed, dest: DIR/a.fact}"], "empty-fact"),
+            (&["copy: {src: seed, dest: DIR/a.fact}", "script: fill.sh"], ""),
+            (&["copy: {src: json, dest: DIR/a.json}"], "ignored-file"),
+            (&["copy: {src: json, dest: DIR/a.json}", "slurp: {src: DIR/a.json}"], ""),
             (
                 &["copy: {src: seed, dest: DIR/a.fact}", "lineinfile: {path: DIR/a.fact, line: on = yes}"],
                 "string-boolean",
@@ -348,6 +351,16 @@ fn what_could_not_be_seen_is_said() {
     for link in ["roles/gone", "roles/r/tasks/gone.yml", "roles/r/gone.j2"] {
         sandbox().link(link, "nowhere").run("lint").exits(3).on_stdout("leads nowhere");
     }
+}
+
+#[test]
+fn a_tests_fixture_and_a_file_that_no_task_deploys_prove_nothing() {
+    let fixture = play(&["copy: {content: '{\"a\": 1}', dest: DIR/site.fact}"]);
+    assert_plays(
+        &[("molecule/default/prepare.yml", &fixture)],
+        &[(&["debug: {var: ansible_local.site.b}"], "")],
+    );
+    assert_plays(&[("files/run.fact", SCRIPT)], &[(&["ping: "], "")]);
 }
 
 #[test]

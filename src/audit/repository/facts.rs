@@ -1,5 +1,7 @@
 //! Judges each fact as it would be deployed, and moves each finding to where its cause is written.
 
+use std::collections::HashSet;
+
 use rayon::prelude::*;
 
 use super::{Review, at_place, check_snapshot};
@@ -30,7 +32,8 @@ impl Review<'_> {
     /// Adds each fact to the catalog.
     pub(super) fn check_facts(&self, catalog: &mut Catalog, coverage: &mut Coverage) -> Vec<Finding> {
         let all = self.examine_all();
-        let helpers = named_in_scripts(&all);
+        let mut helpers = named_in_scripts(&all);
+        helpers.extend(self.repository.read_by_tasks.iter().map(String::as_str));
         let mut found = Vec::new();
         for (source, examined) in &all {
             let Examined { snapshot, outline, .. } = examined;
@@ -41,7 +44,7 @@ impl Review<'_> {
             }
             let may_have_more = source.task.as_ref().is_some_and(|task| task.may_have_more);
             if !source.name.contains(UNKNOWN) {
-                catalog.add_source(snapshot, outline.as_ref(), may_have_more);
+                catalog.add_source(snapshot, outline.as_ref(), may_have_more || source.is_a_fixture());
             }
 
             let (mut findings, own) = check_snapshot(snapshot, self.policy, self.occasion);
@@ -53,7 +56,9 @@ impl Review<'_> {
             let is_wholly_unknown = matches!(source.body, Body::Unknown) && source.name.contains(UNKNOWN);
             findings.retain(|finding| match finding.rule {
                 _ if is_wholly_unknown => false,
-                RuleName::IgnoredFile => !helpers.contains(source.name.as_str()),
+                RuleName::IgnoredFile => {
+                    !helpers.contains(source.name.as_str()) && !source.name.ends_with(".log")
+                }
                 rule => !may_have_more || !OF_THE_WHOLE.contains(&rule),
             });
             found.extend(as_written(findings, source, examined));
@@ -75,7 +80,7 @@ impl Review<'_> {
 }
 
 /// A file that a fact's script names is there to be used by it, and is no misnamed fact.
-fn named_in_scripts<'a>(all: &'a [(&Source, Examined)]) -> std::collections::HashSet<&'a str> {
+fn named_in_scripts<'a>(all: &'a [(&Source, Examined)]) -> HashSet<&'a str> {
     let is_a_script =
         |examined: &&Examined| examined.snapshot.facts.iter().any(|fact| fact.file.script.is_some());
     let texts = all.iter().map(|(_, examined)| examined).filter(is_a_script).map(|examined| &examined.text);

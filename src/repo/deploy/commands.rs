@@ -63,7 +63,14 @@ impl<'a> Deploying<'a> {
                 self.change(step, path, false, |_| None)
             }
             ("touch", paths) => paths.iter().for_each(|path| self.touch(step, path)),
-            _ => {}
+            (program, paths) => {
+                self.read_by_tasks
+                    .extend(paths.iter().filter_map(|path| Target::of(path)).map(|target| target.name));
+                let is_a_script = |word: &str| [".sh", ".py"].iter().any(|ending| word.ends_with(ending));
+                if is_a_script(program) || paths.first().is_some_and(|path| is_a_script(path)) {
+                    self.run_a_script();
+                }
+            }
         }
     }
 

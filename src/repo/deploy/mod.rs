@@ -52,6 +52,8 @@ pub struct Deploying<'a> {
     pub set_unseen: Vec<String>,
     /// Where facts are gathered from or linked to, beyond the usual directory.
     pub fact_paths: Vec<String>,
+    /// The files among the facts that some task reads for itself.
+    pub read_by_tasks: Vec<String>,
 }
 
 impl<'a> Deploying<'a> {
@@ -62,7 +64,12 @@ impl<'a> Deploying<'a> {
             "ini_file" | "lineinfile" | "blockinfile" | "replace" => self.edit(step),
             "file" => self.file(step),
             "shell" | "command" | "raw" => self.run(step),
+            "script" => self.run_a_script(),
             _ => {}
+        }
+        if ["slurp", "fetch", "copy"].contains(&step.module()) {
+            self.read_by_tasks
+                .extend(step.text(&["src"]).and_then(|path| Target::of(&path)).map(|target| target.name));
         }
         std::mem::take(&mut self.written)
     }
@@ -86,6 +93,14 @@ impl<'a> Deploying<'a> {
             source = Source { body: text.into_body(), task: Some(edited), ..source };
         }
         self.sources.push(source);
+    }
+
+    /// What it does is not seen, so it may add to the last few facts that were deployed.
+    fn run_a_script(&mut self) {
+        let latest = self.pending.values_mut().rev().take(100).flatten();
+        for task in latest.filter_map(|pending| pending.source.task.as_mut()) {
+            task.may_have_more = true;
+        }
     }
 
     fn observe(&mut self, step: &Step, what: Observed) {

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
 use super::UNKNOWN;
 use super::defining::{enter_role, include_variables, set_facts, set_play_variables};
 use super::project::{join, parent};
@@ -50,7 +52,8 @@ pub struct Walk<'a, 'o> {
     open: Vec<&'a Path>,
     /// A role with no parameters runs once in a play.
     roles_run: HashSet<&'a Path>,
-    handlers: Vec<(&'a Arc<Document>, Around<'a>)>,
+    /// Those of the play's roles, each file once.
+    handlers: IndexMap<&'a Path, (&'a Arc<Document>, Around<'a>)>,
     steps: usize,
 }
 
@@ -95,7 +98,7 @@ impl<'a, 'o> Walk<'a, 'o> {
             reached: HashSet::new(),
             open: Vec::new(),
             roles_run: HashSet::new(),
-            handlers: Vec::new(),
+            handlers: IndexMap::new(),
             steps: 0,
         }
     }
@@ -163,7 +166,7 @@ impl<'a, 'o> Walk<'a, 'o> {
     }
 
     fn finish_play(&mut self) {
-        for (document, around) in std::mem::take(&mut self.handlers) {
+        for (document, around) in std::mem::take(&mut self.handlers).into_values() {
             self.file_of_tasks(document, &as_handlers(&around));
         }
         self.observer.end_play();
@@ -300,7 +303,7 @@ impl<'a, 'o> Walk<'a, 'o> {
             self.file_of_tasks(document, &around);
         }
         for document in project.role_documents(path, "handlers", "main") {
-            self.handlers.push((document, around.clone()));
+            self.handlers.insert(&document.path, (document, around.clone()));
         }
     }
 }
