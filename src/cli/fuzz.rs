@@ -1,11 +1,17 @@
 //! Entry points for `cargo fuzz`. Each gives its input to a family of readers, and then to what uses their result.
 
+use crate::audit::host::{Depth, HostReport};
 use crate::audit::repository::RepositoryReport;
 use crate::facts::evidence::{Content, Dialect, Evidence, File, Outcome};
 use crate::facts::interpret::interpret;
 use crate::facts::snapshot::Origin;
+use crate::fleet::history::timeline::Timeline;
+use crate::fleet::host::Host;
+use crate::fleet::look::Look;
 use crate::fleet::{export, query};
 use crate::freeze::exemption::Occasion;
+use crate::freeze::inventory::Variables;
+use crate::freeze::terms;
 use crate::freeze::ticket::Tickets;
 use crate::parse::document::Limits;
 use crate::parse::{date, jinja, json, quantity, scalar, time, yaml};
@@ -64,14 +70,61 @@ pub fn template(bytes: &[u8]) {
     repo::uses::find(&Document::new(Default::default(), text, None), &Default::default());
 }
 
-/// Dates, windows, lengths of time, sizes, modes, queries and ticket exports.
+pub fn window(bytes: &[u8]) {
+    let Ok(windows) = terms::windows(&String::from_utf8_lossy(bytes)) else { return };
+    // Around a change of the clocks, and at both ends of time.
+    for second in [1_792_888_200, 1_774_747_800, i64::MIN, i64::MAX] {
+        windows.iter().for_each(|window| _ = window.contains(time::from_second(second)));
+    }
+}
+
+/// A journal that two surveys carry, of a host that is frozen in the second.
+pub fn journal(bytes: &[u8]) {
+    let policy = Policy::default();
+    let look = |journal: &[u8], fact: &str, second: i64| {
+        let mut evidence = Evidence::of_file(
+            "facts.d".as_ref(),
+            File::new("exception.fact", Outcome::Read(fact.as_bytes().to_vec().into())),
+        );
+        evidence.directories[0].journal = Some(String::from_utf8_lossy(journal).into());
+        let host = Host::new("db", Ok(interpret(evidence, Origin::Survey)));
+        Look::at_its_own_time(host, time::from_second(second), &policy)
+    };
+    let mut timeline = Timeline::default();
+    timeline.see(&look(&bytes[..bytes.len() / 2], r#"{"frozen": false}"#, 1_797_000_000), &policy);
+    timeline.see(
+        &look(bytes, r#"{"change_control": {"frozen": true, "ticket": "CHG0004417"}}"#, 1_798_000_000),
+        &policy,
+    );
+    let periods = timeline.into_periods(&policy);
+    assert!(periods.iter().all(|period| period.ended.is_none_or(|ended| ended >= period.started)));
+}
+
+/// A policy with marks on its first line, and after it what is both a fact and the inventory's variables.
+pub fn marks(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let (settings, data) = text.split_once('\n').unwrap_or(("", &text));
+    let settings = yaml::parse(settings, scalar::ansible, LIMITS).ok();
+    let policy =
+        settings.and_then(|settings| Policy::read(&settings.root, References::None).ok()).unwrap_or_default();
+    let evidence = Evidence::of_file(
+        "facts.d".as_ref(),
+        File::new("patching.fact", Outcome::Read(data.as_bytes().to_vec().into())),
+    );
+    let mut host = Host::new("db", Ok(interpret(evidence, Origin::Survey)));
+    host.variables = json::parse(data, LIMITS.depth).ok().map(|document| Variables::All(document.root));
+    host.groups = data.split_whitespace().take(3).map(String::from).collect();
+    let occasion = Occasion { now: time::from_second(1 << 31), tickets: None };
+    HostReport::new(Look::new(host, &policy, occasion), &[], &policy, occasion, Depth::Rules(None));
+}
+
+/// Dates, lengths of time, sizes, modes, shell lines, queries and ticket exports.
 pub fn typed(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     for order in [None, Some(date::Order::DayFirst)] {
         let _ = date::parse(&text, order).map(|moment| (moment.to_string(), moment.end()));
     }
-    let _ = crate::freeze::terms::windows(&text)
-        .map(|all| all.iter().any(|one| one.contains(time::from_second(1 << 31))));
+    repo::play::shell::commands(&text);
     let _ = (quantity::timeout(&text), quantity::size(&text), query::parse::parse(&text));
     repo::mode::read(&crate::parse::value::Node::text(&*text), repo::mode::DEFAULT);
     let mut tickets = Tickets::default();
@@ -85,6 +138,6 @@ fn every_seed_and_past_crash_is_survived() {
     let inputs: Vec<Vec<u8>> = seeds.map(|seed| std::fs::read(seed.unwrap().path()).unwrap()).collect();
     assert!(inputs.len() > 8);
     for input in &inputs {
-        [fact, flat, template, typed].iter().for_each(|target| target(input));
+        [fact, flat, template, window, journal, marks, typed].iter().for_each(|target| target(input));
     }
 }

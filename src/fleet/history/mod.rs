@@ -8,7 +8,7 @@ pub mod gaps;
 pub mod lookback;
 pub mod overrides;
 pub mod period;
-mod timeline;
+pub mod timeline;
 
 use std::collections::BTreeSet;
 
