@@ -24,6 +24,7 @@ use crate::rules::settled::Findings;
 
 pub struct HostReport {
     pub host: String,
+    pub groups: Vec<String>,
     pub observed: Option<Timestamp>,
     pub judgement: Judgement,
     pub findings: Findings,
@@ -76,7 +77,8 @@ impl HostReport {
         }
         let findings = Findings::settle(found, Some(&host.name), policy, occasion.now);
         let Look { host, judgement, .. } = look;
-        Self { host: host.name, observed: host.observed, judgement, findings, coverage, last_seen: None }
+        let Host { name, groups, observed, .. } = host;
+        Self { host: name, groups, observed, judgement, findings, coverage, last_seen: None }
     }
 }
 

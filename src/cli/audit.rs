@@ -37,8 +37,14 @@ impl Audit {
         let reviewed = self.repo.as_deref().map(open_repository).transpose()?;
         let (mut report, holds) = self.reporting.report(Some(&opened.fleet), opened.occasion().now)?;
         self.reporting.output.write(holds, |out| {
-            let audit = opened.audit(Depth::Rules(reviewed.as_ref()), &selection);
+            let mut audit = opened.audit(Depth::Rules(reviewed.as_ref()), &selection);
+            audit.recalls_unknown = report.shows_the_past();
             let (mut summary, in_policy) = audit.run(|host| Ok(report.add_host(host, out)?))?;
+            if report.shows_the_past()
+                && let Some(history) = opened.history(&selection)?
+            {
+                report.add_history(history);
+            }
             summary.basis = opened.basis(&selection);
             report.add_findings(None, &in_policy, out)?;
             report.finish(&summary, out)?;

@@ -67,7 +67,7 @@ impl History {
         let until = if until == now { newest.map_or(now, |newest| newest.max(now)) } else { until };
         let tickets = exports.tickets.as_ref();
         let chronicle = Chronicle {
-            surveys: &listed.surveys,
+            surveys: &Vec::from_iter(&listed.surveys),
             since,
             until,
             policies: &policies,

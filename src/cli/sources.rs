@@ -9,6 +9,7 @@ use super::output::{Output, warn};
 use crate::audit::host::{Audit, Depth};
 use crate::facts::options::Scripts;
 use crate::fleet::basis::Basis;
+use crate::fleet::history::{Chronicle, History};
 use crate::fleet::inventory::Inventory;
 use crate::fleet::query::selection::Selection;
 use crate::fleet::source::{self, Kind, Source};
@@ -90,6 +91,16 @@ impl Opened {
     pub fn audit<'a>(&'a self, depth: Depth<'a>, selection: &'a Selection) -> Audit<'a> {
         let Self { fleet, policies, .. } = self;
         Audit { fleet, policies, occasion: self.occasion(), depth, selection, recalls_unknown: false }
+    }
+
+    /// None where no source is a survey.
+    pub fn history(&self, selection: &Selection) -> Result<Option<History>> {
+        let (surveys, Occasion { now, tickets }) = (self.fleet.surveys(), self.occasion());
+        let Some(newest) = surveys.last() else { return Ok(None) };
+        // Another controller's clock may be ahead.
+        let until = if self.fleet.viewpoint.as_of.is_some() { now } else { now.max(newest.header.started) };
+        let policies = &self.policies;
+        Chronicle { surveys: &surveys, since: None, until, policies, selection, tickets }.write().map(Some)
     }
 
     /// Call it once the hosts are judged.

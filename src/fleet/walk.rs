@@ -71,6 +71,17 @@ impl Fleet {
         surveys
     }
 
+    /// Every survey among the sources, oldest first.
+    pub fn surveys(&self) -> Vec<&Survey> {
+        let mut surveys = Vec::new();
+        for source in &self.sources {
+            surveys.extend(source.earlier_surveys());
+            surveys.extend(source.survey());
+        }
+        surveys.sort_by_key(|survey| survey.header.started);
+        surveys
+    }
+
     /// What has been read so far.
     pub fn inputs(&self) -> Vec<Input> {
         let mut inputs = Vec::new();

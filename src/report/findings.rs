@@ -4,9 +4,17 @@ use std::io::{self, Write};
 
 use crate::audit::host::HostReport;
 use crate::audit::summary::Summary;
+use crate::fleet::history::History;
 use crate::rules::settled::Findings;
 
 pub trait Report {
+    /// Whether it is worth reading earlier surveys for this report.
+    fn shows_the_past(&self) -> bool {
+        false
+    }
+
+    fn add_history(&mut self, _: History) {}
+
     /// `host` is None for the files of a repository or of the policy.
     fn add_findings(
         &mut self,

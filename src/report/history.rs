@@ -194,7 +194,7 @@ fn minute(instant: Timestamp) -> String {
     instant.strftime("%Y-%m-%d %H:%M").to_string()
 }
 
-pub fn override_table(overrides: &[OverridePeriod]) -> Table {
+pub fn override_table<'a>(overrides: impl IntoIterator<Item = &'a OverridePeriod>) -> Table {
     let mut table = Table::new(["Host", "Ticket", "By", "Started (UTC)", "Ended (UTC)", "Reason"]);
     for OverridePeriod { host, ticket, reason, user, started, ended, .. } in overrides {
         let (ticket, reason) = (ticket.clone().unwrap_or_default(), reason.clone().unwrap_or_default());
@@ -203,7 +203,7 @@ pub fn override_table(overrides: &[OverridePeriod]) -> Table {
     table
 }
 
-pub fn count_table(counts: &[Counts]) -> Table {
+fn count_table(counts: &[Counts]) -> Table {
     let mut table =
         Table::new(["Survey (UTC)", "Hosts", "Clear", "Frozen", "Stale", "Unknown", "Exemptions", "Overdue"]);
     for Counts { time, hosts, clear, frozen, stale, unknown, exemptions, overdue, .. } in counts {
@@ -236,7 +236,7 @@ fn frozen_under(gap: &Gap) -> String {
     if gap.frozen && gap.tickets.is_empty() { "no ticket".into() } else { gap.tickets.join(", ") }
 }
 
-pub fn summary(history: &History) -> Vec<String> {
+fn summary(history: &History) -> Vec<String> {
     let TimeToLift {
         ended,
         median_days,

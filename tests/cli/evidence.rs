@@ -165,7 +165,7 @@ fn the_extension_of_the_output_chooses_the_format() {
         ("exemptions surveys", "a.xlsx", "PK"),
         ("history", "a.json", "{"),
         ("history", "a.md", "## Periods"),
-        ("audit surveys", "a.html", "<!doctype"),
+        ("audit surveys", "a.html", "<!DOCTYPE"),
         ("audit surveys --format json", "b.html", "{"),
         ("audit surveys", "a.log", "No findings"),
     ] {

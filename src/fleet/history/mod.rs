@@ -31,7 +31,7 @@ use period::Period;
 /// What a history is made from.
 pub struct Chronicle<'a> {
     /// Oldest first. Those before `since` are read too, for the starts and renewals that they show.
-    pub surveys: &'a [Survey],
+    pub surveys: &'a [&'a Survey],
     pub since: Option<Timestamp>,
     pub until: Timestamp,
     pub policies: &'a Policies,
@@ -63,7 +63,7 @@ impl Chronicle<'_> {
         let surveys = self.surveys_in_time();
         let times: Vec<Timestamp> = surveys.iter().map(|survey| survey.header.started).collect();
         let mut gaps = gaps::without_surveys(&times, self.since, self.until);
-        let mut counts: Vec<Counts> = surveys.iter().map(Counts::new).collect();
+        let mut counts: Vec<Counts> = surveys.iter().copied().map(Counts::new).collect();
         let (mut periods, mut overrides) = (Vec::new(), Vec::new());
 
         let hosts = self.hosts()?;
@@ -98,7 +98,8 @@ impl Chronicle<'_> {
 
     /// Sorted.
     fn hosts(&self) -> Result<Vec<&str>> {
-        let indexes: Vec<_> = self.surveys_in_time().par_iter().map(Survey::index).collect::<Result<_>>()?;
+        let indexes: Vec<_> =
+            self.surveys_in_time().par_iter().copied().map(Survey::index).collect::<Result<_>>()?;
         let mut names = BTreeSet::new();
         for index in indexes {
             names.extend(index.names().map(|name| name.as_str()));
@@ -106,12 +107,12 @@ impl Chronicle<'_> {
         Ok(Vec::from_iter(names))
     }
 
-    fn surveys_in_time(&self) -> &[Survey] {
+    fn surveys_in_time(&self) -> &[&Survey] {
         &self.surveys[..self.surveys.partition_point(|survey| survey.header.started <= self.until)]
     }
 
     fn next_survey(&self) -> Option<&Survey> {
-        self.surveys.get(self.surveys_in_time().len())
+        self.surveys.get(self.surveys_in_time().len()).copied()
     }
 
     fn is_before(&self, time: Timestamp) -> bool {

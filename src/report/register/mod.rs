@@ -39,8 +39,7 @@ pub enum Format {
     Tickets,
 }
 
-pub const TITLES: [&str; 8] =
-    ["Host", "State", "Age", "Expires", "Ticket", "Ticket state", "Owner", "Reason"];
+const TITLES: [&str; 8] = ["Host", "State", "Age", "Expires", "Ticket", "Ticket state", "Owner", "Reason"];
 
 #[derive(Default)]
 pub struct Register {
@@ -91,7 +90,7 @@ struct Document<'a> {
 }
 
 /// A row under `TITLES`.
-pub fn cells(row: &Row) -> [String; 8] {
+fn cells(row: &Row) -> [String; 8] {
     let cell = |text: &Option<String>| text.clone().unwrap_or_default();
     [
         row.host.clone(),
@@ -112,7 +111,7 @@ fn reason_with_terms(row: &Row) -> String {
     if terms.is_empty() { reason } else { format!("{reason} ({})", terms.join(", ")).trim_start().into() }
 }
 
-fn exemption_table<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Table {
+pub fn exemption_table<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Table {
     let mut table = Table::new(TITLES);
     for row in rows {
         table.push(cells(row));
@@ -237,7 +236,7 @@ impl Register {
         table
     }
 
-    fn override_table(&self) -> Table {
+    pub fn override_table(&self) -> Table {
         let mut table = Table::new(["Overridden host", "Override"]);
         for HostOverride { host, terms } in &self.overrides {
             table.push([host, &terms.describe()]);

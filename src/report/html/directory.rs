@@ -1,0 +1,63 @@
+//! Every host with its groups and findings, for the script to look up.
+
+use indexmap::IndexSet;
+use serde::Serialize;
+
+use super::overview::status;
+use crate::audit::host::HostReport;
+use crate::parse::text::printable;
+use crate::report::table::Table;
+use crate::rules::finding::Finding;
+
+/// A place in `Directory::texts`. A fleet repeats the same few messages on thousands of hosts.
+type TextId = usize;
+
+#[derive(Default, Serialize)]
+pub struct Directory {
+    texts: IndexSet<String>,
+    hosts: Vec<Entry>,
+}
+
+/// The name, the status, the groups and the findings.
+#[derive(Serialize)]
+struct Entry(String, TextId, Vec<TextId>, Vec<FindingEntry>);
+
+/// The rule, the severity, the place, the message and the remedy.
+type FindingEntry = [TextId; 5];
+
+impl Directory {
+    pub fn add(&mut self, report: &HostReport) {
+        let status = self.id(status(report.judgement.verdict()));
+        let groups = report.groups.iter().map(|group| self.id(group)).collect();
+        let findings = report.findings.iter().map(|finding| self.finding(finding)).collect();
+        self.hosts.push(Entry(printable(&report.host).into(), status, groups, findings));
+    }
+
+    fn finding(&mut self, finding: &Finding) -> FindingEntry {
+        let line = finding.position.map(|(line, _)| format!(":{line}")).unwrap_or_default();
+        let place = format!("{}{line}", finding.path);
+        [finding.rule.as_str(), finding.severity.name(), &place, &finding.message, &finding.help]
+            .map(|text| self.id(text))
+    }
+
+    fn id(&mut self, text: &str) -> TextId {
+        self.texts.insert_full(printable(text).into()).0
+    }
+
+    /// The hosts that have findings.
+    pub fn table(&self) -> Table {
+        let mut table = Table::new(["Host", "Status", "Rules"]);
+        for Entry(host, status, _, findings) in &self.hosts {
+            let rules: IndexSet<&str> =
+                findings.iter().map(|[rule, ..]| self.texts[*rule].as_str()).collect();
+            if !rules.is_empty() {
+                table.push([host, &self.texts[*status], &Vec::from_iter(rules).join(", ")]);
+            }
+        }
+        table
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("lists of text and numbers are valid JSON")
+    }
+}
