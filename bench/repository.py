@@ -19,7 +19,9 @@ def shared_folder(size: int) -> dict[str, str]:
 
 
 def long_block(size: int) -> dict[str, str]:
-    line = "        {{% if ansible_local.a.k{0} is defined %}}{{{{ ansible_local.a.k{0}.keys }}}}{{% endif %}}\n"
+    line = (
+        "        {{% if ansible_local.a.k{0} is defined %}}{{{{ ansible_local.a.k{0}.keys }}}}{{% endif %}}\n"
+    )
     return {"tasks.yml": "- debug:\n    msg: |\n" + "".join(line.format(n) for n in range(10 * size))}
 
 
