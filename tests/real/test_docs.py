@@ -42,6 +42,28 @@ def test_every_command_that_the_manual_shows_works(newest, work):
     assert len(lines) > 20 and (work / "hosts").read_text() == "web01\n"
 
 
+def test_the_tutorial_goes_from_an_empty_directory_to_a_refused_patch_and_a_report(newest, work):
+    (work / "bin").mkdir()
+    (work / "bin/factsd").symlink_to(FACTSD)
+    empty = work / "empty"
+    empty.mkdir()
+    (work / "factsd.yml").unlink()
+    environment = {"PATH": f"{work}/bin:{newest.env['PATH']}", "HOME": str(work), "LC_ALL": "C.UTF-8"}
+
+    printed = []
+    for language, block in re.findall(
+        "^```(\\w+)\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text(), re.S | re.M
+    ):
+        if language == "bash":
+            printed.append(run("sh", "-c", block, cwd=empty, env=environment).stdout)
+        else:
+            assert block in printed[-1]
+    *_, refused, _, history = printed
+    assert "CHG0004417" in refused and "db01.patched" not in refused.splitlines()
+    assert sorted(path.stem for path in empty.glob("*.patched")) == ["db01", "web01"]
+    assert "unparsable" in (empty / "report.html").read_text() and "lifted" in history
+
+
 def test_every_policy_that_the_manual_shows_loads(work):
     policies = re.findall("^```yaml\n(.*?)^```", (ROOT / "docs/policy.md").read_text(), re.S | re.M)
     (work / "data").mkdir()

@@ -49,6 +49,8 @@ class Listing {
     });
     this.id = table.parentElement.id;
     this.filters = this.hostColumn >= 0 ? FILTERS : titles.includes("Rule") ? ["rule"] : [];
+    // What was not seen may be anyone's, and in any state.
+    if (["unknown", "gaps"].includes(this.id)) this.filters = ["search", "group"];
     this.count = make("p");
     this.more = make("button", { className: "more" });
     table.before(this.count);
