@@ -344,3 +344,17 @@ fn the_stored_surveys_have_a_history() {
     assert_eq!(history("survey-1.jsonl"), ["CHG0004417", "F1"]);
     assert_eq!(history("survey-2.jsonl"), ["CHG0004400", "CHG0004417", "CHG0004700", "CHG0004600"]);
 }
+
+#[test]
+fn a_damaged_line_of_a_journal_is_a_gap_once() {
+    let sandbox = Sandbox::new();
+    let damaged = || clear("db").logged(-9, "freeze", "CHG1", json!({"factsd_journal": "1"}));
+    sandbox.survey(-14, &[clear("db")]);
+    sandbox.survey(-7, &[damaged()]);
+    sandbox.survey(0, &[damaged()]);
+    let history = sandbox.run("history --format json").exits(3).json();
+    assert_eq!(
+        rows(&history["gaps"], &["kind", "host", "from", "to"]),
+        json!([["unreadable-journal", "db", midnight(-14), midnight(-7)]])
+    );
+}

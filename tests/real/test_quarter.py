@@ -1,4 +1,4 @@
-"""A quarter of 2,000 hosts with a known answer, and workbooks as an independent library reads and writes them."""
+"""A quarter of 2,000 hosts with a known answer, and workbooks as another library reads and writes them."""
 
 import zipfile
 from datetime import UTC, datetime

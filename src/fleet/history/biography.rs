@@ -13,6 +13,7 @@ use super::timeline::Timeline;
 use crate::fleet::look::Look;
 use crate::fleet::query::selection::{Lifted, MAY_MATCH};
 use crate::fleet::survey::{Record, Status, Survey};
+use crate::parse::text::count;
 use crate::parse::time;
 use crate::policy::settings::Policy;
 
@@ -78,6 +79,7 @@ impl<'a> Writing<'a> {
         let (host, policy) = record.into_host().under_policy(self.chronicle.policies);
         let look = Look::at_its_own_time(host, survey.header.started, &policy);
         self.timeline.see(&look, &policy);
+        self.note_unreadable_lines(look.time);
 
         if let Some(from) = self.retired_at.take() {
             let gap =
@@ -115,6 +117,21 @@ impl<'a> Writing<'a> {
             }
         }
         (self.targeted_by, self.policy) = (Some(survey), policy);
+    }
+
+    /// What they recorded happened since the survey before.
+    fn note_unreadable_lines(&mut self, time: Timestamp) {
+        let lines = std::mem::take(&mut self.timeline.unreadable_lines);
+        if lines > 0 {
+            let cause = format!("{} of its journal cannot be read", count(lines, "line"));
+            let gap = Gap::new(GapKind::UnreadableJournal, cause);
+            self.biography.gaps.push(Gap {
+                host: Some(self.host.into()),
+                from: self.seen_at,
+                to: Some(time),
+                ..gap
+            });
+        }
     }
 
     /// For a survey that did not target the host.

@@ -20,6 +20,7 @@ pub enum GapKind {
     /// While it was frozen.
     Removed,
     NotSeen,
+    UnreadableJournal,
 }
 
 #[derive(Serialize)]

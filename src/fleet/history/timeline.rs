@@ -25,6 +25,8 @@ pub struct Timeline {
     pub open: Vec<Period>,
     ended: Vec<Period>,
     pub overrides: Overrides,
+    /// Of the journal.
+    pub unreadable_lines: usize,
     /// How often each line of the journal has been met. Every survey repeats the lines of the last.
     lines_read: HashMap<String, usize>,
     /// When the host's files were last listed, and when its inventory was last recorded.
@@ -83,8 +85,12 @@ impl Timeline {
                     continue;
                 }
                 self.lines_read.insert(line.into(), *times);
-                if let Some(entry) = Entry::read(line).filter(|entry| entry.time <= until) {
-                    self.apply(&entry, &host.name, &directory.path, policy);
+                match Entry::read(line) {
+                    Some(entry) if entry.time <= until => {
+                        self.apply(&entry, &host.name, &directory.path, policy)
+                    }
+                    None if !line.trim().is_empty() => self.unreadable_lines += 1,
+                    _ => {}
                 }
             }
         }
