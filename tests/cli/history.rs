@@ -358,3 +358,14 @@ fn a_damaged_line_of_a_journal_is_a_gap_once() {
         json!([["unreadable-journal", "db", midnight(-14), midnight(-7)]])
     );
 }
+
+#[test]
+fn diff_tells_of_a_new_override_once() {
+    let sandbox = Sandbox::new();
+    for directory in ["before", "after"] {
+        sandbox.run(&format!("freeze ./{directory} --ticket CHG1 --reason a --until {}", day(9))).exits(0);
+    }
+    sandbox.run("override after --ticket INC9 --reason hotfix --for 2h").exits(0);
+    sandbox.run("diff before after").on_stdout("override-started").on_stdout("INC9");
+    sandbox.run("diff after after").omits("override-started");
+}

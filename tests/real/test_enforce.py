@@ -77,6 +77,7 @@ def test_no_kind_of_task_reaches_a_frozen_host_and_a_clear_one_gets_the_same(ans
         ], task
     refusal = played.of("raw")["frozen"]["msg"]
     assert all(part in refusal for part in ("CHG1", "migration", "dba", "-m factsd.core.override"))
+    assert f" -i {ansible.work}/" in refusal
 
 
 def test_a_change_costs_one_more_call_and_a_read_none(newest, sshd):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import shlex
 from typing import Any
 
 from ansible import constants
@@ -48,7 +49,7 @@ class Gate:
             raise
         if answer.get("may_change") is not True:
             self.is_open = False
-            self.refusal = _refusal(host, self._actions, answer)
+            self.refusal = _refusal(host, self._actions, answer, self._variables)
             raise self.refusal
 
     def _passes_unasked(self) -> bool:
@@ -71,16 +72,24 @@ class Gate:
         return str(host), guard.ask(action, self._variables, arguments, become=become)
 
 
-def _refusal(host: str, actions: list[str], answer: Result) -> AnsibleActionFail:
+def _refusal(host: str, actions: list[str], answer: Result, variables: Variables) -> AnsibleActionFail:
     asked = " and ".join(action for action in actions if action != "other") or "a change"
     message = f"factsd refuses {asked} on {host}, which is {answer.get('msg')}."
     if answer.get("help"):
-        override = "ticket=TICKET reason=REASON for=2h"
-        message += f" In an emergency: ansible {host} --become -m factsd.core.override -a '{override}'."
+        message += f" In an emergency: {_override_command(host, variables)}."
     if actions == ["other"]:
         message += " If this task changes nothing, give it the variable `factsd_read_only: true`."
     result = {"changed": False, "verdict": answer.get("verdict"), "exemptions": answer.get("exemptions")}
     return AnsibleActionFail(untemplatable(message), result=result)
+
+
+def _override_command(host: str, variables: Variables) -> str:
+    """It names the play's inventory, since Ansible exits 0 for a host that its default one lacks."""
+    words = ["ansible", host]
+    for source in variables.get("ansible_inventory_sources") or []:
+        words += ["-i", str(source)]
+    words += ["--become", "-m", "factsd.core.override", "-a", 'ticket=TICKET reason="REASON" for=2h']
+    return shlex.join(words)
 
 
 def _action_on_inventory_host(action: ActionBase, variables: Variables) -> ActionBase:

@@ -68,6 +68,13 @@ impl Changes<'_> {
         }
     }
 
+    pub(super) fn overrides(&mut self, old: &Look, new: &Look) {
+        let Some(lasting) = &new.judgement.overriding else { return };
+        if old.judgement.overriding.as_ref().is_none_or(|earlier| earlier.since != lasting.since) {
+            self.push(ChangeKind::OverrideStarted, "", lasting.describe());
+        }
+    }
+
     pub(super) fn first_seen_freeze(&mut self, exemption: &Exemption) {
         self.push_freeze(ChangeKind::FreezeSeen, exemption, terms(exemption));
     }

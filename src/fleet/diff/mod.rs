@@ -65,6 +65,7 @@ pub enum ChangeKind {
     FreezeStale,
     FreezeRescoped,
     TicketChanged,
+    OverrideStarted,
     FactAdded,
     FactRemoved,
     FactBroken,
@@ -88,6 +89,7 @@ impl ChangeKind {
                 | Self::FreezeStale
                 | Self::FreezeRescoped
                 | Self::TicketChanged
+                | Self::OverrideStarted
         )
     }
 }
@@ -234,6 +236,7 @@ impl Changes<'_> {
         }
 
         self.freezes(old, new);
+        self.overrides(old, new);
         let (was, is) = (old.judgement.verdict(), new.judgement.verdict());
         if before.unlisted().is_none() && after.unlisted().is_none() {
             self.files(before, after);

@@ -178,5 +178,5 @@ fn rule_table(groups: &mut Groups) -> Table {
 }
 
 fn list(lines: &[String]) -> Markup {
-    html! { ul { @for line in lines { li { (printable(line)) } } } }
+    html! { ul { @for line in lines { "\n" li { (printable(line)) } } } }
 }

@@ -9,7 +9,7 @@ use crate::report::table::Table;
 const BADGES: [&str; 3] = ["State", "Severity", "Status"];
 
 pub fn section(id: &str, title: &str, content: Markup) -> Markup {
-    html! { section id=(id) { h2 { (title) } (content) } }
+    html! { "\n" section id=(id) { h2 { (title) } (content) } }
 }
 
 /// The script finds a row's host, state, owner, ticket and rule by the titles of the columns.
@@ -24,6 +24,7 @@ pub fn listing(id: &str, title: &str, table: &Table) -> Markup {
             thead { tr { @for title in titles { th scope="col" { (title) } } } }
             tbody {
                 @for row in table.rows() {
+                    "\n"
                     tr { @for (title, text) in titles.iter().zip(row) { td { (cell(title, text)) } } }
                 }
             }

@@ -87,7 +87,7 @@ impl OwnerPage<'_> {
             page.heading("Overdue");
             page.lines(vec![
                 "These have expired, are older than the policy allows, or have no open and approved ticket. \
-                 Their hosts stay unpatched. Please lift each one, or have it approved anew."
+                 They still block changes to their hosts. Please lift each one, or have it approved anew."
                     .into(),
             ]);
             page.table(exemption_table(overdue));

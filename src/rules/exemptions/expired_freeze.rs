@@ -10,9 +10,9 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Values,
     what: "An exemption's expiry has passed. A date holds through the end of that day, UTC. `lint` also reports an entry of the calendar that has ended.",
-    why: "the host still goes unpatched, and nobody has agreed to that",
+    why: "the freeze still blocks changes, and nobody has agreed to that",
     example: r#"{"frozen": true, "ticket": "CHG0004417", "expires": "2024-03-01"}"#,
-    remedy: "Lift it with `factsd thaw`, or extend it with `factsd freeze` under an open ticket.",
+    remedy: "On the host, lift it with `factsd thaw`, or extend it with `factsd freeze` under an open ticket.",
     checks: &[Check::Exemption(expired)],
 };
 

@@ -27,9 +27,9 @@ fn way_to_lift(exemption: &Exemption) -> String {
     match (exemption.record.source, exemption.text(Field::Ticket)) {
         (Source::Inventory | Source::Calendar, _) => "remove it from the inventory".into(),
         (Source::Host(_), Some(ticket)) => {
-            format!("lift it (`factsd thaw --ticket {}`)", shell_word(&brief(ticket)))
+            format!("lift it on the host (`factsd thaw --ticket {}`)", shell_word(&brief(ticket)))
         }
-        (Source::Host(_), None) => "lift it (`factsd thaw`)".into(),
+        (Source::Host(_), None) => "lift it on the host (`factsd thaw`)".into(),
     }
 }
 

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Host,
     what: "A host's freezes have followed each other, less than `renewal_gap` apart, for longer than \
         `max_age`. The host's journal and the earlier surveys of a folder show this.",
-    why: "each freeze looks young, and the host goes unpatched all the same",
+    why: "each freeze looks young, and changes stay blocked all the same",
     example: "CHG0004100 until March, CHG0004417 until May, CHG0004502 until July",
     remedy: "Patch the host before the next freeze, or give such hosts a longer `max_age`.",
     checks: &[Check::Host(renewed)],

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Values,
     what: "An exemption is older than `max_age`. Its age counts from `starts`, or else from the \
         earliest of `since`, the file's mtime and the first survey that saw it.",
-    why: "a freeze this old has most likely been forgotten, and the host goes unpatched",
+    why: "a freeze this old has most likely been forgotten, and it still blocks changes",
     example: r#"{"frozen": true, "since": "2024-01-15"}"#,
     remedy: "Lift it. If it is still needed, thaw and freeze anew under a new approval.",
     checks: &[Check::Exemption(stale)],

@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Tickets,
     what: "An exemption's ticket is closed, done or cancelled in the export given with `--tickets`.",
-    why: "the change is over, and the host still goes unpatched",
+    why: "the change is over, and the freeze still blocks others",
     example: "CHG0004417,Closed",
     remedy: "Lift it, or move it to an open ticket.",
     checks: &[Check::Exemption(closed)],

@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Tickets,
     what: "An exemption's ticket is rejected, is a draft, or still waits for its approval.",
-    why: "the host goes unpatched, and nobody has agreed to that",
+    why: "the freeze blocks changes, and nobody has agreed to that",
     example: "CHG0005009,New,Rejected",
     remedy: "Have the ticket approved, or lift the freeze.",
     checks: &[Check::Exemption(unapproved)],
