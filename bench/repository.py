@@ -10,9 +10,9 @@ DIRECTORY = "/etc/ansible/facts.d"
 
 
 def shared_folder(size: int) -> dict[str, str]:
-    files = {f"shared/f{n}.fact": '{"a-b": 1}' for n in range(size)}
+    files = {f"common/f{n}.fact": '{"a-b": 1}' for n in range(size)}
     for n in range(size):
-        task = f"- copy: {{src: ../../../shared/f{n}.fact, dest: {DIRECTORY}/}}\n"
+        task = f"- copy: {{src: ../../../common/f{n}.fact, dest: {DIRECTORY}/}}\n"
         files[f"roles/r{n}/tasks/main.yml"] = task
     files["site.yml"] = "- hosts: all\n  roles:\n" + "".join(f"    - r{n}\n" for n in range(size))
     return files
