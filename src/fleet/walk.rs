@@ -62,11 +62,10 @@ impl Fleet {
 
     /// The surveys that may have seen a host before the record that counts for it. Newest first.
     pub fn earlier_surveys(&self) -> Vec<&Survey> {
-        let mut surveys = Vec::new();
-        for source in &self.sources {
-            surveys.extend(source.earlier_surveys());
-            surveys.extend(source.survey().filter(|_| self.sources.len() > 1));
-        }
+        let mut surveys = match &self.sources[..] {
+            [only] => only.earlier_surveys().iter().collect(),
+            _ => self.surveys(),
+        };
         surveys.sort_by_key(|survey| Reverse(survey.header.started));
         surveys
     }

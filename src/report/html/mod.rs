@@ -7,7 +7,6 @@ mod section;
 mod timeline;
 mod trend;
 
-use std::collections::HashSet;
 use std::io::{self, Write};
 
 use base64::Engine;
@@ -143,11 +142,8 @@ impl Html {
 
     fn coverage(&self, summary: &Summary) -> Vec<String> {
         let mut lines = vec![format!("{} read.", count(summary.facts, "fact"))];
-        let unknown: HashSet<&String> = self.register.unknown.iter().map(|unknown| &unknown.host).collect();
-        for unseen in &summary.unseen {
-            if unseen.host.as_ref().is_none_or(|host| !unknown.contains(host)) {
-                lines.push(format!("Not seen: {unseen}"));
-            }
+        for unseen in self.register.other_unseen(summary) {
+            lines.push(format!("Not seen: {unseen}"));
         }
         let not_checked = summary.not_checked();
         if !not_checked.is_empty() {

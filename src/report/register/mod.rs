@@ -17,7 +17,7 @@ use super::page::Page;
 use super::table::Table;
 use super::{basis, text, ticket_ids, workbook};
 use crate::audit::host::HostReport;
-use crate::audit::summary::Summary;
+use crate::audit::summary::{Summary, Unseen};
 use crate::freeze::judgement::Verdict;
 use crate::freeze::overriding::Override;
 use crate::freeze::record::Source;
@@ -244,13 +244,17 @@ impl Register {
         table
     }
 
-    fn closing_lines(&self, summary: &Summary) -> Vec<String> {
+    /// What was not seen, and is not in the table of unknown hosts.
+    pub fn other_unseen<'a>(&self, summary: &'a Summary) -> Vec<&'a Unseen> {
         let in_table: HashSet<&String> = self.unknown.iter().map(|unknown| &unknown.host).collect();
+        let is_other = |unseen: &&Unseen| unseen.host.as_ref().is_none_or(|host| !in_table.contains(host));
+        summary.unseen.iter().filter(is_other).collect()
+    }
+
+    fn closing_lines(&self, summary: &Summary) -> Vec<String> {
         let mut lines = Vec::new();
-        for unseen in &summary.unseen {
-            if unseen.host.as_ref().is_none_or(|host| !in_table.contains(host)) {
-                lines.push(format!("not seen: {unseen}"));
-            }
+        for unseen in self.other_unseen(summary) {
+            lines.push(format!("not seen: {unseen}"));
         }
         let known = if self.unknown.is_empty() { "" } else { " known" };
         lines.push(format!(
