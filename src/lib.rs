@@ -4,6 +4,7 @@
 
 mod audit;
 mod cli;
+mod effects;
 mod facts;
 mod fleet;
 mod freeze;

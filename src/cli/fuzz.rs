@@ -2,6 +2,7 @@
 
 use crate::audit::host::{Depth, HostReport};
 use crate::audit::repository::RepositoryReport;
+use crate::effects;
 use crate::facts::evidence::{Content, Dialect, Evidence, File, Outcome};
 use crate::facts::interpret::interpret;
 use crate::facts::snapshot::Origin;
@@ -124,7 +125,9 @@ pub fn typed(bytes: &[u8]) {
     for order in [None, Some(date::Order::DayFirst)] {
         let _ = date::parse(&text, order).map(|moment| (moment.to_string(), moment.end()));
     }
-    repo::play::shell::commands(&text);
+    for module in ["ansible.builtin.shell", "ansible.builtin.command", "ansible.windows.win_shell"] {
+        effects::of_task(module, &serde_json::json!({"cmd": text}).into());
+    }
     let _ = (quantity::timeout(&text), quantity::size(&text), query::parse::parse(&text));
     repo::mode::read(&crate::parse::value::Node::text(&*text), repo::mode::DEFAULT);
     let mut tickets = Tickets::default();

@@ -9,6 +9,7 @@ use super::auditor;
 use super::exit::Exit;
 use super::options::PolicyFlags;
 use super::output::{Holds, Output, say};
+use crate::effects;
 use crate::fleet::spool;
 use crate::module::arguments::Arguments;
 use crate::module::freeze_guard;
@@ -34,6 +35,8 @@ pub enum Internal {
     VetFreeze,
     /// Print the guard's result for the module's arguments on standard input, by the inventory and the calendar alone
     Judge,
+    /// Print what the `module` on standard input does with its `arguments`
+    Effect,
     /// List the hosts and guards' results on standard input as lines or, with `--output`, as CSV
     Skipped {
         #[arg(long)]
@@ -62,6 +65,11 @@ impl Internal {
                 Node::default()
             }
             Self::Judge => freeze_guard::run_without_facts(&arguments_on_standard_input()?),
+            Self::Effect => {
+                let task = arguments_on_standard_input()?;
+                let module = task.text("module")?.context("there is no module")?;
+                json!(effects::of_task(&module, task.node("arguments").unwrap_or(&Node::default()))).into()
+            }
             Self::Skipped { output } => {
                 let hosts: Vec<Skipped> = serde_json::from_slice(&read::named(Path::new("-"))?)?;
                 if let Some(path) = output {

@@ -15,6 +15,7 @@ pub mod json;
 pub mod python;
 pub mod quantity;
 pub mod scalar;
+pub mod shell;
 pub mod text;
 pub mod time;
 pub mod value;

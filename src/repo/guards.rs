@@ -4,13 +4,12 @@ use std::collections::HashSet;
 
 use super::document::Place;
 use super::observation::{Change, Observation, Observed};
-use super::play::shell::Command;
 use super::play::step::{Step, mentions, names_in};
 use super::play::walk::Play;
+use crate::parse::shell::Command;
 use crate::parse::value::Node;
+use crate::policy::action::Action;
 
-const PACKAGE_MODULES: [&str; 10] =
-    ["package", "apt", "apt_rpm", "dnf", "dnf5", "yum", "zypper", "pacman", "apk", "pkgng"];
 /// A name with one of these in it is taken to be about freezes.
 const FREEZE_WORDS: [&str; 9] = [
     "frozen",
@@ -62,14 +61,13 @@ impl<'a> Guarding<'a> {
         self.unused.retain(|(name, _)| !step.conditions.iter().any(|condition| mentions(condition, name)));
 
         let register = step.task.node.get("register").and_then(Node::as_str);
-        let commands = step.commands();
         if step.module() == "freeze_guard" {
             return self.guard(step, register);
         }
         if self.is_guarded && self.stays_guarded || step.is_handler {
             return;
         }
-        if commands.iter().any(is_the_guard) {
+        if step.commands().iter().any(is_the_guard) {
             self.is_guarded = true;
         }
         match step.module() {
@@ -88,7 +86,8 @@ impl<'a> Guarding<'a> {
         }
 
         let is_exposed = !self.is_guarded && self.is_in_a_play && !step.is_elsewhere;
-        if let Some(change) = change_of(step, &commands).filter(|_| is_exposed)
+        if is_exposed
+            && let Some(change) = change_of(step)
             && !step.conditions.iter().any(|condition| self.asks(condition, step))
         {
             self.observations
@@ -144,33 +143,10 @@ fn is_the_guard(command: &Command) -> bool {
     command.program() == "factsd" && command.operands().next() == Some("guard")
 }
 
-fn change_of(step: &Step, commands: &[Command]) -> Option<Change> {
-    let upgrades = || {
-        let is_upgrade = step
-            .known_text(&["upgrade"])
-            .is_some_and(|upgrade| !["no", "false"].contains(&upgrade.to_lowercase().as_str()));
-        (is_upgrade || step.text(&["state"]).as_deref() == Some("latest"))
-            && step.switch("download_only", false) == Some(false)
-    };
-    match step.module() {
-        "reboot" => Some(Change::Reboot),
-        module if PACKAGE_MODULES.contains(&module) => upgrades().then_some(Change::Upgrade),
-        _ => commands.iter().find_map(change_by_command),
+fn change_of(step: &Step) -> Option<Change> {
+    let effect = step.effect();
+    if effect.upgrades {
+        return Some(Change::Upgrade);
     }
-}
-
-fn change_by_command(command: &Command) -> Option<Change> {
-    let is_a_trial = ["-s", "--simulate", "--dry-run", "--assumeno", "--downloadonly", "-d"];
-    if command.words.iter().any(|word| is_a_trial.contains(&word.as_str())) {
-        return None;
-    }
-    match (command.program(), command.operands().next().unwrap_or_default()) {
-        ("reboot", _) | ("systemctl", "reboot") => Some(Change::Reboot),
-        ("shutdown", _) if command.has_flag('r', "--reboot") => Some(Change::Reboot),
-        ("apt" | "apt-get" | "aptitude", "upgrade" | "dist-upgrade" | "full-upgrade" | "safe-upgrade")
-        | ("dnf" | "yum" | "zypper", "update" | "upgrade" | "distro-sync" | "up" | "dup" | "patch") => {
-            Some(Change::Upgrade)
-        }
-        _ => None,
-    }
+    effect.actions.contains(&Action::Reboot).then_some(Change::Reboot)
 }

@@ -3,9 +3,9 @@
 use std::fs;
 
 /// Each room may use only those before it.
-const ROOMS: [&str; 13] = [
-    "parse", "sys", "facts", "policy", "freeze", "module", "fleet", "repo", "rules", "audit", "report",
-    "install", "cli",
+const ROOMS: [&str; 14] = [
+    "parse", "sys", "facts", "policy", "freeze", "module", "effects", "fleet", "repo", "rules", "audit",
+    "report", "install", "cli",
 ];
 const INPUT_OR_OUTPUT: &[&str] =
     &["std::fs", "std::process", "std::env", "sys::read", "sys::atomic", "sys::process"];
@@ -44,7 +44,7 @@ fn each_room_uses_only_those_above_it() {
 #[test]
 fn no_room_does_what_it_must_not() {
     let mut wrong = Vec::new();
-    for pure in ["parse/**/*.rs", "rules/**/*.rs"] {
+    for pure in ["parse/**/*.rs", "effects/**/*.rs", "rules/**/*.rs"] {
         wrong.extend(uses(pure, INPUT_OR_OUTPUT));
         wrong.extend(uses(pure, CLOCK));
     }

@@ -3,6 +3,7 @@
 mod architecture;
 mod collector;
 mod dialects;
+mod effects;
 mod evidence;
 mod exemptions;
 mod faults;

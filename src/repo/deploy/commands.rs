@@ -2,9 +2,9 @@
 
 use super::Deploying;
 use super::target::{self, Target};
+use crate::parse::shell::{Command, Redirect};
 use crate::parse::value::Node;
 use crate::repo::play::UNKNOWN;
-use crate::repo::play::shell::{Command, Redirect};
 use crate::repo::play::step::Step;
 use crate::repo::source::{Body, Part, Writes, as_template};
 
@@ -24,7 +24,7 @@ impl<'a> Deploying<'a> {
                 let piped = || output_of(&commands[index.checked_sub(1)?]);
                 for path in command.operands() {
                     let redirect = Redirect { path: path.into(), appends: command.has_flag('a', "--append") };
-                    self.redirect(&step, &redirect, command.input.clone().or_else(piped));
+                    self.redirect(&step, &redirect, plain_input(command).or_else(piped));
                 }
             }
         }
@@ -98,10 +98,15 @@ fn within(path: &str, from: &str) -> String {
     }
 }
 
+/// None if the shell may expand part of the here-document.
+fn plain_input(command: &Command) -> Option<String> {
+    command.input.clone().filter(|text| !text.contains(['$', '`', '\\']))
+}
+
 /// None unless it is plain. Shells differ on what `echo` makes of a backslash.
 fn output_of(command: &Command) -> Option<String> {
     match (command.program(), &command.words[..]) {
-        ("cat", [_]) => command.input.clone(),
+        ("cat", [_]) => plain_input(command),
         ("echo", [_, words @ ..])
             if !words.iter().any(|word| word.starts_with('-') || word.contains('\\')) =>
         {

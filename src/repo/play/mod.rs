@@ -7,12 +7,11 @@ mod evaluate;
 mod lookups;
 pub mod project;
 pub mod scope;
-pub mod shell;
 pub mod step;
 pub mod task;
 pub mod walk;
 
-/// Stands for text that cannot be known.
-pub const UNKNOWN: char = '\u{1}';
+pub use crate::parse::shell::UNKNOWN;
+
 /// Starts a path that counts from the working directory, as `role_path` does, and is not searched for.
 pub const ROOTED: char = '\u{2}';

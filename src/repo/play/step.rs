@@ -2,10 +2,11 @@
 
 use super::UNKNOWN;
 use super::scope::Scope;
-use super::shell::{self, Command};
 use super::task::{self, FREE_FORM, Task};
+use crate::effects::{self, Effect};
 use crate::freeze::flag;
-use crate::parse::value::Node;
+use crate::parse::shell::{self, Command};
+use crate::parse::value::{Entry, Node, Value};
 
 /// Those of the task and of everything around it, as they are written.
 pub type Conditions<'a> = Vec<&'a str>;
@@ -69,21 +70,35 @@ impl<'a> Step<'a> {
         task::words(&text).first().map(|word| task::unquoted(word)).unwrap_or_default()
     }
 
-    /// What a `shell`, `command` or `raw` task plainly runs.
+    pub fn effect(&self) -> Effect {
+        let filled = |node: &'a Node| match self.scope.resolve(node).unwrap_or(node) {
+            list if list.is_list() => {
+                Value::List(list.items().iter().map(|item| Node::text(self.scope.text(item))).collect())
+                    .into()
+            }
+            _ => Node::text(self.scope.text(node)),
+        };
+        let given = self.arguments.entries().iter().filter(|entry| !entry.node.is_null());
+        let arguments = given.map(|entry| Entry::new(entry.key.as_str(), filled(&entry.node)));
+        effects::of_task(self.task.full_name, &Node::map(arguments))
+    }
+
+    /// What a `shell`, `command` or `raw` task plainly runs, without any `sudo`.
     pub fn commands(&self) -> Vec<Command> {
-        if !["shell", "raw", "command"].contains(&self.module()) {
-            return Vec::new();
-        }
-        if let Some(words) = self.argument(&["argv"]).filter(|_| self.module() == "command") {
-            let words = words.items().iter().map(|word| self.scope.text(word));
-            return vec![Command { words: words.collect(), ..Command::default() }];
-        }
-        let Some(line) = self.text(&[FREE_FORM, "cmd"]) else { return Vec::new() };
-        match self.module() {
-            "shell" | "raw" => shell::commands(&line),
+        let line = || self.text(&[FREE_FORM, "cmd"]).unwrap_or_default();
+        let mut commands = match (self.module(), self.argument(&["argv"])) {
+            ("command", Some(words)) => {
+                vec![Command::of_words(words.items().iter().map(|word| self.scope.text(word)).collect())]
+            }
             // With no shell, a glob or a redirect is plain text.
-            "command" if !line.contains(['*', '>', '|', ';', '&']) => shell::commands(&line),
+            ("command", None) if line().contains(['*', '>', '|', ';', '&']) => Vec::new(),
+            ("command" | "shell" | "raw", _) => shell::commands(&line()),
             _ => Vec::new(),
+        };
+        for command in &mut commands {
+            let is_lead = |word: &&String| *word == "sudo" || shell::is_assignment(word);
+            command.words.drain(..command.words.iter().take_while(is_lead).count());
         }
+        commands
     }
 }
