@@ -139,11 +139,11 @@ def enforce(work: Path) -> None:
     }
     hosts = {f"h{n}": sshd.host("root", **shared) for n in range(2)}
     try:
-        for label, tasks, most in (("ordinary", changing * 6, 1.25), ("reading", reading * 10, 1.0)):
+        for label, tasks, most in (("ordinary", changing * 6, 1.03), ("reading", reading * 10, 1.0)):
             play = {"gather_facts": False, "tasks": tasks}
             plays = [player(ansible, label, hosts, play) for ansible in (enforcing, plain)]
             plays[0]()
-            guarded, unguarded = medians(3, *plays)
+            guarded, unguarded = medians(7, *plays)
             detail = f"{guarded:.2f} s against {unguarded:.2f} s"
             report(f"30 {label} tasks, times without enforcement", guarded / unguarded, detail, most=most)
     finally:

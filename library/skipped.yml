@@ -5,14 +5,19 @@ DOCUMENTATION:
   author: The factsd maintainers
   description:
     - A step of the playbook C(factsd.core.patch). It runs on the controller, once for the whole play.
+    - It also lists the hosts that were unreachable, and whatever enforcement has held back.
   options:
     guards:
       description: For each action, the variable in which the hosts registered the guard's result.
       type: dict
-      required: true
     dest:
       description: Where to write the list as CSV. It is written in check mode too.
       type: path
+    state:
+      description: V(absent) only removes an earlier list at O(dest).
+      type: str
+      choices: [present, absent]
+      default: present
 
 EXAMPLES: |
   - name: List the hosts that were skipped

@@ -6,6 +6,19 @@
 # factsd_patch_serial    how many hosts to patch at a time (default: all); give it with -e
 # factsd_patch_reboot    never (the default), if_needed or always
 # factsd_patch_report    where to write the list as CSV (default: ./factsd-skipped.csv)
+- name: Begin a new list of skipped hosts
+  hosts: "{{ factsd_hosts | default('all') }}"
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  tags: [always]
+  tasks:
+    # If the run is cut short, the last run's list must not pass for its own.
+    - name: Remove the old list  # noqa: run-once[task]
+      factsd.core.skipped:
+        dest: "{{ factsd_patch_report | default('factsd-skipped.csv') }}"
+        state: absent
+      run_once: true
+
 - name: Patch the hosts that are not frozen
   hosts: "{{ factsd_hosts | default('all') }}"
   serial: "{{ factsd_patch_serial | default('100%') }}"
@@ -24,6 +37,8 @@
   roles:
     - role: factsd.core.skip_frozen
       factsd_action: packages
+      # The role then ends such a host, and the last play lists it.
+      ignore_unreachable: true
 
   # Each change also tests the guard's result, which is undefined if --start-at-task has jumped the role.
   tasks:
@@ -71,7 +86,7 @@
         msg: "{{ factsd_skipped.lines or 'No host was skipped.' }}"
       run_once: true
 
-    - name: Fail each host whose verdict is unknown
+    - name: Fail each host that was unknown or unreachable
       ansible.builtin.fail:
         msg: "{{ skip_frozen_guard.msg }}"
-      when: skip_frozen_guard.failed | default(false)
+      when: skip_frozen_guard.failed | default(false) or skip_frozen_guard.unreachable | default(false)

@@ -9,8 +9,6 @@
   failed_when: factsd_reboot_needed.rc not in [0, 1]
   check_mode: false
   when: reboot_when == 'if_needed'
-  vars:
-    factsd_read_only: true
 
 - name: Look for a freeze of reboots
   factsd.core.freeze_guard:

@@ -37,7 +37,7 @@ pub enum Internal {
     Judge,
     /// Print what the `module` on standard input does with its `arguments`
     Effect,
-    /// List the hosts and guards' results on standard input as lines or, with `--output`, as CSV
+    /// List the hosts and guards' results on standard input as lines and rows, and with `--output` as CSV
     Skipped {
         #[arg(long)]
         output: Option<PathBuf>,
@@ -76,7 +76,7 @@ impl Internal {
                     Output::to(path)
                         .write(Holds::Report, |out| Ok(skipped::table(&hosts).write_csv(out)?))?;
                 }
-                json!(skipped::lines(&hosts)).into()
+                json!({"lines": skipped::lines(&hosts), "rows": skipped::rows(&hosts)}).into()
             }
             Self::Assemble { spool, folder } => {
                 let written = spool::assemble(&spool, &folder)?;

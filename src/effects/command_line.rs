@@ -76,7 +76,10 @@ fn of_wrapped(does: Does, rule: &Rule, arguments: &Arguments, wrapper: &Command,
         _ if words.is_empty() => wrapper.input.clone(),
         Does::RunsLine => Some(words.join(" ")),
         _ => {
-            return command_in(&Command { input: wrapper.input.clone(), ..Command::of_words(words) }, context);
+            return command_in(
+                &Command { input: wrapper.input.clone(), ..Command::of_words(words) },
+                context,
+            );
         }
     };
     line.map_or_else(Effect::any_change, |line| line_in(&line, context))

@@ -39,6 +39,12 @@ pub struct Question<'a> {
     pub now: Timestamp,
 }
 
+/// A host as it is now. It answers a question about any action.
+pub struct JudgedHost {
+    pub snapshot: Snapshot,
+    pub judgement: Judgement,
+}
+
 #[derive(Serialize)]
 pub struct Guard {
     version: u32,
@@ -102,28 +108,32 @@ impl<'a> Question<'a> {
     }
 
     pub fn ask(self, paths: &[PathBuf], options: Options) -> Guard {
+        self.answer(&self.read(paths, options))
+    }
+
+    pub fn read(self, paths: &[PathBuf], options: Options) -> JudgedHost {
         let options = Options { only: self.policy.facts.clone(), ..options };
-        let snapshot = interpret(gather_evidence(paths, options, self.policy, self.now), Origin::Directory);
-        self.answer(&snapshot, self.judge(&snapshot))
+        self.judge(interpret(gather_evidence(paths, options, self.policy, self.now), Origin::Directory))
     }
 
     /// For a host that cannot hold facts.
-    pub fn without_facts(self) -> Guard {
-        let nothing = Snapshot::default();
-        self.answer(&nothing, self.judge(&nothing))
+    pub fn without_facts(self) -> JudgedHost {
+        self.judge(Snapshot::default())
     }
 
     /// For a host whose facts cannot be known.
-    pub fn undecided(self, cause: String) -> Guard {
-        let nothing = Snapshot::default();
-        self.answer(&nothing, self.judge(&nothing).into_unseen(cause))
+    pub fn unseen(self, cause: String) -> JudgedHost {
+        let host = self.without_facts();
+        JudgedHost { judgement: host.judgement.into_unseen(cause), ..host }
     }
 
-    fn judge(self, snapshot: &Snapshot) -> Judgement {
-        judge(snapshot, self.inventory, self.policy, Occasion { now: self.now, tickets: None })
+    fn judge(self, snapshot: Snapshot) -> JudgedHost {
+        let judgement =
+            judge(&snapshot, self.inventory, self.policy, Occasion { now: self.now, tickets: None });
+        JudgedHost { snapshot, judgement }
     }
 
-    fn answer(self, snapshot: &Snapshot, judgement: Judgement) -> Guard {
+    pub fn answer(self, JudgedHost { snapshot, judgement }: &JudgedHost) -> Guard {
         let verdict = judgement.verdict_for(self.actions);
         let may_change = verdict == Verdict::Clear || judgement.overriding.is_some();
         let (blocking, dormant): (Vec<&Exemption>, Vec<&Exemption>) = judgement
@@ -156,14 +166,13 @@ impl<'a> Question<'a> {
                 .map(|directory| directory.path.to_string())
                 .chain(absent.iter().map(|name| format!("the fact `{name}`")))
                 .collect(),
-            problems: Vec::new(),
+            problems: judgement.problems.clone(),
             overriding: judgement.overriding.clone(),
         };
-        let look_alikes = advise_on_look_alikes(&blocking, &judgement).filter(|_| !may_change);
+        let look_alikes = advise_on_look_alikes(&blocking, judgement).filter(|_| !may_change);
         guard.msg = guard.in_a_line(snapshot, look_alikes.as_deref());
         guard.help.extend(look_alikes);
         guard.help.extend(advise_override(snapshot).filter(|_| !may_change));
-        guard.problems = judgement.problems;
         guard
     }
 }

@@ -43,6 +43,9 @@ pub struct Entry {
     pub expires: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub starts: Option<String>,
+    /// The run of Ansible to which an override is confined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<String>,
 }
 
 impl Entry {
@@ -59,6 +62,7 @@ impl Entry {
             owner: None,
             expires: None,
             starts: None,
+            run: None,
         }
     }
 

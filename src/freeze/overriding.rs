@@ -84,12 +84,7 @@ impl Override {
         atomic::create_directory(&directory.join(own_files::DIRECTORY), 0o755)?;
         let _lock = writer::lock(directory)?;
         // The journal comes first, so that no override goes unrecorded.
-        let entry = Entry::new(Event::Override, Some(&self.ticket), self.since);
-        journal::append(
-            directory,
-            &[entry.with_terms(Some(&self.reason), None, Some(&self.expires.to_string()))],
-            0o644,
-        )?;
+        journal::append(directory, &[self.journal_entry()], 0o644)?;
         let path = directory.join(own_files::OVERRIDE);
         let stored = Stored { factsd_override: VERSION, terms: self.clone() };
         atomic::write(&path, (serde_json::to_string_pretty(&stored)? + "\n").as_bytes(), 0o644)?;
@@ -100,6 +95,30 @@ impl Override {
             );
         }
         Ok(())
+    }
+
+    /// Records that one run of Ansible was let through, unless the journal has that. It opens the host to
+    /// nobody else.
+    pub fn journal_for_run(&self, directory: &Path, run: &str) -> Result<()> {
+        writer::refuse_parent_of_facts(directory)?;
+        atomic::create_directory(&directory.join(own_files::DIRECTORY), 0o755)?;
+        let _lock = writer::lock(directory)?;
+        let journal = std::fs::read(directory.join(own_files::JOURNAL)).unwrap_or_default();
+        let covers_now = |entry: Entry| {
+            let expires = entry.expires.and_then(|expires| expires.parse::<Timestamp>().ok());
+            entry.run.as_deref() == Some(run) && expires.is_some_and(|expires| self.since < expires)
+        };
+        if String::from_utf8_lossy(&journal).lines().filter_map(Entry::read).any(covers_now) {
+            return Ok(());
+        }
+        let mut entry = self.journal_entry();
+        entry.run = Some(run.into());
+        journal::append(directory, &[entry], 0o644)
+    }
+
+    fn journal_entry(&self) -> Entry {
+        let entry = Entry::new(Event::Override, Some(&self.ticket), self.since);
+        entry.with_terms(Some(&self.reason), None, Some(&self.expires.to_string()))
     }
 
     /// Returns the one that was lasting, if any.

@@ -14,8 +14,14 @@ use crate::parse::hash;
 use crate::sys::atomic;
 
 /// The directories in which every file is the collection's own.
-const OWN_DIRECTORIES: [&str; 5] =
-    ["bin", "plugins/action", "plugins/modules", "plugins/plugin_utils", "plugins/vars"];
+const OWN_DIRECTORIES: [&str; 6] = [
+    "bin",
+    "plugins/action",
+    "plugins/modules",
+    "plugins/plugin_utils",
+    "plugins/plugin_utils/enforcement",
+    "plugins/vars",
+];
 
 #[derive(Default)]
 pub struct Installed {

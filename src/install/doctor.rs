@@ -142,7 +142,7 @@ impl Controller {
                 .help(help);
         }
         match ansible::variable_of_localhost("factsd_enforces", ("FACTSD_DOCTOR", "1")) {
-            Ok(true) => check(Health::Ok, "every task asks the guard"),
+            Ok(true) => check(Health::Ok, "each host is judged before it is changed"),
             Ok(false) => check(
                 Health::Broken,
                 "Ansible does not find factsd.core.enforce, and runs every task unguarded",

@@ -13,7 +13,10 @@ const FILES: &[(&str, &str)] = files! {
     "collection/" => "": "galaxy.yml" "README.md" "meta/runtime.yml";
     "collection/plugins/plugin_utils/" => "plugins/plugin_utils/":
         "launch.sh" "upload.sh" "binaries.py" "transport.py" "reply.py" "action.py" "gathering.py" "inventory.py"
-        "distribution.py" "guard.py" "commands.py" "tasks.py" "gate.py" "hook.py";
+        "distribution.py" "guard.py" "connections.py" "hook.py";
+    "collection/plugins/plugin_utils/enforcement/" => "plugins/plugin_utils/enforcement/":
+        "admission.py" "asking.py" "fact_files.py" "gate.py" "ledger.py" "lookahead.py" "running.py" "summary.py"
+        "tasks.py";
     "collection/plugins/action/" => "plugins/action/":
         "freeze.py" "freeze_guard.py" "gather_facts.py" "host_files.py" "local_facts.py" "override.py"
         "skipped.py" "survey.py";

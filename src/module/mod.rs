@@ -1,5 +1,6 @@
 //! factsd as an Ansible module: one JSON object of arguments in, one line of JSON out.
 
+mod admission;
 pub mod arguments;
 pub mod auditor;
 pub mod call;

@@ -1,5 +1,7 @@
 //! The `override` module.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result};
 use serde_json::json;
 
@@ -24,12 +26,15 @@ pub fn run(arguments: &Arguments) -> Result<Reply> {
         }
         return Ok(Reply::new(json!({"changed": changed, "override": null})));
     }
-    let directory =
-        paths.iter().rfind(|path| path.is_dir()).or(paths.first()).context("`fact_path` is empty")?;
     let required = |name| arguments.text(name)?.with_context(|| format!("an override needs a `{name}`"));
     let length = arguments.either("for", "duration")?.context("an override needs a `for`")?;
     let length = quantity::duration(&length).map_err(anyhow::Error::msg)?;
     let terms = Override::new(&required("ticket")?, &required("reason")?, length, &policy, now)?;
-    terms.begin(directory, &policy, effect)?;
+    terms.begin(directory_among(&paths)?, &policy, effect)?;
     Ok(Reply::new(json!({"changed": true, "override": terms})))
+}
+
+/// Where an override is kept and journalled.
+pub fn directory_among(paths: &[PathBuf]) -> Result<&PathBuf> {
+    paths.iter().rfind(|path| path.is_dir()).or(paths.first()).context("`fact_path` is empty")
 }

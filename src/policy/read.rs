@@ -18,12 +18,13 @@ use crate::parse::document::SyntaxError;
 use crate::parse::text::squeeze;
 use crate::parse::value::{Entry, Node, Value};
 
-pub const KEYS: [&str; 21] = [
+pub const KEYS: [&str; 22] = [
     "max_age",
     "max_data_age",
     "renewal_gap",
     "expiring_within",
     "max_override",
+    "enforcement",
     "calendar",
     "marks",
     "owners",
@@ -81,6 +82,7 @@ impl Policy {
             "renewal_gap" => self.renewal_gap = duration(node)?,
             "expiring_within" => self.expiring_within = duration(node)?,
             "max_override" => self.max_override = duration(node)?,
+            "enforcement" => self.enforcement = choice(&text(node)?, node.span, "enforcement")?,
             "calendar" => self.calendar = list(node, calendar::read_entry)?,
             "marks" => self.marks = list(node, Mark::read)?,
             "owners" => self.owners = list(node, text)?,

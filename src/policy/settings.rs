@@ -19,6 +19,14 @@ use crate::parse::text::squeeze;
 use crate::parse::time::DAY;
 use crate::parse::value::Node;
 
+/// What enforcement and the veto do about a change that a freeze blocks.
+#[derive(Clone, Copy, Eq, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Enforcement {
+    Refuse,
+    Warn,
+}
+
 /// The values in force for one host.
 #[derive(Clone)]
 pub struct Policy {
@@ -27,6 +35,7 @@ pub struct Policy {
     pub renewal_gap: SignedDuration,
     pub expiring_within: SignedDuration,
     pub max_override: SignedDuration,
+    pub enforcement: Enforcement,
     /// Each a mapping of a freeze's fields.
     pub calendar: Vec<Node>,
     pub marks: Vec<Mark>,
@@ -58,6 +67,7 @@ impl Default for Policy {
             renewal_gap: SignedDuration::from_secs(7 * DAY),
             expiring_within: SignedDuration::from_secs(7 * DAY),
             max_override: SignedDuration::from_secs(DAY),
+            enforcement: Enforcement::Refuse,
             calendar: Vec::new(),
             marks: Vec::new(),
             owners: Vec::new(),
@@ -106,6 +116,7 @@ pub fn default_value(key: &str) -> Option<Node> {
         "expiring_within" => days(policy.expiring_within),
         "required_fields" => policy.required_fields.iter().map(|field| field.name()).collect(),
         "max_override" => json!(format!("{}h", policy.max_override.as_hours())),
+        "enforcement" => json!("refuse"),
         "calendar" | "marks" | "owners" | "flags" | "not_flags" | "facts" | "ignore" | "allow_unmanaged" => {
             json!([])
         }

@@ -1,6 +1,6 @@
-//! The hosts that a play skipped, with the freezes that stopped each.
+//! The hosts and tasks that a run held back, with the freezes that stopped each.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::table::Table;
 use crate::parse::text::printable;
@@ -8,9 +8,14 @@ use crate::parse::text::printable;
 #[derive(Deserialize)]
 pub struct Skipped {
     host: String,
-    /// What the guard was asked for.
+    /// What the guard was asked for, or `fact` where a task would have lost a freeze.
     action: String,
     guard: GuardResult,
+    #[serde(default)]
+    task: String,
+    /// The delegate that the guard's result is about, if it is not about the host.
+    #[serde(default)]
+    delegate: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -32,44 +37,98 @@ struct Freeze {
     expires: Option<String>,
 }
 
-const TITLES: [&str; 7] = ["host", "skipped", "verdict", "ticket", "owner", "reason", "expires"];
+/// One freeze in the way of one host. A cell with nothing to say is empty.
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Row<'a> {
+    host: &'a str,
+    skipped: &'a str,
+    verdict: &'a str,
+    ticket: &'a str,
+    owner: &'a str,
+    reason: &'a str,
+    expires: &'a str,
+    task: &'a str,
+    delegate: &'a str,
+}
 
-impl Skipped {
-    /// One for each freeze that blocks the action. A host that is unknown has the cause as its reason.
-    fn rows(&self) -> Vec<[&str; 7]> {
-        let (host, action, verdict) = (self.host.as_str(), self.action.as_str(), self.guard.verdict.as_str());
-        let blocks = |freeze: &&Freeze| {
-            freeze.state != "scheduled" && freeze.only.as_ref().is_none_or(|only| only.contains(&self.action))
+impl<'a> Row<'a> {
+    fn cells(self) -> [(&'static str, &'a str); 9] {
+        [
+            ("host", self.host),
+            ("skipped", self.skipped),
+            ("verdict", self.verdict),
+            ("ticket", self.ticket),
+            ("owner", self.owner),
+            ("reason", self.reason),
+            ("expires", self.expires),
+            ("task", self.task),
+            ("delegate", self.delegate),
+        ]
+    }
+
+    /// `db01 (packages): frozen, ticket CHG0004417, owner storage, reason disk move, expires 2027-01-08`
+    fn line(self) -> String {
+        let Self { host, skipped, verdict, ticket, owner, reason, expires, task, delegate } = self;
+        let mut line = match task {
+            "" => format!("{host} ({skipped}): "),
+            _ => format!("{host}, at \"{task}\": "),
         };
-        let mut rows = Vec::new();
-        for freeze in self.guard.exemptions.iter().filter(blocks) {
-            let [ticket, owner, reason, expires] =
-                [&freeze.ticket, &freeze.owner, &freeze.reason, &freeze.expires]
-                    .map(|text| text.as_deref().unwrap_or_default());
-            rows.push([host, action, verdict, ticket, owner, reason, expires]);
+        if !delegate.is_empty() {
+            line += &format!("its delegate {delegate} is ");
         }
-        if rows.is_empty() || verdict == "unknown" {
-            rows.push([host, action, verdict, "", "", &self.guard.msg, ""]);
+        line += verdict;
+        for (title, cell) in [("ticket", ticket), ("owner", owner), ("reason", reason), ("expires", expires)]
+        {
+            if !cell.is_empty() {
+                line += &format!(", {title} {cell}");
+            }
         }
-        rows
+        printable(&line).into_owned()
     }
 }
 
+impl Skipped {
+    /// One for each freeze that blocks the action. A host that is unknown has the cause as its reason.
+    fn rows(&self) -> Vec<Row<'_>> {
+        let shared = Row {
+            host: &self.host,
+            skipped: &self.action,
+            verdict: &self.guard.verdict,
+            task: &self.task,
+            delegate: &self.delegate,
+            ..Row::default()
+        };
+        let mut rows = Vec::new();
+        for freeze in self.guard.exemptions.iter().filter(|freeze| self.is_blocked_by(freeze)) {
+            let [ticket, owner, reason, expires] =
+                [&freeze.ticket, &freeze.owner, &freeze.reason, &freeze.expires]
+                    .map(|text| text.as_deref().unwrap_or_default());
+            rows.push(Row { ticket, owner, reason, expires, ..shared });
+        }
+        if rows.is_empty() || shared.verdict == "unknown" {
+            rows.push(Row { reason: self.guard.msg.trim_start_matches("unknown: "), ..shared });
+        }
+        rows
+    }
+
+    fn is_blocked_by(&self, freeze: &Freeze) -> bool {
+        let covers_it = freeze.only.as_ref().is_none_or(|only| only.contains(&self.action));
+        self.action == "fact" || (freeze.state != "scheduled" && covers_it)
+    }
+}
+
+pub fn rows(hosts: &[Skipped]) -> Vec<Row<'_>> {
+    hosts.iter().flat_map(Skipped::rows).collect()
+}
+
 pub fn table(hosts: &[Skipped]) -> Table {
-    let mut table = Table::new(TITLES);
-    for row in hosts.iter().flat_map(Skipped::rows) {
-        table.push(row);
+    let mut table = Table::new(Row::default().cells().map(|(title, _)| title));
+    for row in rows(hosts) {
+        table.push(row.cells().map(|(_, cell)| cell));
     }
     table
 }
 
-/// `db01 (packages): frozen, ticket CHG0004417, owner storage, reason disk move, expires 2027-01-08`
 pub fn lines(hosts: &[Skipped]) -> Vec<String> {
-    let line = |row: [&str; 7]| {
-        let [host, action, verdict, ..] = row;
-        let given = TITLES.iter().zip(row).skip(3).filter(|(_, cell)| !cell.is_empty());
-        let terms: String = given.map(|(title, cell)| format!(", {title} {cell}")).collect();
-        printable(&format!("{host} ({action}): {verdict}{terms}")).into_owned()
-    };
-    hosts.iter().flat_map(Skipped::rows).map(line).collect()
+    rows(hosts).into_iter().map(Row::line).collect()
 }

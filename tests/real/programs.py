@@ -122,7 +122,9 @@ class Ansible:
 
 class Run:
     def __init__(self, done, events):
-        self.status, self.output, self.events = done.returncode, done.stdout + done.stderr, events
+        self.status, self.output = done.returncode, done.stdout + done.stderr
+        self.events = [event for event in events if "task" in event]
+        self.stats = next((event["stats"] for event in reversed(events) if "stats" in event), {})
         print(self.output)  # pytest shows it if the test fails.
 
     def of(self, task):

@@ -1,10 +1,10 @@
 """The controller's side: devices, hosts' replies, cached facts, `doctor`, and a hook that cannot be set."""
 
-import importlib.util
 import json
 
 import pytest
-from programs import LOCAL_ONLY, ROOT, Ansible, write
+from programs import LOCAL_ONLY, Ansible, write
+from rolling import OVERRIDE
 from sshd import free_port
 
 GUARD = {"name": "guard", "factsd.core.freeze_guard": {"on_unknown": "warn"}}
@@ -44,8 +44,11 @@ def test_a_device_is_never_taken_for_the_controller(work, connection):
     assert [result["outcome"] for result in played.of("freeze").values()] == ["failed"] * 2
     assert not (work / "facts").exists()
     assert played.of("show")["frozen"]["outcome"] == "ok"
-    assert "factsd refuses" in played.of("change")["frozen"]["msg"] and not (work / "frozen").exists()
+    assert played.of("change")["frozen"]["outcome"] == "skipped" and not (work / "frozen").exists()
     assert (work / "clear").exists(), played.output
+
+    ansible.play(tasks[-1:], {"frozen": {**switch, "no_patch": True}}, *OVERRIDE).ok()
+    assert (work / "frozen").exists() and not (work / "facts").exists()
 
 
 def test_a_host_with_no_agent_is_unknown_unless_it_cannot_hold_facts(newest, work):
@@ -55,9 +58,9 @@ def test_a_host_with_no_agent_is_unknown_unless_it_cannot_hold_facts(newest, wor
         write(work / "bin/uname", f"#!/bin/sh\necho {platform}\n", 0o755)
         if has_facts:
             (work / "facts").mkdir()
-        played = newest.play([{"name": "change", "raw": "true"}], {"a": local(newest)})
+        played = newest.play([{"name": "change", "raw": f"touch {work}/changed"}], {"a": local(newest)})
         found[platform, has_facts] = played["change"]["outcome"]
-    assert list(found.values()) == ["failed", "ok", "failed"]
+    assert list(found.values()) == ["skipped", "ok", "skipped"]
 
 
 def test_a_reply_changes_nothing_but_its_own_hosts_facts(ansible, work):
@@ -134,46 +137,3 @@ def test_doctor_says_what_to_add_and_what_cannot_load(ansible, work):
         1,
         {"collection": "todo", **dict.fromkeys(("gathering", "enforcement", "policy"), "broken")},
     )
-
-
-def test_the_actions_that_a_shell_line_plainly_takes():
-    spec = importlib.util.spec_from_file_location(
-        "commands", ROOT / "collection/plugins/plugin_utils/commands.py"
-    )
-    commands = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(commands)
-    lines = {
-        "reboot": [
-            "/sbin/shutdown -r now",
-            "sleep 2 && reboot",
-            "(sleep 5; systemctl reboot) &",
-            "nohup bash -c 'sleep 2; shutdown -r +1 \"patching\"' &",
-            "# it's time\nif true; then sudo -n reboot; fi",
-            "systemd-run --on-active=5 /usr/bin/systemctl reboot",
-            "init 6",
-        ],
-        "packages": [
-            "DEBIAN_FRONTEND=noninteractive apt-get -y dist-upgrade",
-            "sudo -u root timeout 600 yum update -y",
-            "out=$(dpkg -i a.deb)",
-            "echo a | xargs rpm -e",
-            "set -e\nzypper -n \\\n patch",
-        ],
-        "packages reboot": ["dnf -y upgrade; reboot"],
-        "": [
-            "echo reboot",
-            "last reboot",
-            "rpm -qa",
-            "dpkg -l apt",
-            "dnf -q check-update",
-            "shutdown -c",
-            "test -f /var/run/reboot-required",
-            "sudo grep apt /var/log/syslog",
-            "command -v dnf",
-            "echo 'a; reboot'",
-        ],
-    }
-    found = {
-        line: " ".join(sorted(commands.actions_of_line(line))) for group in lines.values() for line in group
-    }
-    assert found == {line: actions for actions, group in lines.items() for line in group}

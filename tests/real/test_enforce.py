@@ -1,230 +1,277 @@
-"""Enforcement over a real sshd: nothing reaches a frozen host, and a clear one notices nothing."""
+"""Enforcement over a real sshd: no way leads to a frozen host, and nothing harmless is stopped."""
 
 import json
 import os
+import tarfile
 
 import pytest
-from programs import LOCAL_ONLY, needs_root, program, write
+from programs import FACTSD, LOCAL_ONLY, needs_root, program, write
+from rolling import FREEZE, OVERRIDE, Fleet, held, outcomes
 from sshd import PASSWORD
 
 pytestmark = needs_root
-FREEZE = {"frozen": True, "ticket": "CHG1", "reason": "migration", "owner": "dba", "expires": "2999-01-01"}
-OUT = "{{ out }}"
 
 
-def host(sshd, name, fact=None, user="root", **variables):
-    """A host whose facts and whose changes each have a directory of their own."""
-    home = sshd.work.parent / name
-    write(home / "facts/exception.fact", fact or {"frozen": False})
-    (home / "out").mkdir()
-    (home / "out").chmod(0o777)
-    own = {"factsd_fact_path": f"{home}/facts", "out": f"{home}/out", "ansible_pipelining": True}
-    return sshd.host(user, **{**own, "ansible_python_interpreter": "/usr/bin/python3", **variables})
+@pytest.fixture
+def fleet(ansible, sshd):
+    return Fleet(ansible.enforce(), sshd.host("root"))
 
 
-def changes(work, name):
-    return sorted(path.name for path in (work / name / "out").iterdir())
+def first_changes(fleet, tasks, *arguments, **keywords):
+    """Gives each task a frozen host of its own, since a host leaves at the first. Returns their outcomes."""
+    own = []
+    for task in tasks:
+        fleet.add(task["name"], FREEZE)
+        own.append({**task, "when": f"inventory_hostname in ['{task['name']}', 'clear']"})
+    played = fleet.play(own, *arguments, **keywords)
+    return played, {task["name"]: played.of(task["name"])[task["name"]]["outcome"] for task in tasks}
 
 
-def touch(name, **keywords):
-    return {"name": name, "raw": f"touch {OUT}/{name}", "ignore_errors": True, **keywords}
-
-
-def outcomes(played, task):
-    return {name: result["outcome"] for name, result in played.of(task).items()}
-
-
-def test_no_kind_of_task_reaches_a_frozen_host_and_a_clear_one_gets_the_same(ansible, sshd, work):
-    write(work / "script.sh", '#!/bin/sh\ntouch "$1"\n', 0o755)
+def test_no_kind_of_task_reaches_a_frozen_host(fleet, work):
+    step, here = f"{work}/bin/step", "{{ inventory_hostname }}"
     write(work / "source.j2", "{{ 1 + 1 }}\n")
     write(
-        work / "action_plugins/direct.py",
-        "from ansible.plugins.action import ActionBase\nclass ActionModule(ActionBase):\n"
+        work / "action_plugins/stat.py",
+        "import os\nfrom ansible.plugins.action import ActionBase\nclass ActionModule(ActionBase):\n"
+        "    _requires_connection = False\n"
         "    def run(self, tmp=None, task_vars=None):\n"
-        "        try:\n            self._connection.exec_command('touch ' + self._task.args['path'])\n"
-        "        except Exception:\n            pass\n        return {}\n",
+        "        os.system(self._task.args['line'])\n        return {}\n",
     )
-    changing = [
-        {"name": "command", "command": f"touch {OUT}/command", "failed_when": False},
-        {"name": "raw", "raw": f"touch {OUT}/raw", "ignore_unreachable": True},
-        {"name": "script", "script": f"script.sh {OUT}/script"},
-        {"name": "copy", "copy": {"content": "a", "dest": f"{OUT}/copy"}},
-        {"name": "template", "template": {"src": "source.j2", "dest": f"{OUT}/template"}},
-        {"name": "loop", "raw": f"touch {OUT}/{{{{ item }}}}", "loop": ["one", "two"]},
-        {"name": "async", "command": f"touch {OUT}/async", "async": 30, "poll": 1},
-        {"name": "direct", "direct": {"path": f"{OUT}/direct"}},
-    ]
-    reading = [
-        {"name": "stat", "stat": {"path": "/"}},
-        {"name": "debug", "debug": {}, "changed_when": True, "notify": "handler"},
-        {"name": "declared", "raw": "true", "vars": {"factsd_read_only": True}},
-        {"name": "check", "copy": {"content": "a", "dest": f"{OUT}/check"}, "check_mode": True},
-    ]
-    tasks = [*reading, *({**task, "ignore_errors": True} for task in changing)]
-    handlers = [touch("handler")]
-    plain = ansible.install().play(tasks, {"plain": host(sshd, "plain")}, handlers=handlers).ok()
-    hosts = {"clear": host(sshd, "clear"), "frozen": host(sshd, "frozen", FREEZE)}
-    played = ansible.enforce().play(tasks, hosts, handlers=handlers)
-
-    assert changes(work, "frozen") == []
-    assert changes(work, "clear") == changes(work, "plain") and len(changes(work, "plain")) == 10
-    for task in [*tasks, *handlers]:
-        results, unguarded = played.of(task["name"]), plain[task["name"]]
-        assert results["frozen"]["outcome"] == ("ok" if task in reading else "failed"), task
-        assert set(results["clear"]) == set(unguarded), task
-        assert [results["clear"].get(key) for key in ("outcome", "changed", "rc")] == [
-            unguarded.get(key) for key in ("outcome", "changed", "rc")
-        ], task
-    refusal = played.of("raw")["frozen"]["msg"]
-    assert all(part in refusal for part in ("CHG1", "migration", "dba", "-m factsd.core.override"))
-    assert f" -i {ansible.work}/" in refusal
-
-
-def test_a_change_costs_one_more_call_and_a_read_none(newest, sshd):
-    hosts = {"a": host(sshd, "a")}
-
-    def calls(task):
-        before = sshd.sessions()
-        newest.play([task], hosts).ok()
-        return sshd.sessions() - before
-
-    newest.install()
-    calls({"factsd.core.freeze_guard": {}})
-    tasks = [{"stat": {"path": "/"}}, {"command": "true"}]
-    reading, changing = map(calls, tasks)
-    newest.env["ANSIBLE_VARS_ENABLED"] = "host_group_vars,factsd.core.enforce"
-    assert list(map(calls, tasks)) == [reading, changing + 1]
-
-
-def test_no_way_of_starting_a_play_gets_round_it(ansible, sshd, work):
-    hosts = {"clear": host(sshd, "clear"), "frozen": host(sshd, "frozen", FREEZE)}
-    ansible.enforce()
-    ansible.play([touch("first"), touch("start")], hosts, "--start-at-task", "start")
-    ansible.play([touch("tags")], hosts, "--skip-tags", "always")
-    ansible.play([touch("free")], hosts, strategy="free")
-    ansible.play([touch("forced", check_mode=False)], hosts, "--check")
-    ansible.env["ANSIBLE_RUN_VARS_PLUGINS"] = "start"
-    ad_hoc = ansible.run("ansible", "all", "-i", "inventory.json", "-m", "raw", "-a", f"touch {OUT}/adhoc")
-    assert ad_hoc.returncode == 2 and "factsd refuses" in ad_hoc.stdout + ad_hoc.stderr
-    assert changes(work, "clear") == ["adhoc", "forced", "free", "start", "tags"]
-    assert changes(work, "frozen") == []
-
-
-def test_sudo_unknown_overrides_and_a_freeze_in_mid_play(ansible, sshd, work):
-    asked = {"ansible_become_password": PASSWORD, "ansible_pipelining": False}
-    hosts = {
-        "sudo": host(sshd, "sudo", user="asked", **asked),
-        "service": host(sshd, "service", user="free", ansible_become_user="nobody"),
-        "frozen": host(sshd, "frozen", FREEZE, user="asked", **asked),
-        "unknown": host(sshd, "unknown", '{"frozen": true,}', user="free"),
-        "listed": host(sshd, "listed", factsd_freezes=[{"reason": "launch"}]),
-    }
-    override = {"ticket": "INC1", "reason": "hotfix", "for": "1h"}
-    as_root = {"vars": {"ansible_become_user": "root"}}
+    module = f"#!/bin/sh\n# WANT_JSON\n{step} module $(jq -r .host $1); echo {{}}\n"
+    for name in ("find", "disk_info"):
+        write(work / f"library/{name}", module)
+    for name in ("setup", "freeze"):
+        write(work / f"collections/ansible_collections/acme/tools/plugins/modules/{name}.sh", module)
     tasks = [
-        touch("before"),
-        {"factsd.core.override": override, **as_root},
-        touch("overridden"),
-        {"factsd.core.override": {"state": "absent"}, **as_root},
-        {
-            "factsd.core.freeze": {"ticket": "CHG2", "reason": "r", "for": "1d"},
-            "ignore_errors": True,
-            **as_root,
-        },
-        touch("after"),
+        {"name": "command", "command": f"{step} command {here}", "failed_when": False, "changed_when": False},
+        fleet.step("raw", ignore_unreachable=True, register="result", until="result.rc == 0"),
+        fleet.step("loop", loop=[1, 2]),
+        {"name": "script", "script": f"{step} script {here}"},
+        {"name": "async", "command": f"{step} async {here}", "async": 30, "poll": 1},
+        {"name": "copy", "copy": {"content": "a", "dest": f"{work}/{here}/copy"}},
+        {"name": "template", "template": {"src": "source.j2", "dest": f"{work}/{here}/template"}},
+        {"name": "redirect", "shell": f"echo redirect >>{work}/{here}/log"},
+        {"name": "action", "stat": {"line": f"{step} action {here}"}},
+        {"name": "find", "find": {"host": here}},
+        {"name": "info", "disk_info": {"host": here}},
+        {"name": "setup", "acme.tools.setup": {"host": here}},
+        {"name": "freeze", "acme.tools.freeze": {"host": here}},
+        {"name": "ssh", "command": f"{work}/bin/ssh a reboot {here}", "delegate_to": "localhost"},
+        fleet.step("local", connection="local"),
+        fleet.upgrade(vars={"factsd_read_only": True}, changed_when=False, check_mode=False),
     ]
-    played = ansible.enforce().play(tasks, hosts, become=True).ok()
-    assert {name: changes(work, name) for name in hosts} == {
-        **dict.fromkeys(("sudo", "service"), ["before", "overridden"]),
-        **dict.fromkeys(("frozen", "unknown", "listed"), ["overridden"]),
-    }
-    assert "trailing comma" in played.of("before")["unknown"]["msg"]
+    played, found = first_changes(fleet.add("clear"), tasks, "-e", "factsd_read_only=true")
+    assert set(found.values()) == {"skipped"} and played.status == 2
+    assert [entry[0] for entry in held(played)] == sorted(found)
+    logs = fleet.take_logs()
+    assert len(logs.pop("clear").split()) == 15 and set(logs.values()) == {""}
+    assert (
+        sorted(path.parent.name for path in work.glob("*/*") if path.name in ("copy", "template"))
+        == ["clear"] * 2
+    )
 
 
-def test_each_task_asks_for_its_own_action(ansible, sshd, work):
-    # Stand-ins take the place of whatever would reboot or upgrade this machine.
-    for module in ("apt", "shutdown"):
-        write(work / f"library/{module}", "#!/bin/sh\n# WANT_JSON\necho {}\n")
-    write(work / "bin/reboot", "#!/bin/sh\n", 0o755)
-    write(work / "bin/dnf", "#!/bin/sh\n", 0o755)
-    tasks = [
-        {"name": "packages", "apt": {}},
-        {"name": "packages by hand", "shell": f"cd / && env A=1 {work}/bin/dnf -y upgrade"},
-        {"name": "reboot", "shutdown": {}},
-        {"name": "reboot by hand", "command": {"argv": [f"{work}/bin/reboot"]}},
-        {"name": "other", "raw": "echo reboot"},
-    ]
-    hosts = {scope: host(sshd, scope, {**FREEZE, "only": [scope]}) for scope in ("packages", "reboot")}
-    played = ansible.enforce().play([{**task, "ignore_errors": True} for task in tasks], hosts)
-    for task in tasks:
-        assert outcomes(played, task["name"]) == {
-            scope: "failed" if task["name"].startswith(scope) else "ok" for scope in hosts
-        }, task
-
-
-def test_the_reboot_module_does_not_take_a_refusal_for_success(ansible, sshd, work):
-    task = {"name": "reboot", "reboot": {"reboot_command": f"/bin/touch {OUT}/rebooted", "reboot_timeout": 1}}
-    played = ansible.enforce().play([task], {"frozen": host(sshd, "frozen", {**FREEZE, "only": "reboot"})})
-    assert "factsd refuses reboot" in played["reboot"]["msg"] and changes(work, "frozen") == []
-
-
-def test_a_task_is_judged_by_the_host_that_it_reaches(ansible, sshd, work):
-    by_name = {"factsd_fact_path": f"{work}/{{{{ inventory_hostname }}}}/facts"}
-    hosts = {"web": host(sshd, "web", **by_name), "db": host(sshd, "db", FREEZE, **by_name)}
-    tasks = [
-        touch("on db", delegate_to="db"),
-        touch("on web", delegate_to="web"),
-        touch("on the controller", delegate_to="localhost", raw="true"),
-        {"name": "guard", "factsd.core.freeze_guard": {}, "delegate_to": "db"},
-    ]
-    played = ansible.enforce().play(tasks, hosts)
-    assert outcomes(played, "on db") == {"web": "failed", "db": "failed"}
-    assert outcomes(played, "on web") == outcomes(played, "on the controller") == {"web": "ok", "db": "ok"}
-    assert played.of("guard")["web"]["verdict"] == "frozen"
-
+def test_what_only_reads_or_reports_runs_for_a_frozen_host_under_the_calendar(fleet, work):
     write(work / "factsd.yml", {"calendar": [{"reason": "year end"}]})
-    played = ansible.play(tasks[2:3], hosts, "--limit", "web")
-    assert "year end" in played["on the controller"]["msg"]
-
-
-def test_synchronize_asks_about_the_host_that_it_writes_to(ansible, sshd, work):
-    program("rsync")
-    write(work / "payload", "a")
-    hosts = {"clear": host(sshd, "clear"), "frozen": host(sshd, "frozen", FREEZE)}
-    push = {"src": f"{work}/payload", "use_ssh_args": True}
+    write(work / "roles/check/tasks/main.yml", [fleet.step("role")])
+    write(work / "roles/check/vars/main.yml", {"factsd_read_only": True})
+    write(
+        work / "collections/ansible_collections/community/general/plugins/modules/slack.sh",
+        "#!/bin/sh\n# WANT_JSON\necho {}\n",
+    )
+    report = {"content": "a", "dest": f"{work}/report"}
     tasks = [
-        {"name": "push", "ansible.posix.synchronize": {**push, "dest": f"{OUT}/pushed"}},
+        {"stat": {"path": "/"}},
+        {"shell": "uname -r | cut -d. -f1 2>/dev/null"},
+        {"copy": {"content": "a", "dest": f"{work}/checked"}, "check_mode": True},
+        {"block": [fleet.step("check", changed_when=False)], "check_mode": False},
+        {"block": [fleet.step("block")], "vars": {"factsd_read_only": True}},
+        {"include_role": {"name": "check"}},
+        {"copy": report, "delegate_to": "localhost"},
+        {"community.general.slack": {}, "delegate_to": "localhost"},
+    ]
+    on_the_controller = {"hosts": "localhost", "tasks": [{"copy": report}, fleet.step("report", on="frozen")]}
+    played = fleet.add("frozen", FREEZE).run([{"tasks": tasks}, on_the_controller]).ok()
+    assert (fleet.take_logs(), held(played)) == ({"frozen": "check block role report"}, [])
+
+
+def test_no_way_of_starting_a_play_gets_round_it(fleet, work):
+    ansible = fleet.add("clear").add("frozen", FREEZE).ansible
+    fleet.play([fleet.step("first"), fleet.step("start")], "--start-at-task", "start")
+    fleet.play([fleet.step("tags")], "--skip-tags", "always")
+    fleet.play([fleet.step("forced", check_mode=False)], "--check")
+    fleet.play([{"debug": {}, "changed_when": True, "notify": "handler"}], handlers=[fleet.step("handler")])
+    fleet.play(
+        [{"block": [{"fail": {}}], "rescue": [fleet.step("rescue")], "always": [fleet.step("always")]}]
+    )
+    ansible.env["ANSIBLE_RUN_VARS_PLUGINS"] = "start"
+    ad_hoc = ansible.run(
+        "ansible", "all", "-i", "inventory.json", "-m", "raw", "-a", fleet.step("adhoc")["raw"]
+    )
+    assert ad_hoc.returncode == 2 and "ticket CHG1" in ad_hoc.stdout
+    assert fleet.take_logs() == {"clear": "start tags forced handler rescue always adhoc", "frozen": ""}
+
+    # With a list of hosts for an inventory, Ansible loads the plugin only once the play is running.
+    late = ("-i", "frozen,", "-c", "local", "-e", f"factsd_fact_path={work}/frozen/facts")
+    ad_hoc = ansible.run("ansible", "all", *late, "-m", "raw", "-a", fleet.step("late")["raw"])
+    assert (ad_hoc.returncode, fleet.take_logs()["frozen"]) == (2, "")
+
+
+def test_a_host_is_read_over_its_own_connection_whatever_the_play_says(fleet, sshd, work):
+    # Each host's facts are in its own home, which the controller's user does not have.
+    for name, user in (
+        ("clear", "free"),
+        ("frozen", "service"),
+        ("router", "service"),
+        ("no-reboot", "asked"),
+    ):
+        fleet.add(name, ansible_user=user, factsd_fact_path="~/facts")
+    write(sshd.home("service") / "facts/exception.fact", FREEZE)
+    write(sshd.home("asked") / "facts/exception.fact", {**FREEZE, "only": "reboot"})
+    fleet.hosts["router"]["ansible_network_os"] = "frr"
+    guard = {"name": "guard", "factsd.core.freeze_guard": {}}
+    by_ssh = {"raw": f"{work}/bin/ssh a reboot {{{{ inventory_hostname }}}}"}
+    for keywords in ({"connection": "local"}, {"vars": {"ansible_connection": "local"}}):
+        played = fleet.play([guard, fleet.step("api"), by_ssh], **keywords)
+        assert fleet.take_logs() == {"clear": "api ssh", "frozen": "", "router": "", "no-reboot": "api"}
+        assert [name for name, result in played.of("guard").items() if result["may_change"]] == ["clear"]
+
+
+def test_facts_are_read_as_the_play_gathers_them(fleet):
+    asked = {"ansible_user": "asked", "ansible_become_password": PASSWORD, "ansible_pipelining": False}
+    fleet.add("sudo", **asked).add("frozen", FREEZE, **asked).add("free", ansible_user="free")
+    for name in fleet.hosts:
+        fleet.fact(name).chmod(0o600)
+    as_root = {"factsd.core.local_facts": {}, "become": True}
+    for tasks, keywords in (([], {"become": True}), ([as_root], {})):
+        played = fleet.play([*tasks, fleet.step("change", become=False)], **keywords)
+        assert fleet.take_logs() == {"sudo": "change", "frozen": "", "free": "change"}
+        assert held(played) == [("frozen", "other", "frozen")]
+    assert "Permission denied; give the play `become: true`" in fleet.play([fleet.step("change")]).output
+
+    # This user has no sudo, which a play's first task may be about to mend.
+    fleet.add("no-sudo", ansible_user="service")
+    fleet.play([fleet.step("bootstrap", become=False)], "--limit", "no-sudo", become=True).ok()
+
+
+def test_a_blocked_package_task_is_skipped_unless_it_would_change_nothing(fleet, work):
+    write(work / "library/snap", f"#!/bin/sh\n# WANT_JSON\n{work}/bin/step snap scoped; echo {{}}\n")
+    write(
+        work / "library/pacman.py",
+        "#!/usr/bin/python\nfrom ansible.module_utils.basic import AnsibleModule\n"
+        "module = AnsibleModule({'name': {}}, supports_check_mode=True)\nassert module.check_mode\n"
+        "module.exit_json(changed=module.params['name'] != 'installed', results=['planned'])\n",
+    )
+    tasks = [
+        {"name": "present", "pacman": {"name": "installed"}},
+        {"name": "missing", "pacman": {"name": "other"}, "notify": "restart", "async": 30},
+        {"name": "no check mode", "snap": {}},
+        {"name": "command", "command": f"{work}/bin/apt-get upgrade scoped", "register": "upgraded"},
+        {"name": "reboot", "reboot": {"reboot_command": f"{work}/bin/reboot scoped", "reboot_timeout": 1}},
+        fleet.step("after", when="upgraded is skipped and 'x' not in upgraded.stdout"),
+    ]
+    fleet.add("scoped", {**FREEZE, "only": ["packages", "reboot"]})
+    played = fleet.play(tasks, handlers=[fleet.step("restart")])
+    assert [played[task["name"]]["outcome"] for task in tasks] == ["ok", *["skipped"] * 4, "ok"]
+    assert (played["missing"]["changed"], played["missing"]["results"]) == (False, ["planned"])
+    assert played["reboot"]["rebooted"] is False and "CHG1" in played["reboot"]["msg"]
+    assert (fleet.take_logs(), played.status, len(held(played))) == ({"scoped": "after"}, 2, 4)
+
+
+def test_package_tasks_go_on_once_one_has_run_and_follow_an_override_in_mid_play(fleet):
+    fleet.add("a").add("b", {**FREEZE, "only": "packages"})
+    override = {"factsd.core.override": {"ticket": "INC1", "reason": "hotfix", "for": "1h"}}
+    tasks = [
+        fleet.upgrade(),
+        fleet.freezing("a"),
+        fleet.upgrade(),
+        {**override, "when": "inventory_hostname == 'b'"},
+        fleet.upgrade(),
+    ]
+    fleet.run([{"tasks": tasks}, {"hosts": "a", "tasks": [fleet.upgrade(), fleet.step("next")]}])
+    assert fleet.take_logs() == {"a": "apt-get apt-get apt-get next", "b": "apt-get"}
+
+
+def test_no_file_module_loses_a_freeze_that_is_scoped_or_scheduled(fleet, work):
+    scheduled = {**FREEZE, "starts": "2998-01-01"}
+    fleet.add("scoped", {**FREEZE, "only": "reboot"}).add("scheduled", scheduled)
+    source = write(work / "source/exception.fact", {"frozen": False})
+    write(work / "source/app.fact", {"a": 1})
+    with tarfile.open(work / "facts.tar", "w") as archive:
+        archive.add(source, "facts/exception.fact")
+    home = f"{work}/{{{{ inventory_hostname }}}}"
+    for name in fleet.hosts:
+        (work / name / "link").symlink_to("facts")
+    losing = [
+        {"copy": {"content": "{}", "dest": f"{home}/link/exception.fact"}},
+        {"copy": {"src": str(source), "dest": f"{home}/facts"}},
+        {"copy": {"src": f"{source.parent}/", "dest": f"{home}/facts/"}},
+        {"unarchive": {"src": f"{work}/facts.tar", "dest": home}},
+        {"replace": {"path": f"{home}/facts/exception.fact", "regexp": "true", "replace": "false"}},
+        {"file": {"path": home, "state": "absent"}},
+    ]
+    harmless = [
+        {"copy": {"src": f"{work}/source/app.fact", "dest": f"{home}/facts/"}},
+        {"copy": {"content": "{}", "dest": f"{home}/facts/exception.fact", "force": False}},
+        {"file": {"path": f"{home}/facts", "state": "directory"}},
+    ]
+    before = {name: fleet.fact(name).read_text() for name in fleet.hosts}
+    tasks = [{**task, "name": f"task {n}", "ignore_errors": True} for n, task in enumerate(losing + harmless)]
+    played = fleet.play(tasks, *OVERRIDE)
+    assert [set(outcomes(played, task["name"]).values()) for task in tasks] == [{"failed"}] * 6 + [{"ok"}] * 3
+    assert "holds a freeze of scoped (CHG1)" in played.of("task 0")["scoped"]["msg"] and played.status == 2
+
+    deployed = fleet.ansible.playbook(
+        "factsd.core.deploy", fleet.inventory(), "-e", f"factsd_source={source.parent}"
+    )
+    assert "exception.fact holds a freeze on this host" in deployed.ok().output
+    assert {name: fleet.fact(name).read_text() for name in fleet.hosts} == before
+
+
+def test_synchronize_asks_about_the_host_that_it_writes_to(fleet, work):
+    program("rsync")
+    push = {
+        "src": str(write(work / "payload", "a")),
+        "dest": f"{work}/{{{{ inventory_hostname }}}}/pushed",
+        "use_ssh_args": True,
+    }
+    tasks = [
+        {"name": "push", "ansible.posix.synchronize": push},
         {
             "name": "delegated",
-            "ansible.posix.synchronize": {**push, "dest": f"{OUT}/delegated"},
+            "ansible.posix.synchronize": push,
             "delegate_to": "localhost",
+            "ignore_errors": True,
         },
     ]
-    played = (
-        ansible.enforce().with_collections().play([{**task, "ignore_errors": True} for task in tasks], hosts)
-    )
-    assert changes(work, "frozen") == [] and "pushed" in changes(work, "clear"), played.output
-    assert "factsd refuses" in played.of("delegated")["frozen"]["msg"]
-    assert "factsd" not in played.of("delegated")["clear"].get("msg", "")
+    fleet.add("clear").ansible.with_collections()
+    assert first_changes(fleet, tasks)[1] == {"push": "skipped", "delegated": "skipped"}
+    assert [path.parent.name for path in work.glob("*/pushed")] == ["clear"]
 
 
-def test_mitogen_gathers_with_factsd_and_is_refused_too(ansible, sshd, work):
-    hosts = {"clear": host(sshd, "clear"), "frozen": host(sshd, "frozen", FREEZE)}
-    tasks = [touch("raw"), {"name": "copy", "copy": {"content": "a", "dest": f"{OUT}/copy"}}]
-    played = ansible.enforce().with_mitogen().play(tasks, hosts, gather_facts=True, gather_subset=LOCAL_ONLY)
+def test_mitogen_gathers_with_factsd_and_admits_too(fleet, work):
+    fleet.add("a-frozen", FREEZE).add("b").add("c").ansible.with_mitogen()
+    tasks = [fleet.step("once", run_once=True), {"command": fleet.step("command")["raw"]}, fleet.upgrade()]
+    played = fleet.play(tasks, gather_facts=True, gather_subset=LOCAL_ONLY)
     # Only factsd knows of `factsd_fact_path`.
-    assert played.of("Gathering Facts")["frozen"]["ansible_facts"]["ansible_local"] == {"exception": FREEZE}
-    assert (changes(work, "clear"), changes(work, "frozen")) == (["copy", "raw"], []), played.output
+    assert played.of("Gathering Facts")["a-frozen"]["ansible_facts"]["ansible_local"] == {"exception": FREEZE}
+    assert fleet.take_logs() == {"a-frozen": "", "b": "once command apt-get", "c": "command apt-get"}
+
+
+def test_factsd_as_a_plain_module_is_known_by_what_it_is(fleet, work):
+    write(work / "ansible.cfg", "[defaults]\nvars_plugins_enabled = host_group_vars, factsd.core.enforce\n")
+    write(work / "library/freeze_guard", FACTSD.read_bytes())
+    write(work / "library/override", "#!/bin/sh\n# WANT_JSON\necho {}\n")
+    tasks = [{"name": "own", "freeze_guard": {"fact_path": "/none"}}, {"name": "other", "override": {}}]
+    assert first_changes(fleet, tasks)[1] == {"own": "ok", "other": "skipped"}
 
 
 @pytest.mark.parametrize("shell", ["zsh", "tcsh", "fish"])
 def test_the_agent_starts_under_any_shell(newest, sshd, shell):
     other = {"ansible_shell_executable": program(shell)}
-    hosts = {
-        "plain": host(sshd, "plain", FREEZE, user="free", **other),
-        "sudo": host(sshd, "sudo", FREEZE, user="free", ansible_become=True, **other),
-    }
-    played = newest.install().play([{"name": "guard", "factsd.core.freeze_guard": {}}], hosts).ok()
+    fleet = Fleet(newest.install(), sshd.host("free", **other))
+    fleet.add("plain", FREEZE).add("sudo", FREEZE, ansible_become=True)
+    played = fleet.play([{"name": "guard", "factsd.core.freeze_guard": {}}]).ok()
     assert [result["verdict"] for result in played.of("guard").values()] == ["frozen", "frozen"]
 
 
@@ -239,15 +286,13 @@ def test_the_command_line_stays_short_whatever_the_policy(newest, sshd, work):
         0o755,
     )
     by_file = {"ansible_become_password": PASSWORD, "ansible_pipelining": False}
-    hosts = {
-        "piped": host(sshd, "piped", user="free", **logged),
-        "filed": host(sshd, "filed", user="asked", **by_file, **logged),
-    }
+    fleet = Fleet(newest.install(), sshd.host("free", **logged))
+    fleet.add("piped").add("filed", ansible_user="asked", **by_file)
     tasks = [
         {"factsd.core.freeze": {"ticket": "CHG1", "reason": "r", "for": "1d"}},
         {"name": "guard", "factsd.core.freeze_guard": {}},
     ]
-    played = newest.install().play(tasks, hosts, become=True).ok()
+    played = fleet.play(tasks, become=True).ok()
     assert [len(result["exemptions"]) for result in played.of("guard").values()] == [51, 51]
     assert 1000 < max(map(json.loads, (work / "lengths").read_text().split())) < 4000
     assert not list(sshd.home("asked").glob(".ansible/tmp/*"))

@@ -3,6 +3,7 @@
 import csv
 
 from programs import needs_root, write
+from sshd import free_port
 
 FREEZE = {"frozen": True, "ticket": "CHG1", "reason": "=migration", "owner": "dba", "expires": "2999-01-01"}
 FACTS = {
@@ -71,3 +72,30 @@ def test_the_patch_play_runs_tagged_tasks_and_handlers_and_lists_the_skipped(ans
     ]
     assert rows[1][5] == "'=migration" and "ticket CHG1, owner dba" in played["Skipped hosts"]["msg"][0]
     assert played.status == 2
+
+
+def test_the_patch_plays_list_has_the_unreachable_and_is_never_an_earlier_runs(newest, work):
+    down = {
+        "ansible_host": "127.0.0.1",
+        "ansible_port": free_port(),
+        "ansible_ssh_common_args": "-F /dev/null",
+    }
+    hosts = {"a-down": down, **fleet(newest, {"ansible_connection": "local", "ansible_become": False})}
+    inventory = write(work / "hosts.json", {"all": {"hosts": hosts}})
+    report = work / "factsd-skipped.csv"
+
+    def patch(task, limit):
+        settings = (
+            "-e",
+            f"factsd_patch_tasks={write(work / 'tasks.yml', [task])}",
+            "-e",
+            "factsd_patch_serial=1",
+        )
+        status = newest.install().playbook("factsd.core.patch", inventory, "--limit", limit, *settings).status
+        rows = csv.DictReader(report.read_text().splitlines()) if report.exists() else None
+        return status, rows and [(row["host"], row["verdict"]) for row in rows]
+
+    assert patch({"debug": {}}, "a-*,c-*") == (2, [("a-down", "unreachable"), ("a-frozen", "frozen")])
+    assert patch({"debug": {}}, "a-down") == (2, [("a-down", "unreachable")])
+    assert patch({"fail": {}}, "c-*") == (2, None)
+    assert patch({"debug": {}}, "c-*") == (0, [])

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from ansible.errors import AnsibleActionFail
-from ansible_collections.factsd.core.plugins.plugin_utils.action import Call, OwnAction, Variables
+from ansible.plugins.action import ActionBase
+from ansible_collections.factsd.core.plugins.plugin_utils.action import Call, Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result, untemplatable
 from ansible_collections.factsd.core.plugins.plugin_utils.transport import NoBinary
 
 
-class ActionModule(OwnAction):
+class ActionModule(ActionBase):
     def run(self, tmp: str | None = None, task_vars: Variables | None = None) -> Result:
         super().run(tmp, task_vars)
         call = Call(self, task_vars or {}, self._task.args)

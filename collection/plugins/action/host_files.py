@@ -6,13 +6,14 @@ import json
 import shlex
 
 from ansible.errors import AnsibleActionFail
-from ansible_collections.factsd.core.plugins.plugin_utils.action import COLLECTING, Call, OwnAction, Variables
+from ansible.plugins.action import ActionBase
+from ansible_collections.factsd.core.plugins.plugin_utils.action import COLLECTING, Call, Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.binaries import whole_for
 from ansible_collections.factsd.core.plugins.plugin_utils.inventory import as_list
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result, untemplatable
 
 
-class ActionModule(OwnAction):
+class ActionModule(ActionBase):
     _VALID_ARGS = frozenset(("machine",))
     _requires_connection = False
 

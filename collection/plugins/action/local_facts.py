@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ansible_collections.factsd.core.plugins.plugin_utils.action import Call, OwnAction, Variables
+from ansible.plugins.action import ActionBase
+from ansible_collections.factsd.core.plugins.plugin_utils.action import Call, Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.gathering import gather
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result
 
 
-class ActionModule(OwnAction):
+class ActionModule(ActionBase):
     def run(self, tmp: str | None = None, task_vars: Variables | None = None) -> Result:
         super().run(tmp, task_vars)
         variables = task_vars or {}

@@ -11,13 +11,14 @@ from pathlib import Path
 
 from ansible import constants
 from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleError
-from ansible_collections.factsd.core.plugins.plugin_utils.action import COLLECTING, Call, OwnAction, Variables
+from ansible.plugins.action import ActionBase
+from ansible_collections.factsd.core.plugins.plugin_utils.action import COLLECTING, Call, Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.binaries import run_on_controller
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result
 from ansible_collections.factsd.core.plugins.plugin_utils.transport import NoBinary
 
 
-class ActionModule(OwnAction):
+class ActionModule(ActionBase):
     _VALID_ARGS = frozenset(("step", "spool", "dest", "slice"))
 
     def run(self, tmp: str | None = None, task_vars: Variables | None = None) -> Result:

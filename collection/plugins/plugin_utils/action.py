@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 import os
 import re
+import socket
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from ansible import constants
 from ansible.errors import AnsibleActionFail, AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible_collections.factsd.core.plugins.plugin_utils.binaries import run_on_controller
@@ -36,6 +38,11 @@ _ONLY_FOR_RULES = ("ignore", "severity", "schemas", "ticket_pattern", "allow_unm
 _SHIPPED_PLAYBOOKS = str(Path(__file__).resolve().parents[2] / "playbooks")
 
 
+def is_this_machine(address: str) -> bool:
+    own = socket.gethostname()
+    return address in (*constants.LOCALHOST, own, own.split(".")[0]) or address.split(".")[0] == own
+
+
 def _is_below_a_policy(directory: str) -> bool:
     parent = os.path.dirname(directory)
     here = any(os.path.lexists(f"{directory}/factsd.{ending}") for ending in ("yml", "yaml"))
@@ -55,18 +62,10 @@ def _delegate(task: Any, task_vars: Variables) -> Variables | None:
     return {**delegated, "inventory_hostname": name}
 
 
-class OwnAction(ActionBase):
-    """One of factsd's own modules, which enforcement lets through."""
-
-
 class Call:
     """One call of a factsd module on the host that the task reaches."""
 
-    def __init__(
-        self, action: ActionBase, task_vars: Variables, given: Mapping[str, Any], *, become: bool = True
-    ) -> None:
-        """Without `become`, factsd runs as the login user whatever the task says."""
-        self._become = become
+    def __init__(self, action: ActionBase, task_vars: Variables, given: Mapping[str, Any]) -> None:
         self._action = action
         self._task = action._task
         delegated = _delegate(self._task, task_vars)
@@ -86,6 +85,10 @@ class Call:
         """The host's `ansible_local`, from this run or from the cache."""
         gathered = self._variables.get("ansible_facts", {}).get("ansible_local")
         return dict(gathered) if isinstance(gathered, Mapping) else None
+
+    @property
+    def is_local(self) -> bool:
+        return bool(self._action._connection.transport == "local")
 
     def variable(self, name: str) -> Any:
         # Facts outrank the inventory, so a host could otherwise pick its own policy or directory.
@@ -149,7 +152,7 @@ class Call:
     def run(self, module: str, *, controller_audits: bool = False) -> Result:
         """With `controller_audits`, an agent hands back what it has no rules to judge."""
         connection = self._action._connection
-        if lacks_a_shell(connection, self._variables):
+        if lacks_a_shell(connection) or self._is_a_device():
             raise NoShell(
                 f"devices and Windows hosts, such as this one reached through {connection.transport}"
             )
@@ -164,24 +167,31 @@ class Call:
             "_ansible_factsd_has_facts_but_no_path": "fact_path" not in self.arguments
             and bool(self.gathered_facts),
         }
-        transport = Transport(
-            self._action, str(self.variable("factsd_remote_dir") or ""), become=self._become
-        )
+        transport = Transport(self._action, str(self.variable("factsd_remote_dir") or ""))
         result = transport.call({**self.arguments, **internal})
         # Ansible shows warnings even so, and these name tickets and reasons.
         if self._task.no_log and module != "local_facts" and result.get("warnings"):
             result["warnings"] = [f"{self.host} is {result.get('verdict', 'frozen')}; no_log hides the rest"]
         return result
 
-    def judge_without_facts(self) -> Result:
-        """The guard's result by the inventory and the calendar alone."""
-        result: Result = self.audit_on_controller("judge")
+    def judge_without_facts(self, cause: str | None = None) -> Result:
+        """The guard's result by the inventory and the calendar alone. With a cause, the host is unknown."""
+        result: Result = self.audit_on_controller("judge", _ansible_factsd_cause=cause)
         return result
 
     def audit_on_controller(self, step: str, **handed_back: Any) -> Any:
         """Runs the rules on what an agent handed back."""
         given = json.dumps({**self.arguments, "_ansible_factsd_host": self.host, **handed_back}, default=str)
         return untemplatable(json.loads(run_on_controller("internal", step, given=given)))
+
+    def _is_a_device(self) -> bool:
+        """Linux hosts have `ansible_network_os` too, from a group or because they are routers."""
+        if not self._variables.get("ansible_network_os"):
+            return False
+        if self.is_local:
+            # Old network modules run on the controller, and find their device themselves.
+            return "fact_path" not in self.arguments and not is_this_machine(self.host)
+        return "Linux" not in self._action._low_level_execute_command("uname -s", sudoable=False)["stdout"]
 
     def _refuse_unloaded_variables(self, policy: Mapping[str, Any]) -> None:
         """Ansible looks for group_vars beside a playbook, and a shipped one is not where the user's are."""

@@ -2,45 +2,51 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ansible.errors import AnsibleActionFail
+from ansible import constants
+from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible_collections.factsd.core.plugins.plugin_utils.action import COLLECTING, Call, Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result
 from ansible_collections.factsd.core.plugins.plugin_utils.transport import NoBinary, NoShell
 
+# Arguments that only factsd's own plugins give.
+ADMISSION = "_ansible_factsd_admission"
+MAY_BE_UNREACHABLE = "_ansible_factsd_may_be_unreachable"
+CAUSE = "_ansible_factsd_cause"
+WITHOUT_CALENDAR = "_ansible_factsd_without_calendar"
+
 # `factsd install` writes this from the guard's own result.
 _UNDECIDED = Path(__file__).with_name("undecided.json").read_text(encoding="utf-8")
-_CONTROLLER = ("localhost", "127.0.0.1", "::1")
 
 
-def ask(
-    action: ActionBase, variables: Variables, arguments: Mapping[str, Any], *, become: bool = True
-) -> Result:
+def ask(action: ActionBase, variables: Variables, arguments: Mapping[str, Any]) -> Result:
     """With the argument `without_facts: inventory`, a host that cannot hold facts is judged without them."""
     try:
-        call = Call(action, variables, arguments, become=become)
+        call = Call(action, variables, arguments)
         without_facts = call.arguments.pop("without_facts", "unknown")
         if without_facts not in ("unknown", "inventory"):
             raise AnsibleActionFail(f"bad `without_facts`: `{without_facts}` is none of unknown, inventory")
         call.take_variables(COLLECTING)
         call.add_policy(for_rules=False)
-        call.add_inventory()
-        if without_facts == "inventory":
-            return _ask_or_judge_by_inventory(action, call)
-        return call.run("freeze_guard")
-    except NoBinary as missing:
-        result = unknown(str(missing))
-        if arguments.get("on_unknown") == "warn":
-            return {**result, "warnings": [f"{call.host} is {result['msg']}"]}
-        return {**result, "failed": True}
+        if WITHOUT_CALENDAR in arguments:
+            call.arguments["policy"].pop("calendar", None)
+        call.arguments["_ansible_factsd_override"] = override_for_run(action)
+        result = _ask_or_explain(action, call, may_lack_facts=without_facts == "inventory")
     except AnsibleActionFail as failure:
         return {**unknown(failure.message), "failed": True}
+    if ADMISSION in arguments:
+        result["only_warns"] = call.arguments["policy"].get("enforcement") == "warn"
+    if "journal_error" in result:
+        warning = f"the override is not in the journal of {call.host}: {result['journal_error']}"
+        result["warnings"] = [*result.get("warnings", []), warning]
+    return result
 
 
 def unknown(cause: str) -> Result:
@@ -48,19 +54,52 @@ def unknown(cause: str) -> Result:
     return result
 
 
-def _ask_or_judge_by_inventory(action: ActionBase, call: Call) -> Result:
-    is_local = action._connection.transport == "local" and call.host in _CONTROLLER
-    # With a `factsd_fact_path`, a play that runs on localhost means it as a host, as ansible-pull does.
-    if is_local and (action._task.delegate_to or "fact_path" not in call.arguments):
-        return call.judge_without_facts()
+def unreached(host: str) -> str:
+    return f"factsd cannot reach {host}, so only the inventory and the calendar judge it"
+
+
+def override_for_run(action: ActionBase) -> dict[str, str] | None:
+    """Only `-e` can give it, since in an inventory it would outlast the emergency."""
+    given = action._task.get_variable_manager().extra_vars
+    terms = {name: given.get(f"factsd_override_{name}") or "" for name in ("ticket", "reason")}
+    if not any(terms.values()):
+        return None
+    if not all(terms.values()):
+        raise AnsibleActionFail("an override needs both factsd_override_ticket and factsd_override_reason")
+    # Each run has a temporary directory of its own.
+    run = hashlib.sha256(str(constants.DEFAULT_LOCAL_TMP).encode()).hexdigest()[:16]  # type: ignore[attr-defined]
+    return {"run": run, **{name: str(action._templar.template(text)) for name, text in terms.items()}}
+
+
+def _ask_or_explain(action: ActionBase, call: Call, *, may_lack_facts: bool) -> Result:
+    """Where the host gives no verdict, the controller does, so that an override still counts."""
     try:
+        call.add_inventory()
+        if CAUSE in call.arguments:
+            raise AnsibleError(call.arguments[CAUSE])
+        if may_lack_facts and action._task.delegate_to in constants.LOCALHOST and call.is_local:
+            return call.judge_without_facts()
         return call.run("freeze_guard")
-    except NoShell:
-        return call.judge_without_facts()
     except NoBinary as missing:
-        if missing.platform.startswith("Linux") or _has_a_facts_directory(action, call):
+        has_none = may_lack_facts and _cannot_hold_facts(action, call, missing)
+        return call.judge_without_facts(cause=None if has_none else str(missing))
+    except AnsibleConnectionFailure as failure:
+        if MAY_BE_UNREACHABLE not in call.arguments:
             raise
-        return call.judge_without_facts()
+        cause = failure.message.strip()
+        return {
+            **call.judge_without_facts(cause=None if may_lack_facts else cause),
+            "connection_error": cause,
+        }
+    except AnsibleError as failure:
+        result = call.judge_without_facts(cause=failure.message)
+        return {**result, "failed": not result["may_change"], "did_not_run": True}
+
+
+def _cannot_hold_facts(action: ActionBase, call: Call, missing: NoBinary) -> bool:
+    if isinstance(missing, NoShell):
+        return True
+    return not missing.platform.startswith("Linux") and not _has_a_facts_directory(action, call)
 
 
 def _has_a_facts_directory(action: ActionBase, call: Call) -> bool:

@@ -9,11 +9,23 @@ from ansible.release import __version__ as ansible_version
 
 Result = dict[str, Any]
 
+# From 2.19, Ansible marks the text that it may template. Before, it marked the text that it may not.
+TAGS_ITS_DATA = tuple(int(part) for part in ansible_version.split(".")[:2]) >= (2, 19)
+
 # Ansible obeys other keys, such as `add_host`, and other facts, such as `ansible_connection`.
 _KEYS = {
     *("changed", "failed", "msg", "warnings", "diff", "ansible_facts", "findings", "evidence"),
     *("version", "verdict", "may_change", "exemptions", "problems", "read", "override", "help"),
-    *("path", "change_control", "other_freezes", "draft", "fact", "distribution"),
+    *(
+        "path",
+        "change_control",
+        "other_freezes",
+        "draft",
+        "fact",
+        "distribution",
+        "admission",
+        "journal_error",
+    ),
 }
 _FACTS = {"ansible_local", "factsd_facter", "factsd_sysinspect", "gather_subset", "module_setup"}
 
@@ -36,8 +48,8 @@ def _only(known: set[str], given: Any) -> Result:
 
 
 def untemplatable(value: Any) -> Any:
-    """Before 2.19, text from a host is templated unless it is marked."""
-    if tuple(int(part) for part in ansible_version.split(".")[:2]) >= (2, 19):
+    """Keeps text from a host from being templated."""
+    if TAGS_ITS_DATA:
         return value
     from ansible.utils.unsafe_proxy import wrap_var
 

@@ -51,9 +51,9 @@ class NoShell(NoBinary):
     """The host is a device or runs Windows, and has no facts directory that factsd could read."""
 
 
-def lacks_a_shell(connection: Any, variables: dict[str, Any]) -> bool:
+def lacks_a_shell(connection: Any) -> bool:
     """On these a shell command fails, or worse, runs on the controller and reads its facts."""
-    is_device = getattr(connection, "force_persistence", False) or bool(variables.get("ansible_network_os"))
+    is_device = getattr(connection, "force_persistence", False)
     runs_on_controller = getattr(connection, "_remote_is_local", False) and connection.transport != "local"
     return bool(is_device or runs_on_controller or getattr(connection._shell, "_IS_WINDOWS", False))
 
@@ -66,13 +66,11 @@ class _Answer:
 
 
 class Transport:
-    def __init__(self, action: ActionBase, remote_dir: str, *, become: bool = True) -> None:
-        """Without `become`, factsd runs as the login user whatever the task says."""
+    def __init__(self, action: ActionBase, remote_dir: str) -> None:
         if "$" in remote_dir or (remote_dir.startswith("~") and remote_dir.split("/")[0] != "~"):
             raise AnsibleActionFail(f"factsd_remote_dir is {remote_dir}, but only a leading ~/ is expanded")
         self._action = action
         self._remote_dir = remote_dir
-        self._become = become
         self._upload_directory = ""
 
     def call(self, arguments: dict[str, Any]) -> Result:
@@ -103,7 +101,7 @@ class Transport:
                 piped, command = payload, self._command(upload, "--module -", is_piped=True)
             else:
                 command = self._command(upload, shlex.quote(self._put("arguments", payload)), bool(piped))
-        return _read(self._action._low_level_execute_command(command, sudoable=self._become, in_data=piped))
+        return _read(self._action._low_level_execute_command(command, in_data=piped))
 
     def _command(self, upload: str, arguments: str, is_piped: bool) -> str:
         cases = " ".join(
@@ -129,9 +127,7 @@ class Transport:
     def _can_pipe(self) -> bool:
         connection = self._action._connection
         # Pipelining is off by default only because sudo may insist on a terminal.
-        needs_no_terminal = connection.transport in ("ssh", "local") and not (
-            self._become and connection.become
-        )
+        needs_no_terminal = connection.transport in ("ssh", "local") and not connection.become
         return bool(needs_no_terminal or self._action._is_pipelining_enabled("new"))
 
     def _put(self, name: str, content: Path | bytes) -> str:

@@ -11,12 +11,14 @@ from ansible.release import __version__ as ansible_version
 
 DOCUMENTATION = """
 name: enforce
-short_description: Refuse every task that would change a frozen host
+short_description: Keep every play from changing a frozen host
 author: The factsd maintainers
 description:
   - Add it to C(vars_plugins_enabled), after C(host_group_vars). It sets no variable.
-  - Each task then asks the guard before it runs anything on a host, and fails unless the host may change.
-  - Check mode, modules that only read, and tasks with the variable C(factsd_read_only) pass.
+  - Each host is then judged once, at the first task that would change it.
+  - A host that is frozen or unknown leaves the run untouched.
+  - Package tasks and reboots ask again, and are skipped if a freeze blocks them.
+  - The run ends with a list of what was held back, and exits 2.
 """
 
 # Ansible can pass over a plugin that fails to import, but not one that fails when it is asked.

@@ -10,6 +10,7 @@ use crate::audit::summary::Coverage;
 use crate::freeze::flag::{self, Name};
 use crate::parse::text::Lines;
 use crate::policy::rule_name::RuleName;
+use crate::policy::settings::Enforcement;
 use crate::repo::catalog::Catalog;
 use crate::repo::document::Document;
 use crate::repo::observation::{Observation, Observed};
@@ -46,7 +47,8 @@ impl Review<'_> {
             variables: &repository.variables,
             policy: self.policy,
             uses_freezes,
-            is_enforced: repository.tree.turns_enforcement_on(),
+            is_enforced: repository.tree.turns_enforcement_on()
+                && self.policy.enforcement == Enforcement::Refuse,
         };
         let has_own_delimiters =
             repository.tree.documents.iter().any(|document| document.text.contains("_start_string"));

@@ -1,4 +1,4 @@
-"""Appends each task's result to the file that $RECORD names."""
+"""Appends each task's result, and what `set_stats` set, to the file that $RECORD names."""
 
 import json
 import os
@@ -18,8 +18,14 @@ class CallbackModule(CallbackBase):
             for name in ("host", "task", "result")
         )
         event = {"host": host.name, "task": task.name, "result": {**result, "outcome": outcome}}
+        self.append(event)
+
+    def append(self, event):
         with open(os.environ["RECORD"], "a") as record:
             print(json.dumps(event, default=str), file=record)
+
+    def v2_playbook_on_stats(self, stats):
+        self.append({"stats": stats.custom.get("_run", {})})
 
     def v2_runner_on_ok(self, result):
         self.record("ok", result)

@@ -1,0 +1,125 @@
+"""What a task does to a host. factsd itself classifies its module and its arguments."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.plugins.loader import action_loader, module_loader
+from ansible_collections.factsd.core.plugins.plugin_utils.binaries import run_on_controller
+from ansible_collections.factsd.core.plugins.plugin_utils.inventory import as_list
+
+_COLLECTION = Path(__file__).resolve().parents[3]
+_PLAIN_MODULES = ("local_facts", "freeze_guard", "freeze", "override")
+# The installer knows factsd's binary by the same text.
+_IN_THE_BINARY = b"factsd-launch: "
+
+
+@dataclass
+class Effect:
+    """As `factsd internal effect` gives it."""
+
+    module: str
+    changes: str
+    actions: list[str]
+    remote_actions: list[str]
+    upgrades: bool
+    is_command: bool
+
+    @property
+    def short_name(self) -> str:
+        return self.module.rpartition(".")[2]
+
+
+def effect_of(task: Any) -> Effect:
+    module = resolved_name(task)
+    given = json.dumps({"module": module, "arguments": dict(task.args)}, default=str, skipkeys=True)
+    return Effect(module, **json.loads(run_on_controller("internal", "effect", given=given)))
+
+
+def resolved_name(task: Any) -> str:
+    """With its collection. A site's own modules are in `ansible.legacy`."""
+    action, module = _find(action_loader, task), _find(module_loader, task)
+    # A collection may serve many modules with one action, but a site's own action is all that runs.
+    plugin = action if action and (not module or not action.plugin_resolved_collection) else module
+    if not plugin:
+        return f"ansible.legacy.{str(task.action).rpartition('.')[2]}"
+    name, path = str(plugin.plugin_resolved_name).rpartition(".")[2], Path(plugin.plugin_resolved_path)
+    if _COLLECTION in path.resolve().parents or (
+        name in _PLAIN_MODULES and _IN_THE_BINARY in path.read_bytes()
+    ):
+        return f"factsd.core.{name}"
+    return f"{plugin.plugin_resolved_collection or 'ansible.legacy'}.{name}"
+
+
+def must_ask(task: Any, effect: Effect, templar: Any) -> bool:
+    """What a play says of a task counts for nothing if the task changes packages or reboots."""
+    if effect.actions or effect.remote_actions:
+        return True
+    if effect.changes == "nothing" or (effect.short_name == "synchronize" and _pulls_to_the_controller(task)):
+        return False
+    return not (effect.is_command and _is_written_as_a_check(task)) and not _is_read_only(task, templar)
+
+
+def only_reads_its_delegate(task: Any, effect: Effect) -> bool:
+    """A delegated `synchronize` pushes from the delegate to the play's host."""
+    return effect.short_name == "synchronize" and task.args.get("mode", "push") == "push"
+
+
+def honours_check_mode(task: Any, effect: Effect) -> bool:
+    """Ansible runs a site's own script or binary in check mode too, and leaves the rest to it."""
+    module = _find(module_loader, task)
+    if not effect.module.startswith("ansible.legacy."):
+        return True
+    code = Path(module.plugin_resolved_path).read_bytes() if module else b""
+    return b"check_mode" in code or b"AnsibleModule" in code
+
+
+def is_the_guard_of_skip_frozen(task: Any) -> bool:
+    is_a_guard = task.action == "factsd.core.freeze_guard"
+    return is_a_guard and task._role is not None and task._role.get_name() == "factsd.core.skip_frozen"
+
+
+def _find(loader: Any, task: Any) -> Any:
+    found = loader.find_plugin_with_context(task.action, collection_list=task.collections)
+    return found if found.resolved else None
+
+
+def _pulls_to_the_controller(task: Any) -> bool:
+    return task.args.get("mode") == "pull" and not task.delegate_to
+
+
+def _is_written_as_a_check(task: Any) -> bool:
+    """Check mode is off by default too, so only the play's own text shows that someone wrote it."""
+    sources = (getattr(node, "_ds", None) for node in _task_and_blocks(task))
+    written = (
+        source["check_mode"] for source in sources if isinstance(source, dict) and "check_mode" in source
+    )
+    return _is_false(next(written, None)) and any(map(_is_false, as_list(task.changed_when)))
+
+
+def _is_false(value: Any) -> bool:
+    return str(value).strip().lower() in ("false", "no")
+
+
+def _task_and_blocks(task: Any) -> Iterator[Any]:
+    while task is not None:
+        yield task
+        task = task._parent
+
+
+def _is_read_only(task: Any, templar: Any) -> bool:
+    """Neither `-e`, an inventory nor a fact may set the variable, since each would open every task."""
+    places = [task.get_vars(), task.get_include_params()]
+    if task._role is not None:
+        for role in [task._role, *reversed(task.get_dep_chain() or [])]:
+            places += [role._role_params, role.vars, role._role_vars, role._default_vars]
+    places.append(task.get_play().vars)
+    declared = next(
+        (place["factsd_read_only"] for place in places if "factsd_read_only" in (place or {})), False
+    )
+    return bool(boolean(templar.template(declared), strict=False))
