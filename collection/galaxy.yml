@@ -1,7 +1,7 @@
 ---
 namespace: factsd
 name: core
-version: 0.2.0
+version: 0.3.0
 description: Fast local facts, and a change-freeze guard that fails closed
 readme: README.md
 authors: [The factsd maintainers]

@@ -6,6 +6,7 @@ DOCUMENTATION:
   description:
     - Reads the host's facts afresh, never from a cache.
     - Also counts the inventory's freezes and the policy's calendar.
+    - Under C(connection=local), it reads them over the connection that the inventory gives the host.
     - Only the verdict V(clear), or an override, sets RV(may_change). Test that before each change.
     - Prints the ticket and the reason of a freeze as a warning.
   options:
@@ -30,7 +31,7 @@ DOCUMENTATION:
       default: fail
     without_facts:
       description:
-        - What to make of a network device, a Windows host or the controller, whose facts factsd cannot read.
+        - What to make of a network device, a Windows host or the controller as a delegate, whose facts factsd cannot read.
         - V(inventory) judges it by the inventory and the calendar alone, as enforcement does.
         - Only the collection takes this.
       type: str

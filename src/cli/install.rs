@@ -48,7 +48,7 @@ impl Install {
         }
         lines.extend([
             String::new(),
-            "To refuse every task that would change a frozen host, also add:".into(),
+            "To keep every play from changing a frozen host, also add:".into(),
             format!("  {ENFORCE_LINE}"),
             String::new(),
             "Then check it all with: factsd doctor".into(),

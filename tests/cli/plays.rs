@@ -301,6 +301,8 @@ fn an_upgrade_or_a_reboot_needs_a_guard_where_freezes_are_used() {
     let enforced =
         ("ansible.cfg", "[defaults]\nvars_plugins_enabled = host_group_vars, factsd.core.enforce\n");
     assert_plays(&[freezes, enforced], &[(&["reboot: "], "")]);
+    let warning = ("factsd.yml", "enforcement: warn");
+    assert_plays(&[freezes, enforced, warning], &[(&["reboot: "], "unguarded-change")]);
 }
 
 #[test]

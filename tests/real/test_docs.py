@@ -6,7 +6,7 @@ import shutil
 import pretend
 from programs import FACTSD, ROOT, factsd, needs_root, program, run, write
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(language):

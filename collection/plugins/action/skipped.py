@@ -11,6 +11,7 @@ from ansible.plugins.action import ActionBase
 from ansible_collections.factsd.core.plugins.plugin_utils.action import Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.binaries import run_on_controller
 from ansible_collections.factsd.core.plugins.plugin_utils.enforcement import ledger
+from ansible_collections.factsd.core.plugins.plugin_utils.enforcement.ledger import Outcome
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result, untemplatable
 
 
@@ -28,7 +29,8 @@ class ActionModule(ActionBase):
 
         skipped = self._stopped_by_guards(task_vars or {})
         for entry in ledger.held_back():
-            if not entry.only_warns and entry.outcome is not ledger.Outcome.ENDED_BY_THE_ROLE:
+            is_listed_already = entry.outcome in (Outcome.ENDED_BY_THE_ROLE, Outcome.STOPS_THE_RUN)
+            if not entry.only_warns and not is_listed_already:
                 skipped.append(vars(entry))
         given = json.dumps(skipped, default=str)
         result: Result = {"changed": False, "lines": untemplatable(json.loads(_list(given))["lines"])}

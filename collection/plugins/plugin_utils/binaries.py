@@ -58,7 +58,12 @@ def run_on_controller(*arguments: str, given: str = "") -> str:
             "add one with `factsd install --binary FILE`"
         )
     done = subprocess.run(
-        [program, *arguments], input=given, capture_output=True, encoding="utf-8", check=False
+        [program, *arguments],
+        input=given,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        check=False,
     )
     if done.returncode != 0:
         said = done.stderr.strip().removeprefix("factsd: ")

@@ -93,7 +93,7 @@ class Route:
 
     def _own_connection(self) -> str:
         """The one that the inventory gives the host, whatever the play says."""
-        if self._names_this_machine():
+        if self.host.name in constants.LOCALHOST or self._names_this_machine():
             return "local"
         given = self.action._task.get_variable_manager().get_vars(host=self.host).get("ansible_connection")
         return str(self.templar.template(given) if given else command_line_connection())

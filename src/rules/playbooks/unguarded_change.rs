@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Plays,
     what: "A play upgrades packages or reboots, and has not asked about freezes. It is checked only in a \
-        repository that uses freezes, and whose `ansible.cfg` does not turn enforcement on.",
+        repository that uses freezes, and in which enforcement is off or only warns.",
     why: "this play changes a frozen host like any other",
     example: "- dnf: {name: kernel, state: latest}",
     remedy: "Turn enforcement on, or start the play with the role `factsd.core.skip_frozen`.",

@@ -66,6 +66,10 @@ class Admission:
         if answer.connection_error and running.runs_on(host):
             raise AnsibleConnectionFailure(answer.connection_error)
         if answer.connection_error:
+            # A freeze that its facts showed earlier in the play is not lifted by its going down.
+            earlier = ledger.answers.get(self._play, host.name)
+            if earlier and Answer(**earlier).block(actions):
+                return Answer(**earlier)
             Display().warning(guard.unreached(host.name))
         self._fresh[host.name] = answer
         return answer
@@ -93,6 +97,10 @@ class Admission:
             and outcome is not Outcome.TASK_FAILS,
         )
         ledger.hold_back(entry)
+        if outcome is not Outcome.TASK_FAILS:
+            does = "would hold back" if block.only_warns else "holds back"
+            what = f'"{entry.task}" on {host.name}' if outcome is Outcome.TASK_IS_SKIPPED else host.name
+            Display().warning(f"factsd {does} {what}, because {block.describe()}")
 
     def _admit_host(self, host: Any) -> None:
         with ledger.entered.lock(self._play, host.name):

@@ -26,6 +26,9 @@ class Block:
     guard: Result
     only_warns: bool
 
+    def describe(self) -> str:
+        return f"{self.host} is {self.guard['msg']}"
+
 
 @dataclass
 class Answer:

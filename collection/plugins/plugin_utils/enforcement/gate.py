@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleError
-from ansible.utils.display import Display
 from ansible_collections.factsd.core.plugins.plugin_utils import guard
 from ansible_collections.factsd.core.plugins.plugin_utils.enforcement import fact_files, ledger, tasks
 from ansible_collections.factsd.core.plugins.plugin_utils.enforcement.admission import (
@@ -143,12 +142,10 @@ class Gate:
         if preview and _is_unchanged(preview) and not may_be_outdated:
             return preview
         admission.hold_back(self._host, block, Outcome.TASK_IS_SKIPPED)
-        reason = f"factsd skips this task, because {block.host} is {block.guard['msg']}"
-        Display().warning(reason)
         fields = {name: value for name, value in (preview or {}).items() if name != "diff"}
         if "rebooted" in fields:
             fields["rebooted"] = False
-        return {**fields, **self._skipped(reason)}
+        return {**fields, **self._skipped(f"factsd skips this task, because {block.describe()}")}
 
     def _preview(self, effect: Effect, run: Run) -> Result | None:
         """What the task gives in check mode, if it can run there and succeeds."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,11 @@ class Effect:
 
 def effect_of(task: Any) -> Effect:
     module = resolved_name(task)
-    given = json.dumps({"module": module, "arguments": dict(task.args)}, default=str, skipkeys=True)
+    # Only plain values and their lists can say what a task does.
+    arguments = {name: value for name, value in task.args.items() if not isinstance(value, Mapping)}
+    given = json.dumps(
+        {"module": module, "arguments": arguments}, default=str, skipkeys=True, ensure_ascii=False
+    )
     return Effect(module, **json.loads(run_on_controller("internal", "effect", given=given)))
 
 
