@@ -6,6 +6,9 @@ use crate::parse::shell::{self, Command, UNKNOWN};
 
 /// How many wrappers and substitutions may lie one within another.
 const DEEPEST: usize = 12;
+const SYSTEM_DIRECTORIES: [&str; 6] =
+    ["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin"];
+const ONLY: &str = "only:";
 
 #[derive(Clone, Copy, Default)]
 struct Context {
@@ -37,7 +40,15 @@ pub fn of_powershell(script: &str) -> Effect {
 }
 
 fn line_in(line: &str, context: Context) -> Effect {
-    shell::commands(line).iter().map(|command| command_in(command, context)).collect()
+    let mut effect = Effect::default();
+    let mut piped = None;
+    for mut command in shell::commands(line) {
+        command.input = command.input.or(piped);
+        piped = if command.program() == "echo" { Some(command.words[1..].join(" ")) } else { None };
+        piped = piped.or_else(|| command.input.clone().filter(|_| command.program() == "cat"));
+        effect = effect.and(command_in(&command, context));
+    }
+    effect
 }
 
 fn command_in(command: &Command, context: Context) -> Effect {
@@ -46,47 +57,70 @@ fn command_in(command: &Command, context: Context) -> Effect {
     }
     let mut effect: Effect =
         command.substitutions.iter().map(|line| line_in(line, context.deeper())).collect();
-    if command.writes_a_file || is_a_relative_path(command) {
+    if command.writes_a_file {
         effect = effect.and(Effect::any_change());
     }
     if command.words.is_empty() { effect } else { effect.and(of_program(command, context)) }
 }
 
-/// `./test` is somebody's script, whatever it is named.
-fn is_a_relative_path(command: &Command) -> bool {
-    command.words.first().is_some_and(|program| program.contains('/') && !program.starts_with('/'))
+fn rules_of(command: &Command, context: Context) -> Vec<&'static Rule> {
+    let name = command.program().to_lowercase();
+    PROGRAMS.rules_for(context.language, name.strip_suffix(".exe").unwrap_or(&name))
 }
 
 fn of_program(command: &Command, context: Context) -> Effect {
-    let name = command.program().to_lowercase();
-    let rules = PROGRAMS.rules_for(context.language, name.strip_suffix(".exe").unwrap_or(&name));
+    let rules = rules_of(command, context);
     let arguments = Arguments::read(&command.words[1..], &rules);
     let applies = |rule: &&&Rule| !rule.does.contains(&Does::Values) && arguments.satisfy(rule);
-    match rules.iter().find(applies) {
-        Some(rule) => rule.effect(|does| of_wrapped(does, rule, &arguments, command, context.deeper())),
-        None => Effect::any_change(),
-    }
+    let Some(rule) = rules.iter().find(applies) else { return Effect::any_change() };
+    let effect = rule.effect(|does| of_wrapped(does, rule, &arguments, command, context.deeper()));
+    if may_be_a_namesake(&command.words[0], rule) { effect.and(Effect::any_change()) } else { effect }
+}
+
+/// `./test` and `/opt/app/bin/export` are somebody's scripts. `/opt/bin/dnf history` shows what it is.
+fn may_be_a_namesake(program: &str, rule: &Rule) -> bool {
+    let Some((directory, _)) = program.rsplit_once('/') else { return false };
+    let names_an_argument = rule.terms.iter().any(|term| term.starts_with('-') || is_positional(term));
+    !SYSTEM_DIRECTORIES.contains(&directory) && !(program.starts_with('/') && names_an_argument)
 }
 
 /// What `sudo`, `sh -c` or `ssh` is told to run.
 fn of_wrapped(does: Does, rule: &Rule, arguments: &Arguments, wrapper: &Command, context: Context) -> Effect {
     let words = arguments.after_operands(rule.terms.iter().filter(|term| is_positional(term)).count());
-    let line = match does {
-        Does::RunsOption => rule.terms.first().and_then(|option| arguments.word_after(option)).cloned(),
-        _ if words.is_empty() => wrapper.input.clone(),
-        Does::RunsLine => Some(words.join(" ")),
-        _ => {
-            return command_in(
-                &Command { input: wrapper.input.clone(), ..Command::of_words(words) },
-                context,
-            );
+    let is_one_line = matches!(&words[..], [only] if only.contains(char::is_whitespace));
+    match does {
+        Does::RunsOption => match rule.terms.first().and_then(|option| arguments.operand_after(option)) {
+            Some(line) => line_in(line, context),
+            None => Effect::any_change(),
+        },
+        // The line may give it more input than can be seen.
+        _ if does == Does::RunsInput || words.is_empty() => {
+            line_in(wrapper.input.as_deref().unwrap_or_default(), context).and(Effect::any_change())
         }
-    };
-    line.map_or_else(Effect::any_change, |line| line_in(&line, context))
+        _ if does == Does::RunsLine || is_one_line => line_in(&words.join(" "), context),
+        _ => {
+            let inner = Command { input: wrapper.input.clone(), ..Command::of_words(words) };
+            let effect = command_in(&inner, context);
+            match without_last_option(wrapper, arguments).filter(|_| rules_of(&inner, context).is_empty()) {
+                Some(shorter) => effect.and(command_in(&shorter, context)),
+                None => effect,
+            }
+        }
+    }
+}
+
+/// The table cannot list every option that takes a value, so an unknown program may be the value of one.
+fn without_last_option(wrapper: &Command, arguments: &Arguments) -> Option<Command> {
+    let (place, _) = *arguments.operands.first()?;
+    let mut words = wrapper.words.clone();
+    // These words start with the program, so this is the one before the operand.
+    let follows_an_option = place > 0 && words[place].starts_with('-');
+    words.drain(place..=place + 1);
+    follows_an_option.then(|| Command { input: wrapper.input.clone(), ..Command::of_words(words) })
 }
 
 fn is_positional(term: &str) -> bool {
-    !term.starts_with(['-', '/', '!', '~', '.'])
+    !term.starts_with(['-', '/', '!', '~', '.']) && !term.starts_with(ONLY)
 }
 
 /// The words after a program's name.
@@ -101,14 +135,16 @@ impl<'a> Arguments<'a> {
     fn read(words: &'a [String], rules: &[&Rule]) -> Self {
         let does = |wanted: Does| rules.iter().filter(move |rule| rule.does.contains(&wanted));
         let valued: Vec<&str> = does(Does::Values).flat_map(|rule| &rule.terms).copied().collect();
-        // What follows the first operand of `sudo` belongs to the command that it runs.
-        let ends_at_an_operand = does(Does::Runs).chain(does(Does::RunsLine)).next().is_some();
+        // What follows the first operand of `sudo` or `sh` belongs to the command that it runs.
+        let ends_at_an_operand =
+            [Does::Runs, Does::RunsLine, Does::RunsInput].into_iter().flat_map(does).next().is_some();
 
         let mut arguments = Self { words, options: Vec::new(), operands: Vec::new() };
         let mut rest = words.iter().enumerate();
         while let Some((place, word)) = rest.next() {
             let is_past_options = ends_at_an_operand && !arguments.operands.is_empty();
-            if word.starts_with('-') && !is_past_options {
+            // A lone hyphen is standard input, except to `su` and `env`.
+            if word.starts_with('-') && !is_past_options && (word != "-" || ends_at_an_operand) {
                 arguments.options.push(word);
                 if valued.iter().any(|options| table::matches(options, word)) {
                     rest.next();
@@ -122,12 +158,20 @@ impl<'a> Arguments<'a> {
 
     fn satisfy(&self, rule: &Rule) -> bool {
         let mut ahead = self.operands.iter().map(|(_, operand)| operand);
-        rule.terms.iter().all(|term| match term.strip_prefix('!') {
-            // A variable may hold the very word that must be absent.
-            Some(absent) => !self.has(absent) && !self.words.iter().any(|word| word.starts_with(UNKNOWN)),
-            None if *term == "." => ahead.next().is_none(),
-            None if is_positional(term) => ahead.next().is_some_and(|operand| table::matches(term, operand)),
-            None => self.has(term),
+        // A variable may hold the very word that must be absent.
+        let is_all_known = !self.words.iter().any(|word| word.starts_with(UNKNOWN));
+        rule.terms.iter().all(|term| {
+            if let Some(absent) = term.strip_prefix('!') {
+                is_all_known && !self.has(absent)
+            } else if let Some(allowed) = term.strip_prefix(ONLY) {
+                is_all_known && self.options.iter().all(|option| table::matches(allowed, option))
+            } else if *term == "." {
+                ahead.next().is_none()
+            } else if is_positional(term) {
+                ahead.next().is_some_and(|operand| table::matches(term, operand))
+            } else {
+                self.has(term)
+            }
         })
     }
 
@@ -142,9 +186,9 @@ impl<'a> Arguments<'a> {
         self.options.iter().any(|option| table::matches(term, option))
     }
 
-    fn word_after(&self, option: &str) -> Option<&String> {
+    fn operand_after(&self, option: &str) -> Option<&String> {
         let mut rest = self.words.iter().skip_while(|word| !table::matches(option, word)).skip(1);
-        rest.find(|word| *word != "--")
+        rest.find(|word| !word.starts_with('-'))
     }
 
     /// The words from the operand that follows so many others, less any assignments that lead them.

@@ -12,8 +12,7 @@ const SHELLS: &str = "sh,bash,dash,zsh,ksh,*/sh,*/bash,*/dash,*/zsh,*/ksh";
 
 /// `module` is the resolved name. With no collection it is a site's own, or one that was not resolved.
 pub fn of_task(module: &str, arguments: &Node) -> Effect {
-    let (collection, name) = module.rsplit_once('.').unwrap_or(("", module));
-    let collection = if collection == "ansible.legacy" { "" } else { collection };
+    let (collection, name) = module.rsplit_once('.').unwrap_or(("ansible.legacy", module));
     let rules = MODULES.rules_for(collection, name);
     match rules.iter().find(|rule| rule.terms.iter().all(|term| holds(term, arguments))) {
         Some(rule) => rule.effect(|does| Effect { is_command: true, ..of_command(does, arguments) }),
@@ -27,10 +26,13 @@ fn holds(term: &str, arguments: &Node) -> bool {
     }
     let (names, globs) = term.split_once('=').unwrap_or((term, ""));
     let given = names.split(',').filter_map(|name| arguments.get(name)).flat_map(Node::one_or_many);
-    let values: Vec<&Node> = given.filter(|value| !value.is_null()).collect();
-    let is_match = |globs: &str, value: &Node| match (globs, flag::truth(value)) {
-        ("false", truth) => truth == Some(false),
-        _ => table::matches(globs, &value.to_string().trim().to_lowercase()),
+    // Each line of a device's command is a command of its own.
+    let lines =
+        |value: &Node| value.to_string().lines().map(|line| line.trim().to_lowercase()).collect::<Vec<_>>();
+    let values: Vec<String> = given.filter(|value| !value.is_null()).flat_map(lines).collect();
+    let is_match = |globs: &str, value: &String| match globs {
+        "false" => flag::truth(&Node::text(value)) == Some(false),
+        _ => table::matches(globs, value),
     };
     match globs.strip_prefix('=') {
         Some(globs) => !values.is_empty() && values.iter().all(|value| is_match(globs, value)),

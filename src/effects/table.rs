@@ -29,6 +29,7 @@ pub enum Does {
     Runs,
     RunsLine,
     RunsOption,
+    RunsInput,
     Values,
 }
 
@@ -64,7 +65,7 @@ impl Section {
         Self(entries)
     }
 
-    /// In the table's order. `collection` is empty where there is none.
+    /// In the table's order. For a program, `collection` is its language.
     pub fn rules_for(&self, collection: &str, name: &str) -> Vec<&Rule> {
         let is_named = |(wanted, pattern): &(Option<&str>, &str)| {
             matches(pattern, name) && wanted.is_none_or(|wanted| matches(wanted, collection))

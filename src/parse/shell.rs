@@ -246,13 +246,18 @@ impl<'a> Reader<'a> {
 
     /// The text up to the bracket that closes the one just read.
     fn enclosed(&mut self, opening: char, closing: char) -> String {
-        let mut depth = 1;
-        let is_inside = |character: &char| {
-            if *character == closing {
-                depth -= 1;
-            } else if *character == opening {
-                depth += 1;
+        let (mut depth, mut quote, mut is_escaped) = (1, None, false);
+        let is_inside = |&character: &char| {
+            match character {
+                _ if is_escaped => {}
+                _ if quote == Some(character) => quote = None,
+                _ if quote.is_some() => {}
+                '\'' | '"' => quote = Some(character),
+                _ if character == closing => depth -= 1,
+                _ if character == opening => depth += 1,
+                _ => {}
             }
+            is_escaped = !is_escaped && character == '\\' && quote != Some('\'');
             depth > 0
         };
         self.rest.by_ref().take_while(is_inside).collect()
