@@ -15,8 +15,9 @@ const FILES: &[(&str, &str)] = files! {
         "launch.sh" "upload.sh" "binaries.py" "transport.py" "reply.py" "action.py" "gathering.py" "inventory.py"
         "distribution.py" "guard.py" "connections.py" "hook.py";
     "collection/plugins/plugin_utils/enforcement/" => "plugins/plugin_utils/enforcement/":
-        "admission.py" "asking.py" "fact_files.py" "gate.py" "ledger.py" "lookahead.py" "running.py" "summary.py"
-        "tasks.py";
+        "admission.py" "asking.py" "fact_files.py" "gate.py" "ledger.py" "lookahead.py" "running.py" "skip_frozen.py"
+        "skipping.py" "summary.py"
+        "tasks.py" "veto.py";
     "collection/plugins/action/" => "plugins/action/":
         "freeze.py" "freeze_guard.py" "gather_facts.py" "host_files.py" "local_facts.py" "override.py"
         "skipped.py" "survey.py";

@@ -71,7 +71,8 @@ impl<'a> Row<'a> {
         let Self { host, skipped, verdict, ticket, owner, reason, expires, task, delegate } = self;
         let mut line = match task {
             "" => format!("{host} ({skipped}): "),
-            _ => format!("{host}, at \"{task}\": "),
+            _ if skipped == "other" => format!("{host}, at \"{task}\": "),
+            _ => format!("{host}, at \"{task}\" ({skipped}): "),
         };
         if !delegate.is_empty() {
             line += &format!("its delegate {delegate} is ");

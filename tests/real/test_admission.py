@@ -158,7 +158,7 @@ def test_all_or_none_stops_the_run_before_any_host_is_changed(fleet):
     fleet.freeze("c")
     played = fleet.run(plays)
     assert (played.status, set(fleet.take_logs().values())) == (2, {""})
-    assert "because c had to leave" in played.output
+    assert "because c must leave" in played.output
 
 
 def test_a_frozen_delegate_is_foreseen_through_includes_and_loops_or_else_fails_the_task(fleet, work):
@@ -192,19 +192,81 @@ def test_a_frozen_delegate_is_foreseen_through_includes_and_loops_or_else_fails_
 def test_an_unreachable_host_is_judged_by_the_inventory_until_it_is_reached(fleet):
     port = fleet.reach["ansible_port"]
     down = {"ansible_port": free_port()}
-    fleet.add("new", **down).add("new-frozen", FREEZE, **down).add("listed", no_patch=True, **down).add(
-        "down", **down
-    )
-    boot = {"set_fact": {"ansible_port": port}, "when": "inventory_hostname != 'down'"}
-    played = fleet.play([fleet.step("create", delegate_to="localhost"), boot, fleet.step("configure")])
-    assert fleet.take_logs() == {
-        "new": "create configure",
-        "new-frozen": "create",
-        "listed": "",
-        "down": "create",
+    fleet.add("new", ansible_host="{{ address }}").add("frozen", FREEZE, **down)
+    fleet.add("listed", no_patch=True, **down).add("down", **down)
+    boot = {
+        "set_fact": {"ansible_port": port, "address": "127.0.0.1"},
+        "delegate_to": "localhost",
+        "when": "inventory_hostname != 'down'",
     }
-    assert outcomes(played, "configure") == {"new": "ok", "new-frozen": "skipped", "down": "unreachable"}
+    create, enable = (fleet.step(name, delegate_to="localhost") for name in ("create", "enable"))
+    played = fleet.play([create, boot, fleet.step("configure"), enable])
+    logs = {"new": "create configure enable", "frozen": "create enable", "listed": "", "down": "create"}
+    assert fleet.take_logs() == logs
+    assert outcomes(played, "configure") == {"new": "ok", "frozen": "skipped", "down": "unreachable"}
     assert "cannot reach new, so only the inventory" in played.output
+
+
+def test_a_host_goes_on_past_the_waits_for_what_was_skipped(fleet):
+    fleet.add("scoped", {**FREEZE, "only": ["packages", "reboot"]})
+    upgrade = {"command": fleet.upgrade()["raw"], "async": 60, "poll": 0, "register": "job"}
+    status = {
+        "async_status": {"jid": "{{ job.ansible_job_id }}"},
+        "register": "done",
+        "until": "done.finished",
+    }
+    going_down = {"port": fleet.reach["ansible_port"], "state": "stopped", "timeout": 1}
+    tasks = [
+        upgrade,
+        status,
+        fleet.reboot(register="rebooted"),
+        {"wait_for": going_down, "delegate_to": "localhost"},
+    ]
+    fleet.play([*tasks, fleet.step("start", when="done.rc == 0 and rebooted.rc == 0")])
+    assert fleet.take_logs() == {"scoped": "start"}
+
+
+def test_a_host_that_an_earlier_play_changed_is_carried_on_towards_a_frozen_delegate(fleet):
+    fleet.add("web").add("monitor", FREEZE)
+    second = [fleet.step("start"), fleet.step("register", delegate_to="monitor")]
+    played = fleet.run([{"hosts": "web", "tasks": tasks} for tasks in ([fleet.step("stop")], second)])
+    assert (fleet.take_logs()["web"], played["register"]["outcome"]) == ("stop start", "failed")
+
+
+def test_looking_ahead_expects_results_and_neither_runs_a_lookup_nor_fails(fleet, work):
+    fleet.add("a-frozen", FREEZE).add("web").add("lb")
+    write(work / "tasks/tell.yml", [fleet.step("tell", delegate_to="a-frozen")])
+    stop = fleet.step("stop", register="stopped")
+    for foreseen in (
+        fleet.step("tell", delegate_to="a-frozen", when="stopped.rc | default(1) == 0"),
+        {"include_tasks": "{{ item }}", "with_first_found": ["none.yml", "tasks/tell.yml"]},
+        {"include_tasks": "{{ lookup('first_found', ['none.yml', 'tasks/tell.yml']) }}"},
+    ):
+        fleet.play([stop, foreseen], hosts="web")
+        assert fleet.take_logs()["web"] == "", foreseen
+
+    tasks = [
+        stop,
+        {"set_fact": {"peers": '["lb"]'}},
+        fleet.step(
+            "peer",
+            delegate_to="{{ (peers | default('') | string | replace(quote, '\"') | from_json)[0] }}",
+            vars={"quote": "'"},
+        ),
+        fleet.step("found", delegate_to=f"{{{{ lookup('pipe', '{work}/bin/step lookup web; echo lb') }}}}"),
+        fleet.step("first", delegate_to="{{ ansible_play_hosts[0] }}", run_once=True),
+    ]
+    fleet.play(tasks, hosts="a-frozen,web")
+    assert fleet.take_logs()["web"] == "stop peer lookup found first"
+
+
+def test_a_run_once_package_task_passes_to_a_host_that_may_take_it(fleet):
+    scoped = {**FREEZE, "only": "packages"}
+    fleet.add("a", scoped).add("b", scoped).add("c")
+    fleet.play(
+        [fleet.upgrade(run_once=True, register="upgraded"), fleet.step("next", when="upgraded is changed")]
+    ).ok()
+    assert fleet.take_logs() == {"a": "next", "b": "next", "c": "apt-get next"}
 
 
 def test_the_role_decides_wherever_it_stands_and_only_an_unknown_host_fails_the_run(fleet):
@@ -233,6 +295,11 @@ def test_warn_blocks_nothing_and_lists_what_it_would_have(fleet, work):
     played = mixed(fleet).run([rolling_play(fleet)]).ok()
     assert {log for name, log in fleet.take_logs().items() if not name.startswith("lb")} == {PATCHED}
     assert len(held(played)) == 7 and not any(row["enforced"] for row in played.stats["factsd_skipped"])
+
+    fleet.hosts["b-clear"]["factsd_fact_path"] = "{{ undefined }}"
+    cluster = {"hosts": "a-*,b-*", "vars": {"factsd_all_or_none": True}}
+    assert "would have stopped" in fleet.play([fleet.step("one")], *OVERRIDE[:2], **cluster).ok().output
+    assert list(fleet.take_logs().values())[:2] == ["one", "one"]
 
 
 def test_an_override_for_the_run_lets_every_host_through_and_is_journalled_once(fleet):

@@ -95,6 +95,16 @@ def test_what_only_reads_or_reports_runs_for_a_frozen_host_under_the_calendar(fl
     assert (fleet.take_logs(), held(played)) == ({"frozen": "check block role report"}, [])
 
 
+def test_read_only_stops_at_a_roles_dependencies_and_a_delegate_keeps_its_own_freeze(fleet, work):
+    write(work / "roles/report/vars/main.yml", {"factsd_read_only": True})
+    write(work / "roles/report/meta/main.yml", {"dependencies": ["common"]})
+    write(work / "roles/common/tasks/main.yml", [fleet.step("common")])
+    fleet.add("frozen", FREEZE).add("web").add("lb", {**FREEZE, "only": "packages"})
+    both = {"raw": f"{work}/bin/apt-get upgrade lb; {work}/bin/ssh a reboot web", "delegate_to": "lb"}
+    fleet.play([both], hosts="frozen,web", roles=["report"])
+    assert fleet.take_logs() == {"frozen": "", "web": "common", "lb": ""}
+
+
 def test_no_way_of_starting_a_play_gets_round_it(fleet, work):
     ansible = fleet.add("clear").add("frozen", FREEZE).ansible
     fleet.play([fleet.step("first"), fleet.step("start")], "--start-at-task", "start")
@@ -155,7 +165,8 @@ def test_facts_are_read_as_the_play_gathers_them(fleet):
 
 
 def test_a_blocked_package_task_is_skipped_unless_it_would_change_nothing(fleet, work):
-    write(work / "library/snap", f"#!/bin/sh\n# WANT_JSON\n{work}/bin/step snap scoped; echo {{}}\n")
+    for path in ("library/snap", "collections/ansible_collections/acme/tools/plugins/modules/reboot.sh"):
+        write(work / path, f"#!/bin/sh\n# WANT_JSON\n{work}/bin/step script scoped; echo {{}}\n")
     write(
         work / "library/pacman.py",
         "#!/usr/bin/python\nfrom ansible.module_utils.basic import AnsibleModule\n"
@@ -166,16 +177,17 @@ def test_a_blocked_package_task_is_skipped_unless_it_would_change_nothing(fleet,
         {"name": "present", "pacman": {"name": "installed"}},
         {"name": "missing", "pacman": {"name": "other"}, "notify": "restart", "async": 30},
         {"name": "no check mode", "snap": {}},
+        {"name": "nor in a collection", "acme.tools.reboot": {}},
         {"name": "command", "command": f"{work}/bin/apt-get upgrade scoped", "register": "upgraded"},
         {"name": "reboot", "reboot": {"reboot_command": f"{work}/bin/reboot scoped", "reboot_timeout": 1}},
         fleet.step("after", when="upgraded is skipped and 'x' not in upgraded.stdout"),
     ]
     fleet.add("scoped", {**FREEZE, "only": ["packages", "reboot"]})
     played = fleet.play(tasks, handlers=[fleet.step("restart")])
-    assert [played[task["name"]]["outcome"] for task in tasks] == ["ok", *["skipped"] * 4, "ok"]
+    assert [played[task["name"]]["outcome"] for task in tasks] == ["ok", *["skipped"] * 5, "ok"]
     assert (played["missing"]["changed"], played["missing"]["results"]) == (False, ["planned"])
     assert played["reboot"]["rebooted"] is False and "CHG1" in played["reboot"]["msg"]
-    assert (fleet.take_logs(), played.status, len(held(played))) == ({"scoped": "after"}, 2, 4)
+    assert (fleet.take_logs(), played.status, len(held(played))) == ({"scoped": "after"}, 2, 5)
 
 
 def test_package_tasks_go_on_once_one_has_run_and_follow_an_override_in_mid_play(fleet):
@@ -209,6 +221,7 @@ def test_no_file_module_loses_a_freeze_that_is_scoped_or_scheduled(fleet, work):
         {"unarchive": {"src": f"{work}/facts.tar", "dest": home}},
         {"replace": {"path": f"{home}/facts/exception.fact", "regexp": "true", "replace": "false"}},
         {"file": {"path": home, "state": "absent"}},
+        {"community.general.archive": {"path": f"{home}/facts/*", "dest": f"{home}/old.tgz", "remove": True}},
     ]
     harmless = [
         {"copy": {"src": f"{work}/source/app.fact", "dest": f"{home}/facts/"}},
@@ -217,8 +230,9 @@ def test_no_file_module_loses_a_freeze_that_is_scoped_or_scheduled(fleet, work):
     ]
     before = {name: fleet.fact(name).read_text() for name in fleet.hosts}
     tasks = [{**task, "name": f"task {n}", "ignore_errors": True} for n, task in enumerate(losing + harmless)]
+    fleet.ansible.with_collections()
     played = fleet.play(tasks, *OVERRIDE)
-    assert [set(outcomes(played, task["name"]).values()) for task in tasks] == [{"failed"}] * 6 + [{"ok"}] * 3
+    assert [set(outcomes(played, task["name"]).values()) for task in tasks] == [{"failed"}] * 7 + [{"ok"}] * 3
     assert "holds a freeze of scoped (CHG1)" in played.of("task 0")["scoped"]["msg"] and played.status == 2
 
     deployed = fleet.ansible.playbook(

@@ -100,7 +100,11 @@ class Route:
 
     def _names_this_machine(self) -> bool:
         """With a port, a loopback address leads to a tunnel or a virtual machine."""
-        address = str(self.templar.template(self.variables.get("ansible_host") or self.host.name))
+        try:
+            address = str(self.templar.template(self.variables.get("ansible_host") or self.host.name))
+        except AnsibleError:
+            # The play has yet to create the machine.
+            return False
         port = self.variables.get("ansible_port") or self.variables.get("ansible_ssh_port")
         return is_this_machine(address) and not port
 

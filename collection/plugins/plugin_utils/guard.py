@@ -6,6 +6,7 @@ import hashlib
 import json
 import shlex
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,9 @@ from ansible_collections.factsd.core.plugins.plugin_utils.transport import NoBin
 # Arguments that only factsd's own plugins give.
 ADMISSION = "_ansible_factsd_admission"
 MAY_BE_UNREACHABLE = "_ansible_factsd_may_be_unreachable"
-CAUSE = "_ansible_factsd_cause"
+CONNECTION_ERROR = "_ansible_factsd_connection_error"
 WITHOUT_CALENDAR = "_ansible_factsd_without_calendar"
+_OVERRIDE = "_ansible_factsd_override"
 
 # `factsd install` writes this from the guard's own result.
 _UNDECIDED = Path(__file__).with_name("undecided.json").read_text(encoding="utf-8")
@@ -30,22 +32,24 @@ def ask(action: ActionBase, variables: Variables, arguments: Mapping[str, Any]) 
     """With the argument `without_facts: inventory`, a host that cannot hold facts is judged without them."""
     try:
         call = Call(action, variables, arguments)
-        without_facts = call.arguments.pop("without_facts", "unknown")
-        if without_facts not in ("unknown", "inventory"):
-            raise AnsibleActionFail(f"bad `without_facts`: `{without_facts}` is none of unknown, inventory")
-        call.take_variables(COLLECTING)
-        call.add_policy(for_rules=False)
-        if WITHOUT_CALENDAR in arguments:
-            call.arguments["policy"].pop("calendar", None)
-        call.arguments["_ansible_factsd_override"] = override_for_run(action)
-        result = _ask_or_explain(action, call, may_lack_facts=without_facts == "inventory")
-    except AnsibleActionFail as failure:
-        return {**unknown(failure.message), "failed": True}
+        result = _ask_host(action, call)
+    except AnsibleConnectionFailure:
+        raise
+    except AnsibleError as failure:
+        try:
+            call = Call(action, variables, {**arguments, "fact_path": "/"})
+            result = _explain_failure(action, call, failure.message)
+        except AnsibleError:
+            return {**unknown(failure.message), "failed": True}
+
     if ADMISSION in arguments:
-        result["only_warns"] = call.arguments["policy"].get("enforcement") == "warn"
-    if "journal_error" in result:
-        warning = f"the override is not in the journal of {call.host}: {result['journal_error']}"
-        result["warnings"] = [*result.get("warnings", []), warning]
+        result["only_warns"] = call.arguments.get("policy", {}).get("enforcement") == "warn"
+    was_not_read = result.get("connection_error") or (result.get("did_not_run") and "it could not be asked")
+    if result.get("override") and (why := result.get("journal_error") or was_not_read):
+        result["warnings"] = [
+            *result.get("warnings", []),
+            f"the override is not in the journal of {call.host}: {why}",
+        ]
     return result
 
 
@@ -71,12 +75,21 @@ def override_for_run(action: ActionBase) -> dict[str, str] | None:
     return {"run": run, **{name: str(action._templar.template(text)) for name, text in terms.items()}}
 
 
-def _ask_or_explain(action: ActionBase, call: Call, *, may_lack_facts: bool) -> Result:
-    """Where the host gives no verdict, the controller does, so that an override still counts."""
+def _ask_host(action: ActionBase, call: Call) -> Result:
+    without_facts = call.arguments.pop("without_facts", "unknown")
+    if without_facts not in ("unknown", "inventory"):
+        raise AnsibleActionFail(f"bad `without_facts`: `{without_facts}` is none of unknown, inventory")
+    may_lack_facts = without_facts == "inventory"
+    call.take_variables(COLLECTING)
+    call.add_policy(for_rules=False)
+    call.add_inventory()
+    call.arguments[_OVERRIDE] = override_for_run(action)
+    if WITHOUT_CALENDAR in call.arguments:
+        call.arguments["policy"].pop("calendar", None)
+
     try:
-        call.add_inventory()
-        if CAUSE in call.arguments:
-            raise AnsibleError(call.arguments[CAUSE])
+        if CONNECTION_ERROR in call.arguments:
+            raise AnsibleConnectionFailure(call.arguments[CONNECTION_ERROR])
         if may_lack_facts and action._task.delegate_to in constants.LOCALHOST and call.is_local:
             return call.judge_without_facts()
         return call.run("freeze_guard")
@@ -91,9 +104,17 @@ def _ask_or_explain(action: ActionBase, call: Call, *, may_lack_facts: bool) -> 
             **call.judge_without_facts(cause=None if may_lack_facts else cause),
             "connection_error": cause,
         }
-    except AnsibleError as failure:
-        result = call.judge_without_facts(cause=failure.message)
-        return {**result, "failed": not result["may_change"], "did_not_run": True}
+
+
+def _explain_failure(action: ActionBase, call: Call, cause: str) -> Result:
+    """The host is unknown, but the policy and an override still count, as far as they can be read."""
+    call.arguments.pop("without_facts", None)
+    with suppress(AnsibleError):
+        call.add_policy(for_rules=False)
+    with suppress(AnsibleError):
+        call.arguments[_OVERRIDE] = override_for_run(action)
+    result = call.judge_without_facts(cause=cause)
+    return {**result, "failed": not result["may_change"], "did_not_run": True}
 
 
 def _cannot_hold_facts(action: ActionBase, call: Call, missing: NoBinary) -> bool:

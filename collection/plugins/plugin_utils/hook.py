@@ -17,7 +17,7 @@ from ansible.plugins.action import ActionBase
 from ansible.plugins.strategy import StrategyBase
 from ansible.utils.multiprocessing import context as worker_context
 from ansible_collections.factsd.core.plugins.plugin_utils.enforcement import ledger, summary
-from ansible_collections.factsd.core.plugins.plugin_utils.enforcement.gate import Gate
+from ansible_collections.factsd.core.plugins.plugin_utils.enforcement.gate import run_behind_the_gate
 from ansible_collections.factsd.core.plugins.plugin_utils.enforcement.running import Queued, RunningTask
 
 Method = Callable[..., Any]
@@ -76,11 +76,11 @@ def _get_action(_executor: Any, get: Method, *arguments: Any, **options: Any) ->
     action, module = get(*arguments, **options)
     run = action.run
 
-    def run_behind_the_gate(tmp: Any = None, task_vars: Any = None) -> Any:
-        gate = Gate(RunningTask(action, task_vars or {}, _queued[0]))
-        return gate.run(lambda: run(task_vars=task_vars))
+    def run_task(tmp: Any = None, task_vars: Any = None) -> Any:
+        running = RunningTask(action, task_vars or {}, _queued[0])
+        return run_behind_the_gate(running, lambda: run(task_vars=task_vars))
 
-    action.run = run_behind_the_gate
+    action.run = run_task
     return action, module
 
 
@@ -95,7 +95,7 @@ def _end_hosts_that_left(iterator: Any) -> None:
     """Each batch has a new iterator, which must also learn of the hosts that left before it."""
     held = ledger.held_back()
     for entry in held[getattr(iterator, "factsd_entries_seen", 0) :]:
-        if entry.outcome is ledger.Outcome.STOPS_THE_RUN:
+        if entry.stops_the_run:
             for name in list(iterator._host_states):
                 _end_host(iterator, name)
         elif entry.ends_host_in(iterator._play._uuid):
@@ -115,7 +115,7 @@ def _end_host(iterator: Any, name: str) -> None:
 
 
 def _wait_for_results(strategy: Any, wait: Method, iterator: Any) -> Any:
-    """A `run_once` task at which hosts left is queued again, on a host that stayed and without the others."""
+    """A `run_once` task that a worker has handed over is queued again, on the host that it chose."""
     results = wait(iterator)
     successor = _queued and _queued[0].successor()
     if not successor:
@@ -130,7 +130,7 @@ def _wait_for_results(strategy: Any, wait: Method, iterator: Any) -> Any:
     variables = strategy._variable_manager.get_vars(play=iterator._play, host=host, task=first.task, **hosts)
     strategy.add_tqm_variables(variables, play=iterator._play)
     strategy._queue_task(host, first.task, variables, first.play_context)
-    return [*results, *wait(iterator)]
+    return [*results, *_wait_for_results(strategy, wait, iterator)]
 
 
 def _send_callback(manager: Any, send: Method, event: str, *arguments: Any, **options: Any) -> None:

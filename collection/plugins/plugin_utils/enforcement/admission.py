@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -14,20 +14,18 @@ from ansible.utils.display import Display
 from ansible.utils.multiprocessing import context as processes
 from ansible_collections.factsd.core.plugins.plugin_utils import guard
 from ansible_collections.factsd.core.plugins.plugin_utils.action import Variables
-from ansible_collections.factsd.core.plugins.plugin_utils.connections import Route
 from ansible_collections.factsd.core.plugins.plugin_utils.enforcement import asking, ledger
-from ansible_collections.factsd.core.plugins.plugin_utils.enforcement.asking import Answer, Block
+from ansible_collections.factsd.core.plugins.plugin_utils.enforcement.asking import Answer, Refusal
 from ansible_collections.factsd.core.plugins.plugin_utils.enforcement.ledger import HeldBack, Outcome
 from ansible_collections.factsd.core.plugins.plugin_utils.enforcement.lookahead import Outlook, look_ahead
 from ansible_collections.factsd.core.plugins.plugin_utils.enforcement.running import RunningTask
 
 
 class Admission:
-    """Acts for one running task, which is about to take the `actions` on its `subject`."""
+    """Acts for one running task. `actions` has, by host, the packages and reboots that it is about to do."""
 
-    def __init__(self, running: RunningTask, subject: Any, actions: Sequence[str]) -> None:
-        self._running, self._play = running, running.play_id
-        self._subject, self._actions = subject, actions
+    def __init__(self, running: RunningTask, actions: Mapping[str, Sequence[str]]) -> None:
+        self._running, self._play, self._actions = running, running.play_id, actions
         self._outlooks: dict[str, Outlook] = {}
         # The answers that this task has just been given, which need no second call.
         self._fresh: dict[str, Answer] = {}
@@ -35,120 +33,154 @@ class Admission:
     def admit(self) -> bool:
         """Returns whether the task may go on, on this host."""
         running = self._running
-        if boolean(
-            running.action._templar.template(running.variables.get("factsd_all_or_none")), strict=False
-        ):
+        if boolean(running.play_variable("factsd_all_or_none"), strict=False):
             self._admit_all_or_none()
         batch = running.hosts_at_this_task()
         self._admit_in_parallel([host for host in batch if host.name != running.host.name])
-        if running.runs_on(running.host):
-            forget_if_unreached(self._play, running.host.name)
         self._admit_host(running.host)
-        return not self._hand_over(batch) and not ledger.has_left(self._play, running.host.name)
+        staying = self._staying()
+        if staying and len(staying) < len(batch):
+            # Queued again, a `run_once` task neither lands on a host that left nor lists one.
+            ledger.successors.put(*running.queued.key, value=min(staying, key=_is_unreached))
+            return False
+        return not ledger.has_left(self._play, running.host.name)
 
-    def admit_delegate(self) -> Block | None:
-        route = self._running.route
-        if self._running.runs_on(route.host):
-            forget_if_unreached(self._play, route.host.name)
-        block = self._standing_block(route)
-        if block is None or block.only_warns:
-            ledger.admitted.put(route.host.name, value=True)
-        return block
+    def admit_delegate(self) -> Refusal | None:
+        name = self._running.delegate.name
+        if _is_unreached(name) and not ledger.admitted.get(name):
+            ledger.answers.forget(self._play, name)
+        refusal = self._standing_refusal(name)
+        if refusal is None or refusal.only_warns:
+            ledger.admitted.put(name, value=True)
+        return refusal
 
-    def ask_afresh(self, route: Route, actions: Sequence[str], paths: Variables | None = None) -> Answer:
-        running, host = self._running, route.host
-        if host.name in self._fresh and not paths:
-            return self._fresh[host.name]
-        wanted = [*actions, *(self._actions if host.name == self._subject.name else [])]
+    def refusal_once_reached(self) -> Refusal | None:
+        """A host that was admitted while it was down is asked again at the first task that runs on it.
+
+        It does not leave then, since the play may have to undo a drain. The tasks on it are skipped instead.
+        """
+        running = self._running
+        host = running.delegate or running.host
+        if not running.runs_on(host):
+            return None
+        if _is_unreached(host.name):
+            ledger.late_answers.put(host.name, value=vars(self.ask_afresh(host.name, ["other"])))
+        known = ledger.late_answers.get(host.name)
+        return Answer(**known).refusal(["other"]) if known else None
+
+    def hand_over_to_the_next_host(self) -> bool:
+        """For a `run_once` task that a freeze blocks on this host, and perhaps not on the next."""
+        staying, name = self._staying(), self._running.host.name
+        later = staying[staying.index(name) + 1 :] if name in staying else []
+        if later:
+            ledger.successors.put(*self._running.queued.key, value=later[0])
+        return bool(later)
+
+    def ask_afresh(
+        self, name: str, actions: Sequence[str], paths: Variables | None = None, task: Any = None
+    ) -> Answer:
+        """`task` is a later one that will reach the host, if the running one does not."""
+        if name in self._fresh and not paths:
+            return self._fresh[name]
+        running = self._running
+        host = running.find_host(name)
+        route = running.route if name == running.route.host.name else running.route_to(host, task)
+        wanted = [*actions, *self._actions.get(name, [])]
         answer = asking.ask(
             running, route, wanted, paths=paths, play_uses_root=lambda: self._outlook(host).uses_root
         )
-        if answer.connection_error and running.runs_on(host):
+        if not answer.connection_error:
+            ledger.unreached.forget(name)
+        elif running.runs_on(host) and not answer.only_warns:
             raise AnsibleConnectionFailure(answer.connection_error)
-        if answer.connection_error:
+        elif (earlier := ledger.answers.get(self._play, name)) and Answer(**earlier).refusal(actions):
             # A freeze that its facts showed earlier in the play is not lifted by its going down.
-            earlier = ledger.answers.get(self._play, host.name)
-            if earlier and Answer(**earlier).block(actions):
-                return Answer(**earlier)
-            Display().warning(guard.unreached(host.name))
-        self._fresh[host.name] = answer
+            answer = Answer(**earlier)
+        else:
+            Display().warning(guard.unreached(name))
+        self._fresh[name] = answer
         return answer
 
-    def route_to(self, host: Any) -> Route:
-        """The running task's own settings count only for the machine that it is meant for."""
-        running = self._running
-        return running.route if host.name == running.route.host.name else running.route_to(host)
-
-    def hold_back(self, host: Any, block: Block, outcome: Outcome) -> None:
+    def hold_back(self, host: Any, refusal: Refusal, outcome: Outcome) -> None:
         """Under a policy of `warn`, a host that would have left is listed once."""
         own = (entry for entry in ledger.held_back() if entry.host == host.name)
-        if block.only_warns and any(entry.keeps_host_from(self._play) for entry in own):
+        if refusal.only_warns and any(entry.keeps_host_from(self._play) for entry in own):
             return
+        uses_the_role = bool(self._outlook(host).actions_of_the_role)
         entry = HeldBack(
             host=host.name,
             play=self._play,
             task=self._running.queued.task.get_name(),
             outcome=outcome,
-            action=block.action,
-            guard=block.guard,
-            delegate="" if block.host == host.name else block.host,
-            only_warns=block.only_warns,
-            expects_frozen_hosts=bool(self._outlook(host).actions_of_the_role)
-            and outcome is not Outcome.TASK_FAILS,
+            action=refusal.action,
+            guard=refusal.guard,
+            delegate="" if refusal.host == host.name else refusal.host,
+            only_warns=refusal.only_warns,
+            expects_frozen_hosts=uses_the_role and outcome is not Outcome.TASK_FAILS,
         )
         ledger.hold_back(entry)
         if outcome is not Outcome.TASK_FAILS:
-            does = "would hold back" if block.only_warns else "holds back"
+            does = "would hold back" if refusal.only_warns else "holds back"
             what = f'"{entry.task}" on {host.name}' if outcome is Outcome.TASK_IS_SKIPPED else host.name
-            Display().warning(f"factsd {does} {what}, because {block.describe()}")
+            Display().warning(f"factsd {does} {what}, because {refusal.describe()}")
 
     def _admit_host(self, host: Any) -> None:
         with ledger.entered.lock(self._play, host.name):
             if self._is_decided(host):
                 return
-            block = self._own_block(host) or self._block_of_a_delegate(host)
-            if block:
-                # A later play may have to undo what an earlier one did, or may not use the role.
-                stays = ledger.admitted.get(host.name) or self._outlook(host).actions_of_the_role
-                self.hold_back(host, block, Outcome.LEAVES_THE_PLAY if stays else Outcome.LEAVES_THE_RUN)
-            if block is None or block.only_warns:
+            refusal = self._own_refusal(host) or self._refusal_of_a_delegate(host)
+            if refusal:
+                # The role ends a host for one play, and the next may ask for something else.
+                uses_the_role = self._outlook(host).actions_of_the_role
+                self.hold_back(
+                    host, refusal, Outcome.LEAVES_THE_PLAY if uses_the_role else Outcome.LEAVES_THE_RUN
+                )
+            else:
+                ledger.under_way.put(self._play, host.name, value=True)
+            if refusal is None or refusal.only_warns:
                 ledger.admitted.put(host.name, value=True)
-                ledger.entered.put(self._play, host.name, value=block is None)
+                ledger.entered.put(self._play, host.name, value=True)
 
     def _is_decided(self, host: Any) -> bool:
-        return ledger.entered.get(self._play, host.name) is not None or ledger.has_left(self._play, host.name)
+        return bool(ledger.entered.get(self._play, host.name)) or ledger.has_left(self._play, host.name)
 
-    def _own_block(self, host: Any) -> Block | None:
-        actions = self._outlook(host).actions_of_the_role
-        if not actions:
-            return self._standing_block(self.route_to(host))
-        return self._first_answer(self.route_to(host), [*actions, "other"]).block([*actions, "other"])
+    def _own_refusal(self, host: Any) -> Refusal | None:
+        if actions := self._outlook(host).actions_of_the_role:
+            return self._first_answer(host.name, actions).refusal(actions)
+        return self._standing_refusal(host.name)
 
-    def _block_of_a_delegate(self, host: Any) -> Block | None:
+    def _refusal_of_a_delegate(self, host: Any) -> Refusal | None:
+        """A host that an earlier play has changed is carried on, since this play may have to undo that."""
+        if ledger.admitted.get(host.name):
+            return None
         delegates = self._outlook(host).delegates
-        blocks = [block for route in delegates.values() if (block := self._standing_block(route))]
-        return min(blocks, key=lambda block: block.only_warns, default=None)
+        return Refusal.strictest([self._standing_refusal(name, task) for name, task in delegates.items()])
 
-    def _standing_block(self, route: Route) -> Block | None:
+    def _standing_refusal(self, name: str, task: Any = None) -> Refusal | None:
         """Asks only about a host that the run has not admitted, and this play has not asked about."""
-        name = route.host.name
         with ledger.answers.lock(self._play, name):
             if ledger.admitted.get(name):
                 return None
             known = ledger.answers.get(self._play, name)
-            return (Answer(**known) if known else self._first_answer(route, ["other"])).block(["other"])
+            return (Answer(**known) if known else self._first_answer(name, ["other"], task)).refusal(
+                ["other"]
+            )
 
-    def _first_answer(self, route: Route, actions: Sequence[str]) -> Answer:
-        answer = self.ask_afresh(route, actions)
-        ledger.answers.put(self._play, answer.host, value=vars(answer))
+    def _first_answer(self, name: str, actions: Sequence[str], task: Any = None) -> Answer:
+        answer = self.ask_afresh(name, actions, task=task)
+        ledger.answers.put(self._play, name, value=vars(answer))
         if answer.connection_error:
-            ledger.unreached.put(answer.host, value=answer.connection_error)
+            ledger.unreached.put(name, value=True)
         return answer
 
     def _outlook(self, host: Any) -> Outlook:
         if host.name not in self._outlooks:
             self._outlooks[host.name] = look_ahead(self._running, host)
         return self._outlooks[host.name]
+
+    def _staying(self) -> list[str]:
+        names = [host.name for host in self._running.hosts_at_this_task()]
+        return [name for name in names if not ledger.has_left(self._play, name)]
 
     def _admit_all_or_none(self) -> None:
         running = self._running
@@ -159,12 +191,14 @@ class Admission:
                 [running.find_host(name) for name in running.variables["ansible_play_hosts"]]
             )
             everyone = set(running.variables["ansible_play_hosts_all"])
-            for entry in ledger.held_back():
-                if entry.host in everyone and entry.keeps_host_from(self._play) and not entry.only_warns:
-                    ledger.hold_back(
-                        replace(entry, outcome=Outcome.STOPS_THE_RUN, expects_frozen_hosts=False)
-                    )
-                    break
+            leaving = [
+                entry
+                for entry in ledger.held_back()
+                if entry.host in everyone and entry.keeps_host_from(self._play)
+            ]
+            if leaving:
+                cause = min(leaving, key=lambda entry: entry.only_warns)
+                ledger.hold_back(replace(cause, outcome=Outcome.STOPS_THE_RUN, expects_frozen_hosts=False))
             ledger.judged_together.put(self._play, value=True)
 
     def _admit_in_parallel(self, hosts: list[Any]) -> None:
@@ -188,20 +222,6 @@ class Admission:
             with suppress(AnsibleConnectionFailure):
                 self._admit_host(host)
 
-    def _hand_over(self, batch: list[Any]) -> bool:
-        """A `run_once` task is queued again, so that it neither lands on a host that left nor lists one."""
-        staying = [host.name for host in batch if not ledger.has_left(self._play, host.name)]
-        if not staying or len(staying) == len(batch):
-            return False
-        successor = min(staying, key=lambda name: bool(ledger.unreached.get(name)))
-        ledger.successors.put(*self._running.queued.key, value=successor)
-        return True
 
-
-def forget_if_unreached(play: str, host: str) -> None:
-    """A host that was judged without its facts is asked again once it can be reached."""
-    if ledger.unreached.get(host):
-        for records in (ledger.answers, ledger.entered, ledger.package_answers):
-            records.forget(play, host)
-        ledger.admitted.forget(host)
-        ledger.unreached.forget(host)
+def _is_unreached(host: str) -> bool:
+    return bool(ledger.unreached.get(host))

@@ -15,10 +15,11 @@ from ansible_collections.factsd.core.plugins.plugin_utils.enforcement.running im
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result
 
 ACTIONS = ("other", "packages", "reboot")
+_REPORTED = ("verdict", "may_change", "msg", "exemptions")
 
 
 @dataclass
-class Block:
+class Refusal:
     """Why an action may not happen on a host."""
 
     host: str
@@ -28,6 +29,10 @@ class Block:
 
     def describe(self) -> str:
         return f"{self.host} is {self.guard['msg']}"
+
+    @staticmethod
+    def strictest(refusals: Sequence[Refusal | None]) -> Refusal | None:
+        return min(filter(None, refusals), key=lambda refusal: refusal.only_warns, default=None)
 
 
 @dataclass
@@ -40,11 +45,24 @@ class Answer:
     # The freezes that the task would lose with the files that it replaces.
     endangered: list[Result]
 
-    def block(self, actions: Sequence[str]) -> Block | None:
-        blocked = (action for action in actions if self.guards[action].get("may_change") is not True)
-        return next(
-            (Block(self.host, action, self.guards[action], self.only_warns) for action in blocked), None
+    @staticmethod
+    def of(host: str, result: Result) -> Answer:
+        """A guard that could not even look has one result for every action."""
+        details = result.get("admission", {})
+        guards = details.get("guards") or dict.fromkeys(ACTIONS, result)
+        return Answer(
+            host=host,
+            guards={action: {name: guards[action].get(name) for name in _REPORTED} for action in ACTIONS},
+            only_warns=bool(result.get("only_warns")),
+            connection_error=result.get("connection_error"),
+            endangered=details.get("endangered", []),
         )
+
+    def refusal(self, actions: Sequence[str]) -> Refusal | None:
+        for action in actions:
+            if self.guards[action]["may_change"] is not True:
+                return Refusal(self.host, action, self.guards[action], self.only_warns)
+        return None
 
 
 def ask(
@@ -56,7 +74,7 @@ def ask(
     paths: Variables | None = None,
 ) -> Answer:
     """`actions` are those that are about to happen. An override for the run is journalled if they need it."""
-    arguments = _arguments(running, route, actions, paths or {})
+    arguments = _arguments(route, actions, paths or {})
     play_route = route if route.keywords is running.play else None
     as_root = route.becomes_root() or (not play_route and running.route_to(route.host).becomes_root())
     result = _ask_as(running, route, arguments, root=as_root)
@@ -64,34 +82,28 @@ def ask(
         # The play may be about to install sudo.
         result = _better(result, _ask_as(running, route, arguments, root=False))
     elif not as_root and _may_need_root(result) and play_uses_root():
-        result = _better(result, _ask_as(running, route, arguments, root=True))
+        second = _ask_as(running, route, arguments, root=True)
+        result = result if second.get("connection_error") else _better(result, second)
 
-    name, details = route.host.name, result.get("admission", {})
-    guards = details.get("guards") or dict.fromkeys(ACTIONS, result)
-    _remember(name, result)
-    return Answer(
-        host=name,
-        guards={action: _with_advice(guards[action], as_root) for action in ACTIONS},
-        only_warns=bool(result.get("only_warns")),
-        connection_error=result.get("connection_error"),
-        endangered=details.get("endangered", []),
-    )
+    _remember(running, route.host.name, result)
+    answer = Answer.of(route.host.name, result)
+    if not as_root and "Permission denied" in str(result.get("problems")):
+        for found in answer.guards.values():
+            found["msg"] += "; give the play `become: true`, or let the login user read the facts"
+    return answer
 
 
-def _arguments(running: RunningTask, route: Route, actions: Sequence[str], paths: Variables) -> Variables:
-    arguments = {
-        "action": list(actions),
+def _arguments(route: Route, actions: Sequence[str], paths: Variables) -> Variables:
+    shared = {
         "on_unknown": "warn",
         "without_facts": "inventory",
         guard.ADMISSION: paths,
         guard.MAY_BE_UNREACHABLE: True,
     }
     if _is_only_the_controller(route) and set(actions) == {"other"}:
-        arguments[guard.WITHOUT_CALENDAR] = True
-    else:
-        # An override opens the veto to every task, since any script may run a package manager.
-        arguments["action"] = [*actions, "packages"]
-    return arguments
+        return {**shared, "action": ["other"], guard.WITHOUT_CALENDAR: True}
+    # Any script may run a package manager, so an override must open the veto for any task.
+    return {**shared, "action": [*actions, "packages"]}
 
 
 def _is_only_the_controller(route: Route) -> bool:
@@ -105,8 +117,11 @@ def _ask_as(running: RunningTask, route: Route, arguments: Variables, *, root: b
     try:
         return route.ask_guard(dict(arguments), running.queued.play_context, become=root)
     except AnsibleError as error:
-        # There is no connection to ask over, but the policy and an override still count.
-        return guard.ask(running.action, route.variables, {**arguments, guard.CAUSE: error.message})
+        # No connection can be set up, as when the play has yet to learn the host's address.
+        result = guard.ask(
+            running.action, route.variables, {**arguments, guard.CONNECTION_ERROR: error.message}
+        )
+        return {**result, "did_not_run": True}
 
 
 def _may_need_root(result: Result) -> bool:
@@ -114,22 +129,13 @@ def _may_need_root(result: Result) -> bool:
 
 
 def _better(first: Result, second: Result) -> Result:
-    return first if second.get("did_not_run") or second.get("connection_error") else second
+    return first if second.get("did_not_run") else second
 
 
-def _remember(name: str, result: Result) -> None:
-    known = ledger.hosts.get(name) or {"fact_paths": [], "is_overridden": False}
-    known["fact_paths"] = result.get("admission", {}).get("fact_paths") or known["fact_paths"]
-    known["is_overridden"] |= bool(result.get("override"))
-    ledger.hosts.put(name, value=known)
-    if result.get("override"):
+def _remember(running: RunningTask, name: str, result: Result) -> None:
+    if paths := result.get("admission", {}).get("fact_paths"):
+        ledger.fact_paths.put(name, value=paths)
+    if result.get("override") and guard.override_for_run(running.action):
+        ledger.overridden.put(name, value=True)
         for warning in result.get("warnings", []):
             Display().warning(warning)
-
-
-def _with_advice(result: Result, as_root: bool) -> Result:
-    """Keeps what enforcement reports. Another user's file is the commonest cause of a false `unknown`."""
-    kept = {name: result.get(name) for name in ("verdict", "may_change", "msg", "exemptions")}
-    if not as_root and "Permission denied" in str(result.get("problems")):
-        kept["msg"] = f"{result['msg']}; give the play `become: true`, or let the login user read the facts"
-    return kept

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 import tarfile
 import zipfile
 from contextlib import suppress
@@ -12,6 +13,7 @@ from typing import Any
 from ansible.errors import AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible_collections.factsd.core.plugins.plugin_utils.enforcement.tasks import Effect
+from ansible_collections.factsd.core.plugins.plugin_utils.inventory import as_list
 
 
 def at_risk(action: Any, effect: Effect, fact_paths: list[str]) -> dict[str, list[str]]:
@@ -49,6 +51,10 @@ def _written(
     copied = target / posixpath.basename(source)
     if module == "file":
         return [], [target] if arguments.get("state") in ("absent", "link", "hard") else []
+    if module == "archive" and boolean(arguments.get("remove", False), strict=False):
+        # A glob may match anything in the directory before it.
+        archived = [re.sub(r"[^/]*[*?\[].*", "", str(path)) for path in as_list(arguments.get("path"))]
+        return [target], [PurePosixPath(posixpath.normpath(path)) for path in archived]
     if module == "synchronize" and boolean(arguments.get("delete", False), strict=False):
         return [target], [copied]
 

@@ -55,18 +55,28 @@ class Records:
 
 # By host: whether it is admitted for the run.
 admitted = Records("admitted")
-# By host: the error that kept it from being reached, so that only the inventory and the calendar judged it.
+# By host: whether it was down, so that only the inventory and the calendar have judged it.
 unreached = Records("unreached")
-# By host: its facts directories, the files that hold its freezes, and whether an override let it in.
-hosts = Records("hosts")
+# By host: its answer once it was reached, if it was admitted while it was down.
+late_answers = Records("late")
+# By host: its facts directories, and the files that hold its freezes.
+fact_paths = Records("paths")
+# By host: whether the run's override has let it through.
+overridden = Records("overridden")
 # By play and host: the guard's first answer there.
 answers = Records("answers")
-# By play and host: whether the play may have changed it. It is false where a policy of `warn` let it in.
+# By play and host: whether it takes part, if only because the policy is `warn`.
 entered = Records("entered")
+# By play and host: whether it takes part because nothing stood in its way.
+under_way = Records("under-way")
+# By play and host: whether a reboot was the last change that was due, and was skipped.
+skipped_reboots = Records("skipped-reboots")
 # By play and host: the answer that its package tasks share.
 package_answers = Records("packages")
 # By play: whether `factsd_all_or_none` has judged its hosts.
 judged_together = Records("together")
+# By play, task and batch: the delegates that a `run_once` task will change.
+run_once_delegates = Records("delegates")
 # By task and host: where a `run_once` task must be queued again.
 successors = Records("successors")
 
@@ -100,6 +110,10 @@ class HeldBack:
     def fails_the_run(self) -> bool:
         is_expected = self.expects_frozen_hosts and self.guard["verdict"] != "unknown"
         return not self.only_warns and not is_expected
+
+    @property
+    def stops_the_run(self) -> bool:
+        return self.outcome is Outcome.STOPS_THE_RUN and not self.only_warns
 
     def keeps_host_from(self, play: str) -> bool:
         """Whether it does, or would without a policy of `warn`."""
@@ -150,6 +164,5 @@ def hold_back(entry: HeldBack) -> None:
 
 def has_left(play: str, host: str) -> bool:
     return any(
-        entry.outcome is Outcome.STOPS_THE_RUN or (entry.host == host and entry.ends_host_in(play))
-        for entry in held_back()
+        entry.stops_the_run or (entry.host == host and entry.ends_host_in(play)) for entry in held_back()
     )

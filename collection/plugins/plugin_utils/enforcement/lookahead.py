@@ -1,12 +1,17 @@
-"""What a play is going to do for one host, as far as that can be resolved before it starts."""
+"""What a play is going to do for one host, as far as that can be resolved before it starts.
+
+Nothing here may fail the play or have an effect. What cannot be resolved is judged when the play gets there.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
+from ansible import template
 from ansible.errors import AnsibleError
 from ansible.playbook.block import Block
 from ansible.playbook.conditional import Conditional
@@ -14,25 +19,33 @@ from ansible.playbook.handler import Handler
 from ansible.playbook.helpers import load_list_of_blocks
 from ansible.playbook.role_include import IncludeRole
 from ansible.playbook.task_include import TaskInclude
-from ansible.plugins.loader import lookup_loader
 from ansible_collections.factsd.core.plugins.plugin_utils.action import Variables
-from ansible_collections.factsd.core.plugins.plugin_utils.connections import Route
-from ansible_collections.factsd.core.plugins.plugin_utils.enforcement import tasks
-from ansible_collections.factsd.core.plugins.plugin_utils.enforcement.asking import ACTIONS
+from ansible_collections.factsd.core.plugins.plugin_utils.enforcement import ledger, skip_frozen, tasks
 from ansible_collections.factsd.core.plugins.plugin_utils.enforcement.running import RunningTask
 from ansible_collections.factsd.core.plugins.plugin_utils.inventory import as_list
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import TAGS_ITS_DATA
 
 # Any other lookup may run a program or draw a secret, which must not happen twice.
-_HARMLESS_LOOKUPS = ("items", "list", "dict", "nested", "together", "subelements", "inventory_hostnames")
+_HARMLESS_LOOKUPS = {
+    "items",
+    "list",
+    "dict",
+    "nested",
+    "together",
+    "subelements",
+    "first_found",
+    "inventory_hostnames",
+}
+# Admission itself is about to change these.
+_HOSTS_STILL_IN_THE_PLAY = ("ansible_play_hosts", "ansible_play_batch", "play_hosts")
 
 
 @dataclass
 class Outlook:
     # What the role `skip_frozen` asks for. It is empty if the play does not use the role.
     actions_of_the_role: list[str] = field(default_factory=list)
-    # By name, the other hosts that the play changes for this one.
-    delegates: dict[str, Route] = field(default_factory=dict)
+    # By name, the other hosts that the play changes for this one, each with the first task that does.
+    delegates: dict[str, Any] = field(default_factory=dict)
     # Whether any of its tasks on this host has `become`.
     uses_root: bool = False
 
@@ -47,6 +60,8 @@ class _Scan:
     def __init__(self, running: RunningTask, host: Any) -> None:
         self._running, self._host = running, host
         self._loader: Any = running.action._loader
+        # The variables that the tasks walked so far register or set.
+        self._results: set[str] = set()
         self.outlook = Outlook()
 
     def walk(self, entries: list[Any], loop_variables: Variables, includes: tuple[str, ...]) -> None:
@@ -56,48 +71,62 @@ class _Scan:
                 self.walk([*entry.block, *entry.rescue, *entry.always], loop_variables, includes)
                 continue
             self.outlook.uses_root |= bool(entry.become and not entry.delegate_to)
-            if (
-                isinstance(entry, TaskInclude)
-                or entry.delegate_to
-                or tasks.is_the_guard_of_skip_frozen(entry)
-            ):
-                # What cannot be resolved now is judged when the play gets there.
-                with suppress(AnsibleError):
-                    self._visit(entry, loop_variables, includes)
+            with suppress(Exception):
+                if isinstance(entry, TaskInclude):
+                    for item, templar in self._turns(entry, loop_variables):
+                        self._follow(entry, templar, {**loop_variables, **item}, includes)
+                elif skip_frozen.is_its_guard(entry):
+                    for _, templar in self._turns(entry, loop_variables):
+                        given = templar.template(entry.args["action"])
+                        self.outlook.actions_of_the_role += skip_frozen.actions_named(given)
+                elif entry.delegate_to and entry.delegate_to != "localhost":
+                    self._note_delegates(entry, loop_variables)
+            self._note_results(entry)
 
-    def _visit(self, task: Any, loop_variables: Variables, includes: tuple[str, ...]) -> None:
-        play = self._running.play
-        variables = {**self._running.variables_of(self._host, task), **loop_variables}
-        if not isinstance(task, Handler) and not task.evaluate_tags(
-            play.only_tags, play.skip_tags, variables
+    def _note_results(self, task: Any) -> None:
+        # From 2.22, `register` is a mapping of names.
+        self._results.update([task.register] if isinstance(task.register, str) else task.register or [])
+        if str(task.action).rpartition(".")[2] == "set_fact":
+            self._results.update(task.args)
+
+    def _note_delegates(self, task: Any, loop_variables: Variables) -> None:
+        """A `run_once` task that loops over a fleet is resolved once, and not again for each of its hosts."""
+        key = (
+            self._running.play_id,
+            task.get_path(),
+            task.get_name(),
+            self._running.variables["ansible_play_batch"][0],
+        )
+        is_shared = task.run_once is True and not loop_variables
+        names = ledger.run_once_delegates.get(*key) if is_shared else None
+        if names is None:
+            names = self._changed_delegates(task, loop_variables)
+            if is_shared:
+                ledger.run_once_delegates.put(*key, value=names)
+        for name in names:
+            if name != self._host.name:
+                self.outlook.delegates.setdefault(name, task)
+
+    def _changed_delegates(self, task: Any, loop_variables: Variables) -> list[str]:
+        effect, running = tasks.effect_of(task), self._running
+        if (
+            task.check_mode is True
+            or effect.changes == "nothing"
+            or tasks.only_reads_its_delegate(task, effect)
         ):
-            return
-        for item in self._turns_of_the_loop(task, variables):
-            templar = self._templar({**variables, **item})
-            if any(self._is_false(condition, templar) for condition in as_list(task.when)):
-                continue
-            if isinstance(task, TaskInclude):
-                self._follow(task, templar, {**loop_variables, **item}, includes)
-            elif tasks.is_the_guard_of_skip_frozen(task):
-                self._note_the_role(templar.template(task.args["action"]))
-            else:
-                self._note_the_delegate(task, templar)
-
-    def _note_the_role(self, given: Any) -> None:
-        names = [name.strip() for item in as_list(given) for name in str(item).split(",")]
-        self.outlook.actions_of_the_role += [action for action in ACTIONS if action in names] or ACTIONS
-
-    def _note_the_delegate(self, task: Any, templar: Any) -> None:
-        name = templar.template(task.delegate_to)
-        if not name or name == templar.available_variables.get("omit") or task.check_mode is True:
-            return
-        delegate = self._running.find_host(str(name))
-        if delegate.name in (self._host.name, *self.outlook.delegates) or delegate.implicit:
-            return
-        route, effect = self._running.route_to(delegate, task), tasks.effect_of(task)
-        is_changed = tasks.must_ask(task, effect, templar) and not tasks.only_reads_its_delegate(task, effect)
-        if is_changed and not route.is_to_the_controller():
-            self.outlook.delegates[delegate.name] = route
+            return []
+        names = []
+        for _, templar in self._turns(task, loop_variables):
+            name = templar.template(task.delegate_to)
+            if (
+                name
+                and name != templar.available_variables.get("omit")
+                and tasks.must_ask(task, effect, templar)
+            ):
+                delegate = running.find_host(str(name))
+                if not running.is_the_controller(delegate):
+                    names.append(delegate.name)
+        return names
 
     def _follow(
         self, include: Any, templar: Any, loop_variables: Variables, includes: tuple[str, ...]
@@ -138,34 +167,59 @@ class _Scan:
         )
         return blocks
 
-    def _turns_of_the_loop(self, task: Any, variables: Variables) -> Iterator[Variables]:
-        """A loop that cannot be resolved has one turn, with no item."""
-        items = None
-        with suppress(AnsibleError):
-            items = self._items(task, self._templar(variables))
-        if not isinstance(items, list):
-            yield {}
-            return
-        name = task.loop_control.loop_var if task.loop_control else "item"
-        yield from ({name: item} for item in items)
+    def _turns(self, task: Any, loop_variables: Variables) -> list[tuple[Variables, Any]]:
+        """The item and a templar for each turn of the task's loop that may run."""
+        play, variables = self._running.play, {**self._variables_of(task), **loop_variables}
+        if not isinstance(task, Handler) and not task.evaluate_tags(
+            play.only_tags, play.skip_tags, variables
+        ):
+            return []
+        turns = [(item, self._templar({**variables, **item})) for item in self._items(task, variables)]
+        return [
+            turn for turn in turns if not any(self._is_false(when, turn[1]) for when in as_list(task.when))
+        ]
 
-    def _items(self, task: Any, templar: Any) -> Any:
-        if task.loop is None or (task.loop_with and task.loop_with not in _HARMLESS_LOOKUPS):
-            return None
-        terms = templar.template(task.loop)
-        if not task.loop_with:
-            return terms
-        lookup = lookup_loader.get(task.loop_with, loader=self._loader, templar=templar)
-        return lookup.run(as_list(terms), variables=templar.available_variables)
+    def _variables_of(self, task: Any) -> Variables:
+        variables = dict(self._running.variables_of(self._host, task))
+        for name in _HOSTS_STILL_IN_THE_PLAY:
+            variables.pop(name, None)
+        variables["ansible_search_path"] = [*task.get_search_path(), self._loader.get_basedir()]
+        # A variable hides Jinja's function of the same name.
+        query = partial(self._query, variables)
+        variables.update(query=query, q=query, lookup=lambda *arguments: ",".join(query(*arguments)))
+        return variables
+
+    def _items(self, task: Any, variables: Variables) -> list[Variables]:
+        """A loop that cannot be resolved has one turn, with no item."""
+        with suppress(Exception):
+            items = self._templar(variables).template(task.loop)
+            if task.loop_with:
+                items = self._query(variables, task.loop_with, *as_list(items))
+            if isinstance(items, list):
+                return [{task.loop_control.loop_var if task.loop_control else "item": item} for item in items]
+        return [{}]
+
+    def _query(self, variables: Variables, name: str, *terms: Any) -> Any:
+        if name.removeprefix("ansible.builtin.") not in _HARMLESS_LOOKUPS:
+            raise AnsibleError(f"the lookup {name} is not run ahead of its task")
+        call = "{{ factsd_lookup_terms and query(factsd_lookup, *factsd_lookup_terms) }}"
+        given = {key: value for key, value in variables.items() if key != "query"}
+        templar = self._templar({**given, "factsd_lookup": name, "factsd_lookup_terms": list(terms)})
+        return templar.template(template.trust_as_template(call) if TAGS_ITS_DATA else call)
 
     def _is_false(self, condition: Any, templar: Any) -> bool:
-        """A condition on a result that is still to come may well be true."""
-        with suppress(AnsibleError):
+        """A condition on a result that is still to come may well be true, whatever default it has."""
+        variables = templar.available_variables
+        if any(
+            name in self._results and name not in variables for name in re.findall(r"\w+", str(condition))
+        ):
+            return False
+        with suppress(Exception):
             if TAGS_ITS_DATA:
                 return not templar.evaluate_conditional(condition)
             conditional: Any = Conditional(loader=self._loader)
             conditional.when = [condition]
-            return not conditional.evaluate_conditional(templar, templar.available_variables)
+            return not conditional.evaluate_conditional(templar, variables)
         return False
 
     def _templar(self, variables: Variables) -> Any:

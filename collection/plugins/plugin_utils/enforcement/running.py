@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ansible import constants
 from ansible.inventory.host import Host
 from ansible.plugins.action import ActionBase
 from ansible_collections.factsd.core.plugins.plugin_utils.action import Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.connections import Route
 from ansible_collections.factsd.core.plugins.plugin_utils.enforcement import ledger
+from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result
+
+# Runs the task's action.
+Run = Callable[[], Result]
 
 
 @dataclass
@@ -64,7 +69,17 @@ class RunningTask:
         return is_delegated_there or self.route.stays_on_the_controller()
 
     def runs_on(self, host: Any) -> bool:
-        return host.name == self.route.host.name and not self.runs_on_the_controller
+        is_meant_for_it = host.name == self.route.host.name and not self.runs_on_the_controller
+        return is_meant_for_it and bool(getattr(self.action, "_requires_connection", True))
+
+    def is_the_controller(self, host: Any) -> bool:
+        return host.name in constants.LOCALHOST and self.route_to(host).is_to_the_controller()
+
+    def play_variable(self, name: str) -> Any:
+        """It is the same for all the play's hosts, since no inventory can set it."""
+        if name not in self.variables:
+            return None
+        return self.action._templar.template(self._variable_manager.get_vars(play=self.play).get(name))
 
     def route_to(self, host: Any, task: Any = None) -> Route:
         """As that task would go, or else as the play does."""

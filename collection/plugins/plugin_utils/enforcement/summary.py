@@ -19,7 +19,7 @@ _HEADINGS = {
     Outcome.TASK_IS_SKIPPED: "Tasks that were skipped",
     Outcome.TASK_FAILS: "Tasks that were refused",
 }
-_STOPPED = "The run stopped, because {host} had to leave a play that has factsd_all_or_none."
+_STOPPED = "The run {stopped}, because {host} must leave a play that has factsd_all_or_none."
 _ONLY_WARNED = "Let through by `enforcement: warn`, and otherwise held back"
 _EMERGENCY = (
     "In an emergency, run it again with: -e factsd_override_ticket=TICKET -e 'factsd_override_reason=\"WHY\"'"
@@ -37,7 +37,10 @@ def add_to(stats: Any) -> list[str]:
             lines += [f"{heading}:", *(f"  {line}" for line in dict.fromkeys(listed["lines"]))]
     stats.set_custom_stats("factsd_skipped", untemplatable(rows))
 
-    lines += [_STOPPED.format(host=entry.host) for entry in entries if entry.outcome is Outcome.STOPS_THE_RUN]
+    for entry in entries:
+        if entry.outcome is Outcome.STOPS_THE_RUN:
+            stopped = "stopped" if entry.stops_the_run else "would have stopped"
+            lines.append(_STOPPED.format(stopped=stopped, host=entry.host))
     if any(entry.fails_the_run and entry.action != "fact" for entry in entries):
         lines.append(_EMERGENCY)
     return lines
@@ -51,9 +54,11 @@ def show(lines: list[str]) -> None:
 
 
 def _heading(entry: HeldBack) -> str | None:
+    if entry.outcome is Outcome.STOPS_THE_RUN:
+        return None
     # The role ends its hosts whatever the policy says.
     is_let_through = entry.only_warns and entry.outcome is not Outcome.ENDED_BY_THE_ROLE
-    return _ONLY_WARNED if is_let_through else _HEADINGS.get(entry.outcome)
+    return _ONLY_WARNED if is_let_through else _HEADINGS[entry.outcome]
 
 
 def _list(entries: list[HeldBack]) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.loader import action_loader, module_loader
+from ansible_collections.factsd.core.plugins.plugin_utils.action import Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.binaries import run_on_controller
 from ansible_collections.factsd.core.plugins.plugin_utils.inventory import as_list
 
@@ -17,6 +19,7 @@ _COLLECTION = Path(__file__).resolve().parents[3]
 _PLAIN_MODULES = ("local_facts", "freeze_guard", "freeze", "override")
 # The installer knows factsd's binary by the same text.
 _IN_THE_BINARY = b"factsd-launch: "
+_KNOWS_CHECK_MODE = re.compile(rb"check_mode|AnsibleModule")
 
 
 @dataclass
@@ -74,22 +77,20 @@ def only_reads_its_delegate(task: Any, effect: Effect) -> bool:
     return effect.short_name == "synchronize" and task.args.get("mode", "push") == "push"
 
 
-def honours_check_mode(task: Any, effect: Effect) -> bool:
-    """Ansible runs a site's own script or binary in check mode too, and leaves the rest to it."""
-    module = _find(module_loader, task)
-    if not effect.module.startswith("ansible.legacy."):
-        return True
-    code = Path(module.plugin_resolved_path).read_bytes() if module else b""
-    return b"check_mode" in code or b"AnsibleModule" in code
+def honours_check_mode(task: Any, variables: Variables) -> bool:
+    """Ansible runs any action, script or binary in check mode too, and leaves the rest to it."""
+    plugins = [_find(action_loader, task), _find(module_loader, task)]
+    if str(task.action).rpartition(".")[2] == "package":
+        manager = task.args.get("use") or variables.get("ansible_facts", {}).get("pkg_mgr") or "auto"
+        plugins.append(_find(module_loader, task, str(manager)))
+    others = [
+        plugin for plugin in plugins if plugin and plugin.plugin_resolved_collection != "ansible.builtin"
+    ]
+    return all(_KNOWS_CHECK_MODE.search(Path(plugin.plugin_resolved_path).read_bytes()) for plugin in others)
 
 
-def is_the_guard_of_skip_frozen(task: Any) -> bool:
-    is_a_guard = task.action == "factsd.core.freeze_guard"
-    return is_a_guard and task._role is not None and task._role.get_name() == "factsd.core.skip_frozen"
-
-
-def _find(loader: Any, task: Any) -> Any:
-    found = loader.find_plugin_with_context(task.action, collection_list=task.collections)
+def _find(loader: Any, task: Any, name: str | None = None) -> Any:
+    found = loader.find_plugin_with_context(name or task.action, collection_list=task.collections)
     return found if found.resolved else None
 
 
@@ -119,9 +120,9 @@ def _task_and_blocks(task: Any) -> Iterator[Any]:
 def _is_read_only(task: Any, templar: Any) -> bool:
     """Neither `-e`, an inventory nor a fact may set the variable, since each would open every task."""
     places = [task.get_vars(), task.get_include_params()]
-    if task._role is not None:
-        for role in [task._role, *reversed(task.get_dep_chain() or [])]:
-            places += [role._role_params, role.vars, role._role_vars, role._default_vars]
+    # What a role says of its own tasks does not hold for the roles that it depends on.
+    if (role := task._role) is not None:
+        places += [role._role_params, role.vars, role._role_vars, role._default_vars]
     places.append(task.get_play().vars)
     declared = next(
         (place["factsd_read_only"] for place in places if "factsd_read_only" in (place or {})), False
