@@ -81,7 +81,8 @@ fn of_program(command: &Command, context: Context) -> Effect {
 fn may_be_a_namesake(program: &str, rule: &Rule) -> bool {
     let Some((directory, _)) = program.rsplit_once('/') else { return false };
     let names_an_argument = rule.terms.iter().any(|term| term.starts_with('-') || is_positional(term));
-    !SYSTEM_DIRECTORIES.contains(&directory) && !(program.starts_with('/') && names_an_argument)
+    let shows_what_it_is = program.starts_with('/') && names_an_argument;
+    !(SYSTEM_DIRECTORIES.contains(&directory) || shows_what_it_is)
 }
 
 /// What `sudo`, `sh -c` or `ssh` is told to run.

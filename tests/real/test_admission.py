@@ -206,6 +206,9 @@ def test_an_unreachable_host_is_judged_by_the_inventory_until_it_is_reached(flee
     assert outcomes(played, "configure") == {"new": "ok", "frozen": "skipped", "down": "unreachable"}
     assert "cannot reach new, so only the inventory" in played.output
 
+    fleet.play([create, boot, fleet.reboot(delegate_to="localhost"), fleet.step("configure")], hosts="frozen")
+    assert fleet.take_logs()["frozen"] == "create"
+
 
 def test_a_host_goes_on_past_the_waits_for_what_was_skipped(fleet):
     fleet.add("scoped", {**FREEZE, "only": ["packages", "reboot"]})

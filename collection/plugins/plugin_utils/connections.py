@@ -72,6 +72,9 @@ class Route:
             "ansible_become": become,
             "ansible_become_user": "root",
         }
+        if self.stays_on_the_controller():
+            # The facts that this play gathered are the controller's.
+            variables["ansible_facts"] = {**variables.get("ansible_facts", {}), "ansible_local": {}}
         templar = self.templar.copy_with_new_env(available_variables=variables)
         task = self._guard_task(arguments, become)
         connector = _Connector(self.action, self.host, task, play_context)

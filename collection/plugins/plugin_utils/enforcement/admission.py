@@ -64,7 +64,7 @@ class Admission:
         if not running.runs_on(host):
             return None
         if _is_unreached(host.name):
-            ledger.late_answers.put(host.name, value=vars(self.ask_afresh(host.name, ["other"])))
+            self.ask_afresh(host.name, ["other"])
         known = ledger.late_answers.get(host.name)
         return Answer(**known).refusal(["other"]) if known else None
 
@@ -90,7 +90,7 @@ class Admission:
             running, route, wanted, paths=paths, play_uses_root=lambda: self._outlook(host).uses_root
         )
         if not answer.connection_error:
-            ledger.unreached.forget(name)
+            _note_reached(answer)
         elif running.runs_on(host) and not answer.only_warns:
             raise AnsibleConnectionFailure(answer.connection_error)
         elif (earlier := ledger.answers.get(self._play, name)) and Answer(**earlier).refusal(actions):
@@ -225,3 +225,9 @@ class Admission:
 
 def _is_unreached(host: str) -> bool:
     return bool(ledger.unreached.get(host))
+
+
+def _note_reached(answer: Answer) -> None:
+    if _is_unreached(answer.host) and ledger.admitted.get(answer.host):
+        ledger.late_answers.put(answer.host, value=vars(answer))
+    ledger.unreached.forget(answer.host)

@@ -45,6 +45,8 @@ def run_behind_the_gate(running: RunningTask, run: Run) -> Result:
 def _forget_refusals(play: str, host: str) -> None:
     """A thaw or an override in mid-play counts from the next task."""
     ledger.answers.forget(play, host)
+    if ledger.late_answers.get(host):
+        ledger.unreached.put(host, value=True)
     known = ledger.package_answers.get(play, host)
     if known and Answer(**known).refusal(["packages"]):
         ledger.package_answers.forget(play, host)
