@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from programs import VERSIONS, Ansible
+from rolling import Fleet
 from sshd import Sshd
 
 
@@ -37,6 +38,12 @@ def work():
 def ansible(request, work):
     """Each supported ansible-core."""
     return Ansible(request.param, work)
+
+
+@pytest.fixture(params=[VERSIONS[0], VERSIONS[-1]])
+def fleet(request, work, sshd):
+    """Hosts behind a real sshd, under enforcement with the oldest ansible-core and the newest."""
+    return Fleet(Ansible(request.param, work).enforce(), sshd.host("root"))
 
 
 @pytest.fixture

@@ -1,17 +1,12 @@
 """A rolling play over a real sshd: every host ends untouched or back in service."""
 
 import pytest
-from programs import LOCAL_ONLY, needs_root, write
+from programs import LOCAL_ONLY, VERSIONS, needs_root, write
 from rolling import FREEZE, OVERRIDE, Fleet, held, outcomes
 from sshd import free_port
 
 pytestmark = needs_root
 PATCHED = "drain stop apt-get reboot start undrain"
-
-
-@pytest.fixture
-def fleet(ansible, sshd):
-    return Fleet(ansible.enforce(), sshd.host("root"))
 
 
 def mixed(fleet):
@@ -45,6 +40,7 @@ def rolling_play(fleet):
     }
 
 
+@pytest.mark.parametrize("fleet", VERSIONS, indirect=True)
 @pytest.mark.parametrize(
     "keywords",
     [

@@ -5,16 +5,11 @@ import os
 import tarfile
 
 import pytest
-from programs import FACTSD, LOCAL_ONLY, needs_root, program, write
+from programs import FACTSD, LOCAL_ONLY, VERSIONS, needs_root, program, write
 from rolling import FREEZE, OVERRIDE, Fleet, held, outcomes
 from sshd import PASSWORD
 
 pytestmark = needs_root
-
-
-@pytest.fixture
-def fleet(ansible, sshd):
-    return Fleet(ansible.enforce(), sshd.host("root"))
 
 
 def first_changes(fleet, tasks, *arguments, **keywords):
@@ -27,6 +22,7 @@ def first_changes(fleet, tasks, *arguments, **keywords):
     return played, {task["name"]: played.of(task["name"])[task["name"]]["outcome"] for task in tasks}
 
 
+@pytest.mark.parametrize("fleet", VERSIONS, indirect=True)
 def test_no_kind_of_task_reaches_a_frozen_host(fleet, work):
     step, here = f"{work}/bin/step", "{{ inventory_hostname }}"
     write(work / "source.j2", "{{ 1 + 1 }}\n")
