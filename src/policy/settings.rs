@@ -21,7 +21,7 @@ use crate::parse::value::Node;
 
 /// What enforcement and the veto do about a change that a freeze blocks.
 #[derive(Clone, Copy, Eq, PartialEq, strum::EnumString, strum::VariantNames)]
-#[strum(serialize_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Enforcement {
     Refuse,
     Warn,

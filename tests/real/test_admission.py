@@ -290,7 +290,7 @@ def test_the_role_decides_wherever_it_stands_and_only_an_unknown_host_fails_the_
 
 
 def test_warn_blocks_nothing_and_lists_what_it_would_have(fleet, work):
-    write(work / "factsd.yml", {"enforcement": "warn"})
+    write(work / "factsd.yml", {"enforcement": "Warn"})
     played = mixed(fleet).run([rolling_play(fleet)]).ok()
     assert {log for name, log in fleet.take_logs().items() if not name.startswith("lb")} == {PATCHED}
     assert len(held(played)) == 7 and not any(row["enforced"] for row in played.stats["factsd_skipped"])

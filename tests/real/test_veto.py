@@ -104,7 +104,7 @@ def test_the_veto_lets_through_what_a_run_has_admitted_and_follows_warn(private,
     assert private.succeeds("grep -c INC1 /etc/ansible/facts.d/.factsd/journal.jsonl") == "1\n"
     private.is_refused("dpkg -i /probe.deb")
 
-    write(work / "factsd.yml", {"enforcement": "warn"})
+    write(work / "factsd.yml", {"enforcement": "Warn"})
     private.set_up()
     assert "would refuse" in private.succeeds("dpkg -i /probe.deb 2>&1")
 

@@ -43,7 +43,7 @@ def ask(action: ActionBase, variables: Variables, arguments: Mapping[str, Any]) 
             return {**unknown(failure.message), "failed": True}
 
     if ADMISSION in arguments:
-        result["only_warns"] = call.arguments.get("policy", {}).get("enforcement") == "warn"
+        result["only_warns"] = str(call.arguments.get("policy", {}).get("enforcement")).lower() == "warn"
     was_not_read = result.get("connection_error") or (result.get("did_not_run") and "it could not be asked")
     if result.get("override") and (why := result.get("journal_error") or was_not_read):
         result["warnings"] = [
