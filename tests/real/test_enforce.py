@@ -159,6 +159,13 @@ def test_facts_are_read_as_the_play_gathers_them(fleet):
     fleet.add("no-sudo", ansible_user="service")
     fleet.play([fleet.step("bootstrap", become=False)], "--limit", "no-sudo", become=True).ok()
 
+    # Neither user can ask here, which must not pass for a host that is merely down.
+    fleet.add("unaskable", FREEZE, ansible_user="noexec", ansible_become_password="{{ undefined }}")
+    drain = fleet.step("drain", delegate_to="localhost", become=False)
+    assert held(fleet.play([drain], "--limit", "unaskable", become=True)) == [
+        ("unaskable", "other", "unknown")
+    ]
+
 
 def test_a_blocked_package_task_is_skipped_unless_it_would_change_nothing(fleet, work):
     for path in ("library/snap", "collections/ansible_collections/acme/tools/plugins/modules/reboot.sh"):

@@ -66,8 +66,10 @@ class Route:
 
     def ask_guard(self, arguments: Variables, play_context: Any, *, become: bool) -> Result:
         """Runs `freeze_guard` there, as root or as the login user."""
+        # The login user needs no password for `become`, which may not even be defined yet.
+        unused = () if become else ("ansible_become_", "ansible_sudo_", "ansible_su_")
         variables = {
-            **self.variables,
+            **{name: value for name, value in self.variables.items() if not name.startswith(unused)},
             "ansible_connection": self._own_connection() if self._is_local() else self.setting("connection"),
             "ansible_become": become,
             "ansible_become_user": "root",

@@ -75,15 +75,16 @@ def ask(
 ) -> Answer:
     """`actions` are those that are about to happen. An override for the run is journalled if they need it."""
     arguments = _arguments(route, actions, paths or {})
-    play_route = route if route.keywords is running.play else None
-    as_root = route.becomes_root() or (not play_route and running.route_to(route.host).becomes_root())
+    is_the_plays_route = route.keywords is running.play
+    as_root = route.becomes_root() or (not is_the_plays_route and running.route_to(route.host).becomes_root())
     result = _ask_as(running, route, arguments, root=as_root)
     if as_root and result.get("did_not_run"):
         # The play may be about to install sudo.
-        result = _better(result, _ask_as(running, route, arguments, root=False))
+        result = _ask_as(running, route, arguments, root=False)
     elif not as_root and _may_need_root(result) and play_uses_root():
         second = _ask_as(running, route, arguments, root=True)
-        result = result if second.get("connection_error") else _better(result, second)
+        if not second.get("did_not_run") and not second.get("connection_error"):
+            result = second
 
     _remember(running, route.host.name, result)
     answer = Answer.of(route.host.name, result)
@@ -126,10 +127,6 @@ def _ask_as(running: RunningTask, route: Route, arguments: Variables, *, root: b
 
 def _may_need_root(result: Result) -> bool:
     return bool(result.get("problems") or result.get("journal_error"))
-
-
-def _better(first: Result, second: Result) -> Result:
-    return first if second.get("did_not_run") else second
 
 
 def _remember(running: RunningTask, name: str, result: Result) -> None:
