@@ -16,7 +16,7 @@ use crate::facts::snapshot::Origin;
 use crate::fleet::source::{Source, must_exist};
 use crate::fleet::viewpoint::Viewpoint;
 use crate::fleet::walk::Fleet;
-use crate::freeze::exemption::Occasion;
+use crate::freeze::judge::exemption::Occasion;
 use crate::parse::text::count;
 use crate::policy::hierarchy::Policies;
 use crate::policy::ignore::Ignore;

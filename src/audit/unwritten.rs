@@ -11,11 +11,11 @@ use crate::facts::interpret::interpret;
 use crate::facts::script;
 use crate::facts::snapshot::{Origin, Snapshot};
 use crate::facts::stat::Mode;
-use crate::freeze::exception_file;
-use crate::freeze::exemption::Occasion;
-use crate::freeze::inventory::Inventory;
-use crate::freeze::judgement::{Judgement, judge};
-use crate::freeze::writer::Draft;
+use crate::freeze::judge::exemption::Occasion;
+use crate::freeze::judge::judgement::{Judgement, judge};
+use crate::freeze::recognise::inventory::Inventory;
+use crate::freeze::recognise::layout;
+use crate::freeze::write::writer::Draft;
 use crate::policy::field::Field;
 use crate::policy::rule_name::Severity;
 use crate::policy::settings::Policy;
@@ -61,11 +61,11 @@ impl Unwritten<'_> {
 
 /// Refuses the new text of `exception.fact`, if the audit would flag its freeze or the guard would miss it.
 pub fn vet_freeze(draft: &Draft, policy: &Policy, now: Timestamp) -> Result<()> {
-    let (name, text) = (exception_file::NAME, draft.text.as_str());
+    let (name, text) = (layout::NAME, draft.text.as_str());
     let path = Path::new(ansible::DIRECTORY).join(name);
     let checked = Unwritten { path: &path, name, text, mode: Mode(0o644) }.check(policy, now);
     let is_written = |key: &str| match key.strip_prefix(&draft.key).map(|rest| rest.strip_prefix('.')) {
-        Some(Some(name)) => name == exception_file::FLAG || Field::ALL.map(Field::name).contains(&name),
+        Some(Some(name)) => name == layout::FLAG || Field::ALL.map(Field::name).contains(&name),
         _ => key == draft.key,
     };
     let mut causes = Vec::new();

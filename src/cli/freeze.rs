@@ -10,10 +10,10 @@ use super::output::{Holds, Output, say, tell, warn};
 use crate::audit::unwritten::vet_freeze;
 use crate::facts::dialect::ansible;
 use crate::facts::options::Options;
-use crate::freeze::guard::Question;
-use crate::freeze::judgement::Verdict;
-use crate::freeze::request::{self, Outcome, Request};
-use crate::freeze::writer::{Effect, Writer};
+use crate::freeze::judge::guard::Question;
+use crate::freeze::judge::judgement::Verdict;
+use crate::freeze::write::request::{self, Outcome, Request};
+use crate::freeze::write::writer::{Effect, Writer};
 use crate::report;
 use crate::sys::clock;
 

@@ -10,12 +10,11 @@ use crate::fleet::history::timeline::Timeline;
 use crate::fleet::host::Host;
 use crate::fleet::look::Look;
 use crate::fleet::{export, query};
-use crate::freeze::exemption::Occasion;
-use crate::freeze::inventory::Variables;
-use crate::freeze::terms;
-use crate::freeze::ticket::Tickets;
+use crate::freeze::judge::exemption::Occasion;
+use crate::freeze::judge::ticket::Tickets;
+use crate::freeze::recognise::inventory::Variables;
 use crate::parse::document::Limits;
-use crate::parse::{date, jinja, json, quantity, scalar, time, yaml};
+use crate::parse::{date, jinja, json, quantity, scalar, time, window, yaml};
 use crate::policy::schema::References;
 use crate::policy::settings::Policy;
 use crate::repo;
@@ -72,7 +71,7 @@ pub fn template(bytes: &[u8]) {
 }
 
 pub fn window(bytes: &[u8]) {
-    let Ok(windows) = terms::windows(&String::from_utf8_lossy(bytes)) else { return };
+    let Ok(windows) = window::parse_all(&String::from_utf8_lossy(bytes)) else { return };
     // Around a change of the clocks, and at both ends of time.
     for second in [1_792_888_200, 1_774_747_800, i64::MIN, i64::MAX] {
         windows.iter().for_each(|window| _ = window.contains(time::from_second(second)));

@@ -15,7 +15,7 @@ use crate::audit::summary::Summary;
 use crate::facts::evidence::Dialect;
 use crate::facts::options::Scripts;
 use crate::fleet::basis::Basis;
-use crate::freeze::exemption::Occasion;
+use crate::freeze::judge::exemption::Occasion;
 use crate::parse::text::count;
 use crate::policy::level::Scope;
 use crate::policy::settings::Policy;

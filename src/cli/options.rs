@@ -13,7 +13,7 @@ use crate::fleet::basis::{Basis, Input};
 use crate::fleet::export;
 use crate::fleet::query::selection::Selection;
 use crate::fleet::viewpoint::Viewpoint;
-use crate::freeze::ticket::Tickets;
+use crate::freeze::judge::ticket::Tickets;
 use crate::parse::date::{self, Moment};
 use crate::parse::document::Limits;
 use crate::parse::value::{Entry, Node};

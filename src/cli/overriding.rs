@@ -8,8 +8,8 @@ use super::local_directory::refuse_host_name;
 use super::options::PolicyFlags;
 use super::output::say;
 use crate::facts::dialect::ansible;
-use crate::freeze::overriding;
-use crate::freeze::writer::Effect;
+use crate::freeze::judge::overriding;
+use crate::freeze::write::writer::Effect;
 use crate::parse::quantity;
 use crate::sys::clock;
 

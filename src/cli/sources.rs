@@ -14,7 +14,7 @@ use crate::fleet::inventory::Inventory;
 use crate::fleet::query::selection::Selection;
 use crate::fleet::source::{self, Kind, Source};
 use crate::fleet::walk::Fleet;
-use crate::freeze::exemption::Occasion;
+use crate::freeze::judge::exemption::Occasion;
 use crate::policy::hierarchy::Policies;
 
 pub const SOURCE_HELP: &str = "A facts directory, a survey, a folder of surveys, or facts that Ansible or Puppet stored [default: /etc/ansible/facts.d]";

@@ -2,7 +2,7 @@
 
 use super::table::{self, Does, MODULES};
 use super::{Effect, command_line};
-use crate::freeze::flag;
+use crate::freeze::recognise::flag;
 use crate::parse::shell::{self, Command};
 use crate::parse::value::Node;
 

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::facts::snapshot::Snapshot;
-use crate::freeze::exemption::Occasion;
-use crate::freeze::inventory::{Inventory, Variables};
-use crate::freeze::judgement::{self, Judgement};
+use crate::freeze::judge::exemption::Occasion;
+use crate::freeze::judge::judgement::{self, Judgement};
+use crate::freeze::recognise::inventory::{Inventory, Variables};
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
 use crate::policy::settings::Policy;

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::basis::Input;
 use super::host::Host;
-use crate::freeze::inventory::Variables;
+use crate::freeze::recognise::inventory::Variables;
 use crate::parse::hash;
 use crate::parse::value::Node;
 use crate::policy::level::Scope;

@@ -4,9 +4,9 @@ use jiff::Timestamp;
 
 use super::host::Host;
 use crate::facts::snapshot::Origin;
-use crate::freeze::exemption::{Exemption, Occasion};
-use crate::freeze::judgement::Judgement;
-use crate::freeze::record::Source;
+use crate::freeze::judge::exemption::{Exemption, Occasion};
+use crate::freeze::judge::judgement::Judgement;
+use crate::freeze::recognise::record::Source;
 use crate::policy::settings::Policy;
 
 pub struct Look {

@@ -9,11 +9,12 @@ use jiff::Timestamp;
 use super::survey::{Header, Record, Status, Survey};
 use crate::facts::interpret::interpret;
 use crate::facts::snapshot::{Fact, Origin, Snapshot, TrueSince};
-use crate::freeze::exemption::Occasion;
-use crate::freeze::inventory::{Inventory, Variables};
-use crate::freeze::judgement::{IN_INVENTORY, judge};
-use crate::freeze::record::Source;
-use crate::freeze::{exception_file, flag, ticket};
+use crate::freeze::judge::exemption::Occasion;
+use crate::freeze::judge::judgement::{IN_INVENTORY, judge};
+use crate::freeze::judge::ticket;
+use crate::freeze::recognise::inventory::{Inventory, Variables};
+use crate::freeze::recognise::record::Source;
+use crate::freeze::recognise::{flag, layout};
 use crate::parse::value::{KeyPath, Node, each_mapping};
 use crate::policy::field::Field;
 use crate::policy::settings::Policy;
@@ -151,9 +152,7 @@ impl Freezes {
         {
             let prefix = if freeze.record.source == Source::Inventory { IN_INVENTORY } else { "" };
             freezes.began.insert(format!("{prefix}{}", freeze.key()), freeze.start.map(|(start, _)| start));
-            if let Some(ticket) =
-                freeze.text(Field::Ticket).filter(|_| exception_file::is_managed(freeze.key()))
-            {
+            if let Some(ticket) = freeze.text(Field::Ticket).filter(|_| layout::is_managed(freeze.key())) {
                 freezes.tickets.insert(freeze.key().into(), ticket.into());
             }
         }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::freeze::exemption::Exemption;
-use crate::freeze::ticket;
+use crate::freeze::judge::exemption::Exemption;
+use crate::freeze::judge::ticket;
 use crate::policy::field::Field;
 
 /// What a freeze is known by.

@@ -15,7 +15,7 @@ use super::index::Index;
 use crate::facts::evidence::Evidence;
 use crate::facts::interpret::interpret;
 use crate::facts::snapshot::{Origin, TrueSince};
-use crate::freeze::inventory::Variables;
+use crate::freeze::recognise::inventory::Variables;
 use crate::policy::level::Scope;
 use crate::sys::read;
 

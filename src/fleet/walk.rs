@@ -17,7 +17,7 @@ use super::viewpoint::{Timing, Viewpoint};
 use crate::facts::interpret::interpret;
 use crate::facts::options::Options;
 use crate::facts::snapshot::Origin;
-use crate::freeze::guard::gather_evidence;
+use crate::freeze::judge::guard::gather_evidence;
 use crate::parse::hash::Listing;
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;

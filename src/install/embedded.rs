@@ -1,6 +1,6 @@
 //! The collection's files of text.
 
-use crate::freeze::inventory;
+use crate::freeze::recognise::inventory;
 use crate::module::freeze_guard;
 
 macro_rules! files {

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::freeze::guard::{JudgedHost, Question};
-use crate::freeze::record::Source;
-use crate::freeze::row::Row;
+use crate::freeze::judge::guard::{JudgedHost, Question};
+use crate::freeze::judge::row::Row;
+use crate::freeze::recognise::record::Source;
 use crate::parse::value::Node;
 use crate::policy::action::Action;
 use crate::sys::path;

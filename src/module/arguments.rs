@@ -8,9 +8,9 @@ use strum::VariantNames;
 
 use crate::facts::evidence::Dialect;
 use crate::facts::options::{Options, Scripts};
-use crate::freeze::flag;
-use crate::freeze::inventory::Variables;
-use crate::freeze::writer::Effect;
+use crate::freeze::recognise::flag;
+use crate::freeze::recognise::inventory::Variables;
+use crate::freeze::write::writer::Effect;
 use crate::parse::document::{Limits, SyntaxError};
 use crate::parse::text::suggestion;
 use crate::parse::value::Node;

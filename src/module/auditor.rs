@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::arguments::Arguments;
 use crate::facts::evidence::Evidence;
-use crate::freeze::writer::Draft;
+use crate::freeze::write::writer::Draft;
 use crate::parse::value::Node;
 
 /// Not a trait: the optimiser would see its one implementation, and link every rule into the agent.

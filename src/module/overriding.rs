@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::arguments::{Arguments, JUDGING};
 use super::reply::Reply;
-use crate::freeze::overriding::Override;
+use crate::freeze::judge::overriding::Override;
 use crate::parse::quantity;
 use crate::sys::clock;
 

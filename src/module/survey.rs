@@ -6,7 +6,7 @@ use serde_json::json;
 use super::arguments::{Arguments, COLLECTING, JUDGING};
 use super::reply::Reply;
 use crate::facts::options::Scripts;
-use crate::freeze::guard::gather_evidence;
+use crate::freeze::judge::guard::gather_evidence;
 use crate::sys::clock;
 
 pub fn run(arguments: &Arguments) -> Result<Reply> {

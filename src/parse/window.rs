@@ -61,6 +61,15 @@ impl Window {
     }
 }
 
+/// Several windows are a list or, where a format has only text, are parted by semicolons or lines.
+pub fn each(text: &str) -> impl Iterator<Item = &str> {
+    text.split([';', '\n']).map(str::trim).filter(|window| !window.is_empty())
+}
+
+pub fn parse_all(text: &str) -> Result<Vec<Window>, String> {
+    each(text).map(Window::parse).collect()
+}
+
 /// `Mon – Fri` becomes `Mon-Fri`.
 fn with_tight_ranges(text: &str) -> String {
     let spaced = text.replace(['\u{2013}', '\u{2014}'], "-").split_whitespace().collect::<Vec<_>>().join(" ");

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::template::Outline;
 use crate::facts::snapshot::{Origin, Snapshot};
-use crate::freeze::exception_file::{FIRST, OTHERS, STEM};
-use crate::freeze::flag;
+use crate::freeze::recognise::flag;
+use crate::freeze::recognise::layout::{FIRST, OTHERS, STEM};
 use crate::parse::fact::Syntax;
 use crate::parse::value::{Node, Value};
 use crate::policy::field::Field;

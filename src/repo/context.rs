@@ -1,7 +1,7 @@
 //! What surrounds an expression, and so what is done with its value.
 
 use super::catalog::Kind as Type;
-use crate::freeze::flag;
+use crate::freeze::recognise::flag;
 use crate::parse::jinja::{Expr, Kind};
 use crate::parse::value::Value;
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::document::Document;
 use super::play::task::{unquoted, words};
-use crate::freeze::inventory::is_about_freezes;
+use crate::freeze::recognise::inventory::is_about_freezes;
 use crate::parse::document::Limits;
 use crate::parse::value::{Entry, KeyPath, Node, Span, Value, each_mapping, is_within};
 use crate::parse::{scalar, yaml};

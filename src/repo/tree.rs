@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::document::Document;
 use super::inventory::is_ini_inventory;
-use crate::freeze::inventory::is_about_freezes;
+use crate::freeze::recognise::inventory::is_about_freezes;
 use crate::parse::document::Limits;
 use crate::parse::value::Node;
 use crate::parse::{encoding, scalar, yaml};

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::freeze::guard::Guard;
-use crate::freeze::judgement::Verdict;
+use crate::freeze::judge::guard::Guard;
+use crate::freeze::judge::judgement::Verdict;
 use crate::parse::text::printable;
 
 pub fn write_text(guard: &Guard, out: &mut dyn Write) -> io::Result<()> {

@@ -11,7 +11,7 @@ use super::findings::Report;
 use super::json_writer::{self, VERSION};
 use crate::audit::summary::{Summary, Unseen};
 use crate::fleet::basis::Basis;
-use crate::freeze::judgement::Verdict;
+use crate::freeze::judge::judgement::Verdict;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::finding::Finding;
 use crate::rules::settled::Findings;

@@ -10,7 +10,7 @@ use super::grouped::{Group, Groups};
 use super::table::Table;
 use crate::audit::summary::Summary;
 use crate::facts::snapshot;
-use crate::freeze::judgement::Verdict;
+use crate::freeze::judge::judgement::Verdict;
 use crate::parse::text::{count, printable};
 use crate::parse::time;
 use crate::policy::rule_name::Severity;

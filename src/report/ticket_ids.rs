@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use crate::freeze::ticket;
+use crate::freeze::judge::ticket;
 use crate::parse::text::brief;
 
 const SERVICENOW_TABLES: [&str; 8] = ["CHG", "CTASK", "INC", "PRB", "REQ", "RITM", "SCTASK", "TASK"];

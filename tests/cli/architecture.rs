@@ -3,9 +3,23 @@
 use std::fs;
 
 /// Each room may use only those before it.
-const ROOMS: [&str; 14] = [
-    "parse", "sys", "facts", "policy", "freeze", "module", "effects", "fleet", "repo", "rules", "audit",
-    "report", "install", "cli",
+const ROOMS: [&str; 16] = [
+    "parse",
+    "sys",
+    "facts",
+    "policy",
+    "freeze/recognise",
+    "freeze/judge",
+    "freeze/write",
+    "module",
+    "effects",
+    "fleet",
+    "repo",
+    "rules",
+    "audit",
+    "report",
+    "install",
+    "cli",
 ];
 const INPUT_OR_OUTPUT: &[&str] =
     &["std::fs", "std::process", "std::env", "sys::read", "sys::atomic", "sys::process"];
@@ -35,7 +49,8 @@ fn each_room_uses_only_those_above_it() {
     let mut wrong = Vec::new();
     for (index, room) in ROOMS.iter().enumerate() {
         for later in &ROOMS[index + 1..] {
-            wrong.extend(uses(&format!("{room}/**/*.rs"), &[&format!("crate::{later}::")]));
+            wrong
+                .extend(uses(&format!("{room}/**/*.rs"), &[&format!("crate::{}", later.replace('/', "::"))]));
         }
     }
     assert!(wrong.is_empty(), "{wrong:#?}");

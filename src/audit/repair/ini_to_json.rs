@@ -1,6 +1,6 @@
 //! An INI fact as the JSON that its author most likely meant.
 
-use crate::freeze::flag::{self, Name};
+use crate::freeze::recognise::flag::{self, Name};
 use crate::parse::value::{Entry, Node, Value};
 use crate::parse::{conventional, ini};
 use crate::policy::settings::Policy;

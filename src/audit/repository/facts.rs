@@ -9,7 +9,7 @@ use crate::audit::summary::Coverage;
 use crate::facts::cause::{Cause, Unrunnable};
 use crate::facts::options::Scripts;
 use crate::facts::stat::Mode;
-use crate::freeze::misnamed;
+use crate::freeze::judge::misnamed;
 use crate::parse::text::Lines;
 use crate::parse::value::Span;
 use crate::policy::rule_name::RuleName;

@@ -2,9 +2,9 @@
 
 use super::{Review, at_place};
 use crate::facts::snapshot::Snapshot;
-use crate::freeze::inventory::{Inventory, Variables};
-use crate::freeze::judgement::{Judgement, judge};
-use crate::freeze::record::Source;
+use crate::freeze::judge::judgement::{Judgement, judge};
+use crate::freeze::recognise::inventory::{Inventory, Variables};
+use crate::freeze::recognise::record::Source;
 use crate::parse::text::Lines;
 use crate::parse::value::Node;
 use crate::policy::layer::Layer;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Review, at_place, check_snapshot};
 use crate::audit::summary::Coverage;
-use crate::freeze::flag::{self, Name};
+use crate::freeze::recognise::flag::{self, Name};
 use crate::parse::text::Lines;
 use crate::policy::rule_name::RuleName;
 use crate::policy::settings::Enforcement;

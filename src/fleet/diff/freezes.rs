@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use super::{ChangeKind, Changes};
 use crate::fleet::look::Look;
 use crate::fleet::pairing::{Identity, Pairing};
-use crate::freeze::exemption::{Exemption, State};
-use crate::freeze::record::Source;
+use crate::freeze::judge::exemption::{Exemption, State};
+use crate::freeze::recognise::record::Source;
 use crate::parse::value::{KeyPath, Node, Span, is_within};
 use crate::policy::field::Field;
 

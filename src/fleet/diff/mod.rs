@@ -16,7 +16,7 @@ use super::look::Look;
 use super::query::selection::{MAY_MATCH, NONE_MATCHES, Selection};
 use super::walk::Fleet;
 use crate::facts::snapshot::{Origin, Snapshot};
-use crate::freeze::exemption::Occasion;
+use crate::freeze::judge::exemption::Occasion;
 use crate::policy::hierarchy::Policies;
 use crate::policy::settings::Policy;
 use freezes::Told;

@@ -8,7 +8,7 @@ mod workbook;
 
 use anyhow::{Result, bail};
 
-use crate::freeze::ticket::{Ticket, Tickets};
+use crate::freeze::judge::ticket::{Ticket, Tickets};
 use crate::parse::text::{brief, count};
 use crate::parse::{date, encoding};
 use crate::policy::settings::Policy;

@@ -1,7 +1,7 @@
 //! What the words and numbers in an export mean.
 
 use super::Cells;
-use crate::freeze::ticket::TicketState;
+use crate::freeze::judge::ticket::TicketState;
 use crate::policy::tickets::{Standing, TicketWords, fold};
 
 /// How each label starts, squeezed.

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::columns::Titles;
 use super::{Cells, Export};
-use crate::freeze::ticket::{Ticket, TicketState};
+use crate::freeze::judge::ticket::{Ticket, TicketState};
 use crate::policy::tickets::{Column, TicketWords};
 
 const MOST_TITLE_ROWS: usize = 50;

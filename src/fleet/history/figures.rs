@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::period::{Outcome, Period};
 use crate::fleet::survey::Survey;
-use crate::freeze::judgement::{Judgement, Verdict};
+use crate::freeze::judge::judgement::{Judgement, Verdict};
 
 /// How one host stood in one survey.
 pub struct Standing {

@@ -20,7 +20,7 @@ use serde::Serialize;
 use super::batch::{BATCH, pipeline};
 use super::query::selection::{NONE_MATCHES, Selection};
 use super::survey::Survey;
-use crate::freeze::ticket::Tickets;
+use crate::freeze::judge::ticket::Tickets;
 use crate::policy::hierarchy::Policies;
 use biography::Biography;
 use figures::{Counts, TimeToLift};

@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::freeze::journal::{Entry, Event};
-use crate::freeze::overriding::Override;
+use crate::freeze::judge::overriding::Override;
+use crate::freeze::write::journal::{Entry, Event};
 
 #[derive(Serialize)]
 pub struct OverridePeriod {

@@ -4,11 +4,11 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use crate::fleet::pairing::Identity;
-use crate::freeze::exception_file;
-use crate::freeze::exemption::{AgeFrom, Exemption, State};
-use crate::freeze::journal::Entry;
-use crate::freeze::record::Source;
-use crate::freeze::ticket;
+use crate::freeze::judge::exemption::{AgeFrom, Exemption, State};
+use crate::freeze::judge::ticket;
+use crate::freeze::recognise::layout;
+use crate::freeze::recognise::record::Source;
+use crate::freeze::write::journal::Entry;
 use crate::parse::{date, time};
 use crate::policy::field::Field;
 use crate::policy::settings::Policy;
@@ -160,7 +160,7 @@ impl Period {
     pub(super) fn new(host: &str, directory: &str, ticket: Option<&str>, start: Bound) -> Self {
         Self {
             host: host.into(),
-            key: exception_file::FIRST_FLAG.into(),
+            key: layout::FIRST_FLAG.into(),
             ticket: ticket.map(String::from),
             owner: None,
             reason: None,
@@ -184,7 +184,7 @@ impl Period {
             source: Source::Host(0),
             approver: None,
             ticket_state: None,
-            path: format!("{}/{}", directory.trim_end_matches('/'), exception_file::NAME),
+            path: format!("{}/{}", directory.trim_end_matches('/'), layout::NAME),
             expiry: None,
             was_in_force: false,
         }

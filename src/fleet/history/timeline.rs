@@ -9,11 +9,11 @@ use super::period::{Bound, Outcome, Period, Witness};
 use crate::fleet::host::Host;
 use crate::fleet::look::Look;
 use crate::fleet::pairing::Pairing;
-use crate::freeze::exception_file;
-use crate::freeze::exemption::Exemption;
-use crate::freeze::journal::{Entry, Event};
-use crate::freeze::judgement::Judgement;
-use crate::freeze::record::Source;
+use crate::freeze::judge::exemption::Exemption;
+use crate::freeze::judge::judgement::Judgement;
+use crate::freeze::recognise::layout;
+use crate::freeze::recognise::record::Source;
+use crate::freeze::write::journal::{Entry, Event};
 use crate::policy::field::Field;
 use crate::policy::settings::Policy;
 
@@ -159,9 +159,7 @@ impl Timeline {
 
     /// Among the open periods that `freeze` and `thaw` can change.
     fn place_of(&self, ticket: Option<&str>) -> Option<usize> {
-        self.open
-            .iter()
-            .position(|period| period.has_ticket(ticket) && exception_file::is_managed(&period.key))
+        self.open.iter().position(|period| period.has_ticket(ticket) && layout::is_managed(&period.key))
     }
 
     fn end(&mut self, place: usize, at: Timestamp, from: Witness) -> &mut Period {

@@ -5,8 +5,8 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 use glob::Pattern;
 
 use super::expression::{Query, Subject, Test};
-use crate::freeze::exemption::State;
-use crate::freeze::judgement::Verdict;
+use crate::freeze::judge::exemption::State;
+use crate::freeze::judge::judgement::Verdict;
 use crate::parse::text::suggestion;
 
 const MAX_DEPTH: usize = 100;

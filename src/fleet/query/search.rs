@@ -7,7 +7,7 @@ use super::expression::{Candidate, Exclusion, Found, Query};
 use crate::fleet::host::{Host, NotSeen};
 use crate::fleet::viewpoint::Viewpoint;
 use crate::fleet::walk::Fleet;
-use crate::freeze::exemption::{Exemption, Occasion};
+use crate::freeze::judge::exemption::{Exemption, Occasion};
 use crate::parse::text::count;
 use crate::parse::value::Node;
 use crate::policy::field::Field;

@@ -3,7 +3,7 @@
 use super::expression::{Candidate, Query};
 use super::parse::parse;
 use crate::fleet::host::Host;
-use crate::freeze::judgement::Judgement;
+use crate::freeze::judge::judgement::Judgement;
 use crate::policy::settings::Policy;
 
 pub const MAY_MATCH: &str = "it may match `--where`, but what that asks about is not known";

@@ -1,10 +1,10 @@
 //! A true flag inside text: JSON that was encoded twice, Python's spelling of a mapping, an indented option.
 
+use super::doubt::DoubtKind;
+use super::flag::{self, Name};
 use super::found::Found;
+use super::mark::BuiltIn;
 use super::place::Place;
-use crate::freeze::doubt::DoubtKind;
-use crate::freeze::flag::{self, Name};
-use crate::freeze::mark::BuiltIn;
 use crate::parse::value::{Entry, KeyPath, Node, Value};
 use crate::policy::settings::Policy;
 

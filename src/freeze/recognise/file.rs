@@ -1,13 +1,12 @@
 //! Takes the recognisers through one fact, and adds what only its file shows.
 
+use super::doubt::{Doubt, DoubtKind};
 use super::found::Found;
 use super::place::{File, Place};
-use super::{buried, flagless, flags, marks, reworded};
+use super::record::{Record, Source};
+use super::words::Letters;
+use super::{buried, flag, flagless, flags, layout, marks, reworded};
 use crate::facts::snapshot::{Fact, Origin};
-use crate::freeze::doubt::{Doubt, DoubtKind};
-use crate::freeze::record::{Record, Source};
-use crate::freeze::words::Letters;
-use crate::freeze::{exception_file, flag};
 use crate::parse::fact::Syntax;
 use crate::parse::text::squeeze;
 use crate::parse::value::{Entry, KeyPath, Node, Span, each_mapping, is_within};
@@ -57,12 +56,8 @@ pub fn in_fact(fact: &Fact, origin: Origin, found: &mut Found) {
     }
     // The stand-in is there for readers that see only `change_control`. Once it is alone, it is a freeze.
     let has_company = found.records.len() > first_record + 1 || found.doubts.len() > first_doubt;
-    if has_company
-        && fact.name.as_deref() == Some(exception_file::STEM)
-        && exception_file::has_stand_in(value)
-    {
-        let is_stand_in =
-            |record: &mut Record| record.key == exception_file::FIRST_FLAG && record.fields.is_empty();
+    if has_company && fact.name.as_deref() == Some(layout::STEM) && layout::has_stand_in(value) {
+        let is_stand_in = |record: &mut Record| record.key == layout::FIRST_FLAG && record.fields.is_empty();
         found.records.extract_if(first_record.., is_stand_in).for_each(drop);
     }
     for lost in &fact.overridden {

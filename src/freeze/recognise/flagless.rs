@@ -1,13 +1,13 @@
 //! A file or a mapping that is named for freezes, and has the makings of one but no flag.
 
+use super::doubt::DoubtKind;
+use super::fields;
+use super::flag::{self, Name, WORDS};
 use super::found::Found;
+use super::mark::BuiltIn;
 use super::place::{File, Place};
-use crate::freeze::doubt::DoubtKind;
-use crate::freeze::fields;
-use crate::freeze::flag::{self, Name, WORDS};
-use crate::freeze::mark::BuiltIn;
-use crate::freeze::record::Written;
-use crate::freeze::words::{self, Letters};
+use super::record::Written;
+use super::words::{self, Letters};
 use crate::parse::text::squeeze;
 use crate::parse::value::{Entry, KeyPath, Node, Span, each_mapping};
 use crate::policy::field::Field;

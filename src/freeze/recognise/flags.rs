@@ -1,11 +1,10 @@
 //! A key named `frozen`, `freeze` or `exempt`, or nearly so.
 
+use super::doubt::DoubtKind;
+use super::flag::{self, Name};
 use super::found::Found;
-use super::marks;
 use super::place::Place;
-use crate::freeze::doubt::DoubtKind;
-use crate::freeze::flag::{self, Name};
-use crate::freeze::words;
+use super::{marks, words};
 use crate::parse::date;
 use crate::parse::text::squeeze;
 use crate::parse::value::{Entry, Value};

@@ -1,8 +1,8 @@
 //! What the recognisers have found on one host.
 
-use crate::freeze::doubt::{Doubt, DoubtKind};
-use crate::freeze::flag;
-use crate::freeze::record::{Record, Source, Written};
+use super::doubt::{Doubt, DoubtKind};
+use super::flag;
+use super::record::{Record, Source, Written};
 use crate::parse::value::Span;
 use crate::policy::settings::Policy;
 

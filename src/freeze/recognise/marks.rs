@@ -1,18 +1,17 @@
 //! The ways in which sites already say "do not touch".
 
+use super::doubt::DoubtKind;
+use super::flag::{self, Name, leading_boolean};
 use super::found::Found;
+use super::mark::{self, BuiltIn};
 use super::place::Place;
-use crate::freeze::doubt::DoubtKind;
-use crate::freeze::flag::{self, Name, leading_boolean};
-use crate::freeze::mark::{self, BuiltIn};
-use crate::freeze::record::Written;
-use crate::freeze::words;
+use super::policy_marks::{self, is_marked_by_policy, marks_of};
+use super::record::Written;
+use super::words;
 use crate::parse::date;
 use crate::parse::text::squeeze;
 use crate::parse::value::{Entry, KeyPath, Node, Value};
 use crate::policy::field::Field;
-use crate::policy::mark::{Mark, Target};
-use crate::policy::settings::Policy;
 
 const LOCKS: [&str; 10] = [
     "maintenance",
@@ -62,7 +61,7 @@ pub fn of_policy<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
     let path = place.path_of(entry);
     let mut is_unclear = false;
     for mark in marks_of(&path, place.file.policy) {
-        match mark::matches(mark, &entry.node) {
+        match policy_marks::matches(mark, &entry.node) {
             Some(true) => {
                 let implied = mark.fields.iter().filter_map(|(field, value)| Written::implied(*field, value));
                 found.record(path, entry.key_span, implied.chain(place.fields().of(&entry.key)).collect());
@@ -107,30 +106,5 @@ fn is_of_a_package(path: &KeyPath) -> bool {
 /// Whether a mark of the policy makes a freeze of this entry, on the policy's terms.
 pub fn matches_policy<'a>(place: &Place<'a>, entry: &'a Entry) -> bool {
     marks_of(&place.path_of(entry), place.file.policy)
-        .any(|mark| mark::matches(mark, &entry.node) == Some(true))
-}
-
-/// Whether a mark of the policy names this key, whatever its value.
-pub fn is_marked_by_policy(path: &KeyPath, policy: &Policy) -> bool {
-    marks_of(path, policy).next().is_some()
-}
-
-fn marks_of<'p>(path: &KeyPath, policy: &'p Policy) -> impl Iterator<Item = &'p Mark> {
-    policy.marks.iter().filter(|mark| matches!(&mark.target, Target::Key(key) if is_spelt(path, key)))
-}
-
-/// Compares from the end, so that nothing is built for the many keys that differ. INI lower-cases keys.
-fn is_spelt(path: &KeyPath, dotted: &str) -> bool {
-    let (parent, name) = match path {
-        KeyPath::Root => return dotted.is_empty(),
-        KeyPath::Key(parent, key) => (parent, (*key).into()),
-        KeyPath::Index(parent, index) => (parent, std::borrow::Cow::from(index.to_string())),
-    };
-    let Some((before, last)) =
-        dotted.len().checked_sub(name.len()).and_then(|at| dotted.split_at_checked(at))
-    else {
-        return false;
-    };
-    let before = if before.is_empty() { Some("") } else { before.strip_suffix('.') };
-    last.eq_ignore_ascii_case(&name) && before.is_some_and(|before| is_spelt(parent, before))
+        .any(|mark| policy_marks::matches(mark, &entry.node) == Some(true))
 }

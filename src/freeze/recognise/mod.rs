@@ -1,17 +1,27 @@
-//! The recognisers. Each looks at one thing, and yields a record, a doubt or nothing.
+//! Finds the freezes that facts, the inventory and the calendar declare.
 //!
-//! None sees what another has found, so no key can hide the freeze in another key.
+//! Each recogniser looks at one thing, and yields a record, a doubt or nothing. None sees what another has
+//! found, so no key can hide the freeze in another key.
 
 mod buried;
+pub mod doubt;
+pub mod fields;
 mod file;
+pub mod flag;
 mod flagless;
 mod flags;
 mod found;
+pub mod inventory;
+pub mod layout;
+pub mod mark;
 mod marks;
 mod place;
+mod policy_marks;
+pub mod record;
 mod reworded;
+pub mod words;
 
 pub use file::{dropped_flag, holds_a_freeze, in_fact, in_value};
 pub use flagless::is_freeze_name;
 pub use found::Found;
-pub use marks::is_marked_by_policy;
+pub use policy_marks::is_marked_by_policy;

@@ -5,11 +5,10 @@ use std::collections::HashSet;
 
 use compact_str::CompactString;
 
-use super::marks;
-use crate::freeze::fields::Fields;
-use crate::freeze::flag::{self, Name};
-use crate::freeze::mark::BuiltIn;
-use crate::freeze::words;
+use super::fields::Fields;
+use super::flag::{self, Name};
+use super::mark::BuiltIn;
+use super::{policy_marks, words};
 use crate::parse::text::squeeze;
 use crate::parse::value::{Entry, KeyPath};
 use crate::policy::settings::Policy;
@@ -100,7 +99,7 @@ impl<'a> Place<'a> {
             }
             _ => match BuiltIn::of(&entry.key, self.name()) {
                 Some(mark) => mark.only().is_none() || mark.freezes(&entry.node) == Some(true),
-                None => marks::is_marked_by_policy(&self.path_of(entry), policy),
+                None => policy_marks::is_marked_by_policy(&self.path_of(entry), policy),
             },
         };
         answers && !flag::is_plain_data(&self.path_of(entry), policy)

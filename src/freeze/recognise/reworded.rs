@@ -1,12 +1,11 @@
 //! A freeze said in other words than a flag: `freeze_active`, `frozen_until`, `"status": "frozen"`.
 
+use super::doubt::DoubtKind;
+use super::flag::{self, Name, WORDS};
 use super::found::Found;
-use super::marks;
+use super::mark::BuiltIn;
 use super::place::Place;
-use crate::freeze::doubt::DoubtKind;
-use crate::freeze::flag::{self, Name, WORDS};
-use crate::freeze::mark::BuiltIn;
-use crate::freeze::{fields, words};
+use super::{fields, policy_marks, words};
 use crate::parse::text::squeeze;
 use crate::parse::value::Entry;
 use crate::policy::field::Field;
@@ -42,7 +41,7 @@ pub fn switch<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
         words::is_about_change_or_reboots(topic) && (word != "exempt" || !topic.is_empty());
     let flag = format!("{subject}{word}");
     let is_suspect = is_about_the_host || place.file.is_named_for_freezes || place.fields().has_terms(&flag);
-    if is_suspect && !marks::is_marked_by_policy(&place.path_of(entry), found.policy) {
+    if is_suspect && !policy_marks::is_marked_by_policy(&place.path_of(entry), found.policy) {
         found.doubt(place.path_of(entry), entry.key_span, DoubtKind::NoFlag);
     }
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::UNKNOWN;
 use super::scope::{Lookup, Scope};
-use crate::freeze::flag;
+use crate::freeze::recognise::flag;
 use crate::parse::jinja::{self, Expr, Kind, Role};
 use crate::parse::value::{Entry, Node, Value};
 

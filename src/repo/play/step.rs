@@ -4,7 +4,7 @@ use super::UNKNOWN;
 use super::scope::Scope;
 use super::task::{self, FREE_FORM, Task};
 use crate::effects::{self, Effect};
-use crate::freeze::flag;
+use crate::freeze::recognise::flag;
 use crate::parse::shell::{self, Command};
 use crate::parse::value::{Entry, Node, Value};
 

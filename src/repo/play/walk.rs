@@ -12,7 +12,7 @@ use super::project::{join, parent};
 use super::scope::{Rank, Scope};
 use super::step::{Conditions, Step, mentions};
 use super::task::{FREE_FORM, Task};
-use crate::freeze::flag;
+use crate::freeze::recognise::flag;
 use crate::parse::value::{Node, Value};
 use crate::repo::document::Document;
 

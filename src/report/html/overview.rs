@@ -4,9 +4,9 @@ use maud::{Markup, html};
 
 use super::section::{badge, section};
 use crate::audit::summary::Summary;
-use crate::freeze::exemption::State;
-use crate::freeze::judgement::Verdict;
-use crate::freeze::row::Row;
+use crate::freeze::judge::exemption::State;
+use crate::freeze::judge::judgement::Verdict;
+use crate::freeze::judge::row::Row;
 use crate::policy::rule_name::Severity;
 
 const OF_A_HOST: &[(&str, &str)] = &[

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use maud::{Markup, html};
 
 use super::section::section;
-use crate::freeze::row::Row;
+use crate::freeze::judge::row::Row;
 use crate::parse::date;
 use crate::parse::text::printable;
 use crate::parse::time::{self, DAY};

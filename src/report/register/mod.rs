@@ -18,10 +18,10 @@ use super::table::Table;
 use super::{basis, text, ticket_ids, workbook};
 use crate::audit::host::HostReport;
 use crate::audit::summary::{Summary, Unseen};
-use crate::freeze::judgement::Verdict;
-use crate::freeze::overriding::Override;
-use crate::freeze::record::Source;
-use crate::freeze::row::Row;
+use crate::freeze::judge::judgement::Verdict;
+use crate::freeze::judge::overriding::Override;
+use crate::freeze::judge::row::Row;
+use crate::freeze::recognise::record::Source;
 use crate::parse::text::count;
 use crate::parse::time;
 

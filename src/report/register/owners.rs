@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use super::{Register, Unknown, exemption_table, unknown_table};
 use crate::audit::summary::Summary;
-use crate::freeze::row::Row;
+use crate::freeze::judge::row::Row;
 use crate::parse::text::count;
 use crate::parse::time;
 use crate::report::basis;

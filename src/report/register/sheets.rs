@@ -2,7 +2,7 @@
 
 use super::{HostOverride, Register, Unknown};
 use crate::audit::summary::Summary;
-use crate::freeze::row::Row;
+use crate::freeze::judge::row::Row;
 use crate::report::sheet::{Cell, Column, Sheet};
 
 const EXEMPTIONS: &[Column<Row>] = &[

@@ -1,7 +1,7 @@
 use crate::facts::dialect::descriptor::Layout;
 use crate::facts::file_name::is_housekeeping;
 use crate::facts::snapshot::Fact;
-use crate::freeze::misnamed;
+use crate::freeze::judge::misnamed;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::rule::{Check, Needs, Rule, Subject};
 

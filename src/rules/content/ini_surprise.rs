@@ -1,6 +1,6 @@
 use crate::facts::evidence::Dialect;
 use crate::facts::snapshot::Fact;
-use crate::freeze::doubt::DoubtKind;
+use crate::freeze::recognise::doubt::DoubtKind;
 use crate::parse::conventional::{self, Kept};
 use crate::parse::fact::Syntax;
 use crate::parse::value::{KeyPath, Node};

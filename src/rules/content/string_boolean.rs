@@ -1,5 +1,5 @@
 use crate::facts::snapshot::Fact;
-use crate::freeze::flag::{self, Name};
+use crate::freeze::recognise::flag::{self, Name};
 use crate::parse::fact::Syntax;
 use crate::parse::value::{KeyPath, Node, Span};
 use crate::policy::rule_name::{RuleName, Severity};

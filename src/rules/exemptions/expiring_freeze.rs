@@ -1,4 +1,4 @@
-use crate::freeze::exemption::Exemption;
+use crate::freeze::judge::exemption::Exemption;
 use crate::parse::time;
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};

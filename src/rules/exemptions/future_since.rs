@@ -1,4 +1,4 @@
-use crate::freeze::exemption::Exemption;
+use crate::freeze::judge::exemption::Exemption;
 use crate::parse::{date, time};
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
@@ -23,7 +23,7 @@ fn future(subject: &mut Subject, exemption: &Exemption) {
         exemption.text(Field::Since).and_then(|since| date::earliest(since, subject.policy.date_order));
     // Judged as of an earlier day, every freeze since then would seem to lie ahead.
     let file_time = match exemption.record.source {
-        crate::freeze::record::Source::Host(index) => subject.snapshot.facts[index].written_at(),
+        crate::freeze::recognise::record::Source::Host(index) => subject.snapshot.facts[index].written_at(),
         _ => None,
     };
     let latest =

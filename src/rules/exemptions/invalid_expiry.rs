@@ -1,4 +1,4 @@
-use crate::freeze::exemption::Exemption;
+use crate::freeze::judge::exemption::Exemption;
 use crate::parse::date::Error;
 use crate::parse::text::brief;
 use crate::policy::field::Field;

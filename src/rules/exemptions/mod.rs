@@ -17,8 +17,8 @@ pub mod ticket_unknown;
 pub mod ticket_wrong_host;
 pub mod unclear_flag;
 
-use crate::freeze::exemption::Exemption;
-use crate::freeze::record::Source;
+use crate::freeze::judge::exemption::Exemption;
+use crate::freeze::recognise::record::Source;
 use crate::parse::text::{brief, shell_word};
 use crate::policy::field::Field;
 

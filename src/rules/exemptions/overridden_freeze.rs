@@ -1,5 +1,5 @@
 use crate::facts::own_files;
-use crate::freeze::judgement::Verdict;
+use crate::freeze::judge::judgement::Verdict;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::rule::{Check, Needs, Rule, Subject};
 

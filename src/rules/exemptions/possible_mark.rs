@@ -1,7 +1,7 @@
 use crate::facts::snapshot::Fact;
-use crate::freeze::flag::{self, Name};
-use crate::freeze::mark::{BuiltIn, Possible};
 use crate::freeze::recognise;
+use crate::freeze::recognise::flag::{self, Name};
+use crate::freeze::recognise::mark::{BuiltIn, Possible};
 use crate::parse::text::brief;
 use crate::parse::value::{KeyPath, Node};
 use crate::policy::rule_name::{RuleName, Severity};

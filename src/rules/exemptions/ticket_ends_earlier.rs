@@ -1,5 +1,5 @@
-use crate::freeze::exemption::Exemption;
-use crate::freeze::ticket::TicketState;
+use crate::freeze::judge::exemption::Exemption;
+use crate::freeze::judge::ticket::TicketState;
 use crate::parse::time;
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};

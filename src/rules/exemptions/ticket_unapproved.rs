@@ -1,5 +1,5 @@
-use crate::freeze::exemption::Exemption;
-use crate::freeze::ticket::{Ticket, TicketState};
+use crate::freeze::judge::exemption::Exemption;
+use crate::freeze::judge::ticket::{Ticket, TicketState};
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::rule::{Check, Needs, Rule, Subject};

@@ -1,5 +1,5 @@
-use crate::freeze::doubt::DoubtKind;
-use crate::freeze::record::Source;
+use crate::freeze::recognise::doubt::DoubtKind;
+use crate::freeze::recognise::record::Source;
 use crate::parse::conventional;
 use crate::parse::fact::Syntax;
 use crate::policy::field::Field;

@@ -6,5 +6,5 @@ const WORDS: [&str; 9] =
 pub fn may_be_in(text: &str) -> bool {
     let folded = text.to_lowercase().replace(['_', '-', ' '], "");
     WORDS.iter().any(|word| folded.contains(word))
-        || crate::freeze::words::has_one_of(text, &["pass", "pw", "psk"])
+        || crate::freeze::recognise::words::has_one_of(text, &["pass", "pw", "psk"])
 }

@@ -1,4 +1,4 @@
-use crate::freeze::flag::{self, Name};
+use crate::freeze::recognise::flag::{self, Name};
 use crate::parse::text::squeeze;
 use crate::policy::mark::Target;
 use crate::policy::rule_name::{RuleName, Severity};

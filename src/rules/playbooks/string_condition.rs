@@ -1,4 +1,4 @@
-use crate::freeze::flag::{self, Name};
+use crate::freeze::recognise::flag::{self, Name};
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::repo::reference::Root;
 use crate::repo::uses::Use;

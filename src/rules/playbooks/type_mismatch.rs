@@ -1,5 +1,5 @@
 use super::string_condition;
-use crate::freeze::exception_file::FIRST_FLAG;
+use crate::freeze::recognise::layout::FIRST_FLAG;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::repo::catalog::Kind;
 use crate::repo::reference::Root;

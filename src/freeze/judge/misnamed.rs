@@ -1,8 +1,8 @@
 //! Files that sit among the facts but are not read, and whether one is a freeze under the wrong name.
 
-use super::recognise;
 use crate::facts::file_name::is_housekeeping;
 use crate::facts::snapshot::Fact;
+use crate::freeze::recognise;
 use crate::parse::diagnose::Channel;
 use crate::parse::document::Limits;
 use crate::parse::value::KeyPath;

@@ -6,10 +6,10 @@ use serde_json::json;
 
 use super::exception_file::{ExceptionFile, Slot};
 use super::journal::{Entry, Event};
-use super::terms;
+use crate::freeze::judge::terms;
 use crate::parse::date::{self, Moment};
 use crate::parse::value::Node;
-use crate::parse::{quantity, time};
+use crate::parse::{quantity, time, window};
 use crate::policy::action::Action;
 use crate::policy::field::Field;
 use crate::policy::settings::Policy;
@@ -161,8 +161,8 @@ impl Freeze {
         }
         for (field, given) in [(Field::During, &self.during), (Field::Except, &self.except)] {
             let Some(given) = given.as_ref().map(|windows| windows.join(";")) else { continue };
-            terms::windows(&given).map_err(|why| anyhow!("bad `{}`: {why}", field.name()))?;
-            let value = match terms::each_window(&given).collect::<Vec<_>>()[..] {
+            window::parse_all(&given).map_err(|why| anyhow!("bad `{}`: {why}", field.name()))?;
+            let value = match window::each(&given).collect::<Vec<_>>()[..] {
                 [] => None,
                 [one] => Some(Node::text(one)),
                 ref several => Some(json!(several).into()),

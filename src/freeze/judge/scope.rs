@@ -1,10 +1,9 @@
 //! Which facts decide a verdict, and which of their faults matter to it.
 
-use super::recognise::{self, Found};
-use super::record::Source;
-use super::{mark, words};
 use crate::facts::cause::{Cause, FaultKind};
 use crate::facts::snapshot::{Fact, Snapshot};
+use crate::freeze::recognise::record::Source;
+use crate::freeze::recognise::{self, Found, mark, words};
 use crate::parse::text::near_match;
 use crate::policy::mark::Target;
 use crate::policy::settings::Policy;

@@ -3,14 +3,14 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::doubt::Doubt;
 use super::exemption::{AgeFrom, Exemption, Occasion, State};
-use super::inventory::{self, Inventory};
 use super::overriding::Override;
-use super::recognise::{self, Found};
-use super::record::{Record, Source};
 use super::{misnamed, scope};
 use crate::facts::snapshot::{Origin, Snapshot};
+use crate::freeze::recognise::doubt::Doubt;
+use crate::freeze::recognise::inventory::{self, Inventory};
+use crate::freeze::recognise::record::{Record, Source};
+use crate::freeze::recognise::{self, Found};
 use crate::parse::date;
 use crate::policy::action::Action;
 use crate::policy::settings::Policy;

@@ -1,11 +1,10 @@
-//! The marks that need no configuration, and what a policy's mark matches.
+//! The marks that need no configuration.
 
 use super::flag;
 use super::words::{self, Letters};
 use crate::parse::text::squeeze;
 use crate::parse::value::Node;
 use crate::policy::action::Action;
-use crate::policy::mark::Mark;
 
 const PATCHING: [&str; 2] = ["patch", "patching"];
 const REFUSING: [&str; 3] = ["donot", "dont", "never"];
@@ -139,27 +138,6 @@ impl BuiltIn {
     pub fn only(self) -> Option<Action> {
         matches!(self, Self::RebootsWhenTrue | Self::RebootsWhenNever).then_some(Action::Reboot)
     }
-}
-
-/// Whether the value, or an item of it, is one that the policy's mark names. None if the value does not say.
-pub fn matches(mark: &Mark, value: &Node) -> Option<bool> {
-    let mut answer = Some(false);
-    for found in value.one_or_many() {
-        let text = found.to_string();
-        // INI keeps quotes and a comment as part of the value.
-        let bare = text.split(" #").next().and_then(|start| start.split(" ;").next()).unwrap_or(&text);
-        let bare = bare.trim().trim_matches(['"', '\'']);
-        for wanted in mark.is.one_or_many() {
-            match (flag::truth(wanted), flag::truth(found)) {
-                (Some(wanted), Some(found)) if wanted == found => return Some(true),
-                _ if words::is_one_of(wanted.to_string().trim(), &[text.trim(), bare]) => return Some(true),
-                (Some(_), None) if !mark.is.is_list() => answer = None,
-                _ if text.contains("{{") => answer = None,
-                _ => {}
-            }
-        }
-    }
-    answer
 }
 
 /// `patching`, `patch_lock`, `os_patching`.

@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::doubt::DoubtKind;
 use super::fields::Fields;
-use super::recognise::Found;
+use super::found::Found;
 use super::record::{Source, Written};
-use super::{flag, mark};
+use super::{flag, policy_marks};
 use crate::parse::text::squeeze;
 use crate::parse::value::{Entry, KeyPath, Node, Span};
 use crate::policy::field::Field;
@@ -94,7 +94,7 @@ impl<'a> Inventory<'a> {
             let implied = mark.fields.iter().filter_map(|(field, value)| Written::implied(*field, value));
             found.record(key, Span::default(), implied.chain(self.fields_of(name, found.policy)).collect());
         } else if let (Target::Variable(_), Some(value)) = (&mark.target, self.value(name))
-            && mark::matches(mark, value).is_none()
+            && policy_marks::matches(mark, value).is_none()
         {
             found.doubt(name, value.span, DoubtKind::Unclear(value.to_json()));
         }
@@ -103,7 +103,7 @@ impl<'a> Inventory<'a> {
     /// The key of the freeze that this mark makes, if it matches.
     fn key_of(self, mark: &Mark) -> Option<String> {
         match &mark.target {
-            Target::Variable(name) => mark::matches(mark, self.value(name)?)?.then(|| name.clone()),
+            Target::Variable(name) => policy_marks::matches(mark, self.value(name)?)?.then(|| name.clone()),
             Target::Group(name) => Some(format!("groups.{}", self.group(name)?)),
             Target::Key(_) => None,
         }

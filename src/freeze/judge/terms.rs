@@ -2,11 +2,11 @@
 
 use jiff::Timestamp;
 
-use super::doubt::{Doubt, DoubtKind};
-use super::record::Record;
+use crate::freeze::recognise::doubt::{Doubt, DoubtKind};
+use crate::freeze::recognise::record::Record;
 use crate::parse::date::{self, Moment};
 use crate::parse::text::brief;
-use crate::parse::window::Window;
+use crate::parse::window::{self, Window};
 use crate::policy::action::Action;
 use crate::policy::field::Field;
 
@@ -31,8 +31,8 @@ impl Terms {
         Ok(Self {
             starts: read_field(record, Field::Starts, starts)?,
             only: read_field(record, Field::Only, Action::read_list)?,
-            during: read_field(record, Field::During, windows)?,
-            except: read_field(record, Field::Except, windows)?,
+            during: read_field(record, Field::During, window::parse_all)?,
+            except: read_field(record, Field::Except, window::parse_all)?,
         })
     }
 
@@ -68,13 +68,4 @@ pub fn beginning(text: &str, order: Option<date::Order>) -> Result<Moment, Strin
         date::Error::UnknownZone => format!("`{}` names no known zone", brief(text)),
         _ => format!("`{}` is not a clear date; write YYYY-MM-DD", brief(text)),
     })
-}
-
-/// Several windows are a list or, where a format has only text, are parted by semicolons or lines.
-pub fn each_window(text: &str) -> impl Iterator<Item = &str> {
-    text.split([';', '\n']).map(str::trim).filter(|window| !window.is_empty())
-}
-
-pub fn windows(text: &str) -> Result<Vec<Window>, String> {
-    each_window(text).map(Window::parse).collect()
 }

@@ -4,9 +4,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::exemption::{Exemption, State};
-use super::record::Source;
-use super::terms;
-use crate::parse::time;
+use crate::freeze::recognise::record::Source;
+use crate::parse::{time, window};
 use crate::policy::action::Action;
 use crate::policy::field::Field;
 
@@ -43,7 +42,7 @@ impl Row {
         let text = |field| exemption.text(field).map(String::from);
         let since = exemption.start.map(|(start, _)| start);
         let windows =
-            |field| exemption.text(field).map(|text| terms::each_window(text).map(String::from).collect());
+            |field| exemption.text(field).map(|text| window::each(text).map(String::from).collect());
         Self {
             host: host.into(),
             key: exemption.key().into(),

@@ -6,9 +6,10 @@ use compact_str::{CompactString, format_compact};
 
 use super::flag::{self, WORDS};
 use super::record::Written;
-use super::{terms, words};
+use super::words;
 use crate::parse::text::{brief, squeeze};
 use crate::parse::value::Entry;
+use crate::parse::window;
 use crate::policy::field::Field;
 use crate::policy::settings::Policy;
 
@@ -86,7 +87,7 @@ impl<'a> Fields<'a> {
                 let names_one = window.contains('/') || words::has_one_of(window, &["utc", "gmt"]);
                 if names_one { window.to_owned() } else { format!("{window} {}", brief(zone)) }
             };
-            windows.text = terms::each_window(&windows.text).map(in_zone).collect::<Vec<_>>().join("; ");
+            windows.text = window::each(&windows.text).map(in_zone).collect::<Vec<_>>().join("; ");
         }
         fields
     }

@@ -6,11 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 
-use super::exception_file::{self, ExceptionFile, FIRST, FLAG};
-use super::exemption::Occasion;
-use super::inventory::Inventory;
+use super::exception_file::ExceptionFile;
 use super::journal;
-use super::judgement::judge;
 use super::request::{Outcome, Request};
 use crate::facts::dialect::ansible;
 use crate::facts::gather::gather_file;
@@ -18,6 +15,10 @@ use crate::facts::interpret::interpret;
 use crate::facts::options::Options;
 use crate::facts::snapshot::Origin;
 use crate::facts::stat::Mode;
+use crate::freeze::judge::exemption::Occasion;
+use crate::freeze::judge::judgement::judge;
+use crate::freeze::recognise::inventory::Inventory;
+use crate::freeze::recognise::layout::{self, FIRST, FLAG};
 use crate::parse::document::Limits;
 use crate::parse::fact::Syntax;
 use crate::parse::value::Node;
@@ -79,7 +80,7 @@ impl Writer<'_> {
         if matches!(request, Request::Freeze(_)) {
             refuse_parent_of_facts(self.directory)?;
         }
-        let path = self.directory.join(exception_file::NAME);
+        let path = self.directory.join(layout::NAME);
         let plan =
             || self.plan(request, &path).with_context(|| format!("{} is left as it was", path.display()));
         if effect == Effect::Preview {
@@ -201,7 +202,7 @@ impl Writer<'_> {
 }
 
 fn is_liftable(key: &str) -> bool {
-    exception_file::is_managed(key) && key.to_lowercase().ends_with(".frozen")
+    layout::is_managed(key) && key.to_lowercase().ends_with(".frozen")
 }
 
 /// Held until a write is done, so that no concurrent change is lost.

@@ -1,6 +1,6 @@
 //! What looks like an attempt at a freeze, and cannot be read as one.
 
-use super::exception_file;
+use super::layout;
 use super::record::Source;
 use crate::parse::text::brief;
 use crate::parse::value::Span;
@@ -8,7 +8,7 @@ use crate::policy::field::Field;
 
 /// Calling factsd's own records plain data would turn the guard off for every host.
 pub fn can_be_plain_data(source: Source, key: &str) -> bool {
-    matches!(source, Source::Host(_)) && key != exception_file::STEM && !exception_file::is_managed(key)
+    matches!(source, Source::Host(_)) && key != layout::STEM && !layout::is_managed(key)
 }
 
 #[derive(Clone, Debug)]

@@ -5,9 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::doubt::can_be_plain_data;
 use super::exemption::{Exemption, Occasion, State};
-use super::inventory::Inventory;
 use super::judgement::{Judgement, Problem, Verdict, judge};
 use super::overriding::Override;
 use super::row::Row;
@@ -18,6 +16,8 @@ use crate::facts::gather::gather;
 use crate::facts::interpret::interpret;
 use crate::facts::options::{Detail, Options, Scripts};
 use crate::facts::snapshot::{Origin, Snapshot};
+use crate::freeze::recognise::doubt::can_be_plain_data;
+use crate::freeze::recognise::inventory::Inventory;
 use crate::parse::text::{brief, printable, shell_word};
 use crate::policy::action::Action;
 use crate::policy::field::Field;

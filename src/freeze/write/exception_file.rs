@@ -3,26 +3,19 @@
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 
-use super::recognise::Found;
-use super::record::Written;
-use super::{fields, flag, recognise, ticket};
 use crate::facts::cause::FaultKind;
 use crate::facts::snapshot::Fact;
+use crate::freeze::judge::ticket;
+use crate::freeze::recognise;
+use crate::freeze::recognise::layout::{FIRST, FLAG, NAME, OTHERS, STAND_IN, STEM, has_stand_in};
+use crate::freeze::recognise::record::Written;
+use crate::freeze::recognise::{Found, fields, flag};
 use crate::parse::fact::Syntax;
 use crate::parse::text::squeeze;
-use crate::parse::value::{KeyPath, Node, Value, is_within};
+use crate::parse::value::{KeyPath, Node, Value};
 use crate::parse::{date, ini};
 use crate::policy::field::Field;
 use crate::policy::settings::Policy;
-
-pub const NAME: &str = "exception.fact";
-pub const FIRST: &str = "change_control";
-pub const OTHERS: &str = "other_freezes";
-pub const FLAG: &str = "frozen";
-pub const STEM: &str = "exception";
-pub const FIRST_FLAG: &str = "exception.change_control.frozen";
-/// Marks a `change_control` that is true only for the sake of freezes that no command can move there.
-const STAND_IN: &str = "stands_in";
 
 pub struct ExceptionFile<'a> {
     root: Node,
@@ -37,15 +30,6 @@ pub struct ExceptionFile<'a> {
 pub struct Slot<'a> {
     pub mapping: Node,
     policy: &'a Policy,
-}
-
-/// Whether the key is in a record that the commands write and lift.
-pub fn is_managed(key: &str) -> bool {
-    key.strip_prefix("exception.").is_some_and(|inner| is_within(inner, FIRST) || is_within(inner, OTHERS))
-}
-
-pub fn has_stand_in(root: &Node) -> bool {
-    root.get(FIRST).and_then(|first| first.get(STAND_IN)).and_then(flag::truth) == Some(true)
 }
 
 impl<'a> ExceptionFile<'a> {

@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::doubt::Doubt;
-use super::record::{Record, Source, Written};
 use super::terms::Terms;
 use super::ticket::{Ticket, Tickets};
+use crate::freeze::recognise::doubt::Doubt;
+use crate::freeze::recognise::record::{Record, Source, Written};
 use crate::parse::date::{self, Moment};
 use crate::parse::text::brief;
 use crate::parse::time;
