@@ -31,17 +31,19 @@ DOCUMENTATION:
       type: str
       aliases: [expires]
     for:
-      description: How long it holds from now or O(starts), such as C(14d). A later run extends it; O(until) does not.
+      description:
+        - How long it holds from now or O(starts), such as C(14d).
+        - A later run with the same length changes nothing. To extend the freeze, give O(until) or another length.
       type: str
       aliases: [duration]
     owner:
       description: Who answers for it. The default is its present owner, or else the login user.
       type: str
     approver:
-      description: Who approved it.
+      description: Who approved it. Without this, a renewal or a later expiry has no approver.
       type: str
     replaces:
-      description: Renew the freeze under this older ticket, and keep its age.
+      description: Renew the freeze under this older ticket, and keep its age. That one holds until this one starts.
       type: str
     starts:
       description: The first day on which it holds.

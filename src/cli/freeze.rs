@@ -12,8 +12,11 @@ use crate::facts::dialect::ansible;
 use crate::facts::options::Options;
 use crate::freeze::judge::guard::Question;
 use crate::freeze::judge::judgement::Verdict;
-use crate::freeze::write::request::{self, Outcome, Request};
-use crate::freeze::write::writer::{Effect, Writer};
+use crate::freeze::write::directory::Effect;
+use crate::freeze::write::outcome::Outcome;
+use crate::freeze::write::terms::{End, TypedTerms};
+use crate::freeze::write::writer::{Request, Writer};
+use crate::freeze::write::{freezing, thawing};
 use crate::report;
 use crate::sys::clock;
 
@@ -23,7 +26,8 @@ Examples:
   factsd freeze --ticket CHG0004502 --reason trading --for 30d --only reboot \\
       --during 'Mon-Fri 07:00-19:00 America/New_York'
 
-Extending a freeze keeps each term that is not given. An empty value, as in --only '', removes one.";
+Extending a freeze keeps each term that is not given, but an approver only for the terms that were approved.
+An empty value, as in --only '', removes one.";
 
 /// Add a freeze to this host's exception.fact, or extend the ticket's own
 #[derive(clap::Args)]
@@ -50,7 +54,7 @@ pub struct Freeze {
     /// Who approved it
     #[arg(long)]
     approver: Option<String>,
-    /// Renew the freeze under this older ticket, and keep its age
+    /// Renew the freeze under this older ticket, and keep its age; that one holds until this one starts
     #[arg(long, value_name = "TICKET")]
     replaces: Option<String>,
     /// The first day on which it holds
@@ -73,11 +77,8 @@ impl Freeze {
     pub fn run(self) -> Result<Exit> {
         refuse_host_name(&self.directory, "freeze", &self.module_arguments())?;
         let (policy, now) = (self.policy.for_this_host()?, clock::now());
-        let request = Request::Freeze(Box::new(request::Freeze {
-            ticket: self.ticket.clone(),
-            replaces: self.replaces,
-            until: self.until,
-            length: self.length,
+        let terms = TypedTerms {
+            end: End::of(self.until, self.length, End::After)?,
             reason: self.reason,
             owner: self.owner,
             approver: self.approver,
@@ -85,7 +86,9 @@ impl Freeze {
             only: self.only,
             during: self.during,
             except: self.except,
-        }));
+        };
+        let freeze = freezing::Freeze { ticket: self.ticket.clone(), replaces: self.replaces, terms };
+        let request = Request::Freeze(Box::new(freeze));
         let writer = Writer {
             directory: &self.directory,
             policy: &policy,
@@ -135,10 +138,10 @@ impl Thaw {
     pub fn run(self) -> Result<Exit> {
         let (thaw, for_module) = match &self.ticket {
             Some(ticket) => {
-                (request::Thaw::Ticket(ticket.clone()), json!({"state": "absent", "ticket": ticket}))
+                (thawing::Thaw::Ticket(ticket.clone()), json!({"state": "absent", "ticket": ticket}))
             }
-            None if self.all => (request::Thaw::All, json!({"state": "absent", "all": true})),
-            None => (request::Thaw::TheOnlyOne, json!({"state": "absent"})),
+            None if self.all => (thawing::Thaw::All, json!({"state": "absent", "all": true})),
+            None => (thawing::Thaw::TheOnlyOne, json!({"state": "absent"})),
         };
         refuse_host_name(&self.directory, "freeze", &for_module.to_string())?;
         let (policy, now) = (self.policy.for_this_host()?, clock::now());

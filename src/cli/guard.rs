@@ -10,6 +10,7 @@ use crate::facts::options::Scripts;
 use crate::freeze::judge::guard::Question;
 use crate::freeze::judge::judgement::Verdict;
 use crate::freeze::recognise::inventory::Inventory;
+use crate::freeze::write::journal;
 use crate::policy::action::Action;
 use crate::policy::level::Scope;
 use crate::report::{self, json_writer};
@@ -56,8 +57,9 @@ impl Guard {
             policy: &policy,
             now: self.judging.now(),
         };
-        let guard = question
-            .ask(&self.collecting.directories(&self.directories), self.collecting.resolve(Scripts::Skip));
+        let directories = self.collecting.directories(&self.directories);
+        directories.iter().for_each(|directory| journal::mend(directory));
+        let guard = question.ask(&directories, self.collecting.resolve(Scripts::Skip));
         self.output.write(Holds::Report, |out| match self.format {
             TextOrJson::Text => Ok(report::guard::write_text(&guard, out)?),
             TextOrJson::Json => Ok(json_writer::document(out, &guard)?),

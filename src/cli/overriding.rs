@@ -6,10 +6,11 @@ use serde_json::json;
 use super::exit::Exit;
 use super::local_directory::refuse_host_name;
 use super::options::PolicyFlags;
-use super::output::say;
+use super::output::{say, warn};
 use crate::facts::dialect::ansible;
-use crate::freeze::judge::overriding;
-use crate::freeze::write::writer::Effect;
+use crate::freeze::judge;
+use crate::freeze::write::directory::Effect;
+use crate::freeze::write::overriding;
 use crate::parse::quantity;
 use crate::sys::clock;
 
@@ -45,7 +46,7 @@ impl Override {
         let now = clock::now();
         let (Some(ticket), Some(reason), Some(length)) = (&self.ticket, &self.reason, &self.length) else {
             refuse_host_name(&self.directory, "override", "state=absent")?;
-            say([match overriding::Override::end(&self.directory, now, Effect::Write)? {
+            say([match overriding::end(&self.directory, now, Effect::Write)? {
                 Some(ended) => format!("ended the override under {}", ended.ticket),
                 None => "changed nothing, since no override lasts".into(),
             }])?;
@@ -55,8 +56,8 @@ impl Override {
         refuse_host_name(&self.directory, "override", &for_module.to_string())?;
         let policy = self.policy.for_this_host()?;
         let length = quantity::duration(length).map_err(anyhow::Error::msg)?;
-        let terms = overriding::Override::new(ticket, reason, length, &policy, now)?;
-        terms.begin(&self.directory, &policy, Effect::Write)?;
+        let terms = judge::overriding::Override::new(ticket, reason, length, &policy, now)?;
+        warn(overriding::begin(&terms, &self.directory, &policy, Effect::Write)?.as_slice());
         say([format!("changes may pass under {}; every freeze stays as it is", terms.describe())])?;
         Ok(Exit::Clean)
     }

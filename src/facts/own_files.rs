@@ -1,10 +1,11 @@
 //! What factsd itself keeps in a facts directory. `setup` and Facter pass over hidden directories.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::evidence::Directory;
 use super::inspect::is_trusted;
 use super::options::Scripts;
+use crate::parse::hash;
 use crate::sys::read;
 
 pub const DIRECTORY: &str = ".factsd";
@@ -15,15 +16,36 @@ pub const OVERRIDE: &str = ".factsd/override.json";
 const LIMIT: usize = 1 << 20;
 
 pub fn read_into(directory: &mut Directory, path: &Path, scripts: &Scripts) {
-    let text = |name: &str| {
-        let (bytes, _) = read::steady(&path.join(name), LIMIT).ok()?;
-        Some(String::from_utf8_lossy(&bytes).into_owned())
-    };
-    directory.journal = text(JOURNAL);
+    directory.journal = journal_of(path);
     // An override opens the host to any change, so it needs the trust that a script needs.
     let owners = match scripts {
         Scripts::RunTrusted(owners) => owners.as_slice(),
         Scripts::RunAll | Scripts::Skip => &[],
     };
-    directory.overriding = text(OVERRIDE).filter(|_| is_trusted(&path.join(OVERRIDE), owners));
+    let file = override_of(path);
+    directory.overriding = text_of(&file).filter(|_| is_trusted(&file, owners));
+}
+
+/// The directory in memory that holds the same files while the disk of this one takes no writes.
+pub fn spare_of(facts: &Path) -> PathBuf {
+    let real = facts.canonicalize().or_else(|_| std::path::absolute(facts)).unwrap_or_default();
+    Path::new("/run/factsd").join(&hash::sha256(real.as_os_str().as_encoded_bytes())[..16])
+}
+
+/// With the lines that have yet to reach the disk.
+pub fn journal_of(facts: &Path) -> Option<String> {
+    let parts = [facts.join(JOURNAL), spare_of(facts).join(JOURNAL)].map(|path| text_of(&path));
+    parts.into_iter().flatten().reduce(|on_disk, spare| on_disk + &spare)
+}
+
+/// The spare one is the newer, since whatever writes to the disk removes it.
+pub fn override_of(facts: &Path) -> PathBuf {
+    Some(spare_of(facts).join(OVERRIDE))
+        .filter(|spare| spare.exists())
+        .unwrap_or_else(|| facts.join(OVERRIDE))
+}
+
+fn text_of(path: &Path) -> Option<String> {
+    let (bytes, _) = read::steady(path, LIMIT).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }

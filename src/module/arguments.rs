@@ -10,7 +10,7 @@ use crate::facts::evidence::Dialect;
 use crate::facts::options::{Options, Scripts};
 use crate::freeze::recognise::flag;
 use crate::freeze::recognise::inventory::Variables;
-use crate::freeze::write::writer::Effect;
+use crate::freeze::write::directory::Effect;
 use crate::parse::document::{Limits, SyntaxError};
 use crate::parse::text::suggestion;
 use crate::parse::value::Node;

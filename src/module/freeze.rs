@@ -11,8 +11,12 @@ use crate::facts::options::Options;
 use crate::freeze::judge::guard::Question;
 use crate::freeze::judge::judgement::Verdict;
 use crate::freeze::recognise::inventory::Inventory;
-use crate::freeze::write::request::{Freeze, Outcome, Request, Thaw};
-use crate::freeze::write::writer::{Draft, Effect, Writer};
+use crate::freeze::write::directory::Effect;
+use crate::freeze::write::freezing::Freeze;
+use crate::freeze::write::outcome::Outcome;
+use crate::freeze::write::terms::{End, TypedTerms};
+use crate::freeze::write::thawing::Thaw;
+use crate::freeze::write::writer::{Draft, Request, Writer};
 use crate::parse::diagnose::Channel;
 use crate::parse::document::Limits;
 use crate::parse::fact;
@@ -56,8 +60,8 @@ pub fn run(arguments: &Arguments, auditor: Option<&Auditor>) -> Result<Reply> {
     let mut warnings: Vec<String> =
         change.warnings.iter().map(|warning| format!("{host}: {warning}")).collect();
     let mut reply = Reply::new(json!({"changed": change.changed, "path": path}));
-    reply.set("change_control", change.first.clone());
-    reply.set("other_freezes", change.others.clone());
+    reply.set("change_control", change.change_control());
+    reply.set("other_freezes", change.other_freezes());
     match &change.outcome {
         Outcome::Several(freezes) => reply.fail(format!(
             "{path} holds several freezes, so none is lifted; name one with `ticket`, or set `all: true`: {}",
@@ -67,6 +71,13 @@ pub fn run(arguments: &Arguments, auditor: Option<&Auditor>) -> Result<Reply> {
             let under =
                 arguments.text("ticket")?.map(|ticket| format!(" under {ticket}")).unwrap_or_default();
             reply.set("msg", json!(format!("there is no freeze{under} to lift")));
+        }
+        Outcome::StillFrozen(_) => {
+            let terms = &change.described;
+            reply.set(
+                "msg",
+                json!(format!("this `for` has been applied, so it is frozen {terms}; `until` extends it")),
+            );
         }
         Outcome::Frozen(_) | Outcome::Lifted(_) => {}
     }
@@ -85,8 +96,8 @@ pub fn run(arguments: &Arguments, auditor: Option<&Auditor>) -> Result<Reply> {
             ]),
         );
     }
-    if is_draft {
-        reply.set("draft", json!(change.draft()));
+    if let Some(draft) = change.draft().filter(|_| is_draft) {
+        reply.set("draft", json!(draft));
     }
     if matches!(request, Request::Thaw(_)) && effect == Effect::Write {
         let (variables, groups) = arguments.inventory()?;
@@ -110,11 +121,10 @@ fn request(arguments: &Arguments) -> Result<Request> {
         let unnamed = if lifts_all { Thaw::All } else { Thaw::TheOnlyOne };
         return Ok(Request::Thaw(ticket.map_or(unnamed, Thaw::Ticket)));
     }
-    Ok(Request::Freeze(Box::new(Freeze {
-        ticket: ticket.context("a freeze needs a `ticket`")?,
-        replaces: arguments.text("replaces")?,
-        until: arguments.either("until", "expires")?,
-        length: arguments.either("for", "duration")?,
+    let ticket = ticket.context("a freeze needs a `ticket`")?;
+    let (until, length) = (arguments.either("until", "expires")?, arguments.either("for", "duration")?);
+    let terms = TypedTerms {
+        end: End::of(until, length, End::OnceAfter)?,
         reason: arguments.text("reason")?,
         owner: arguments.text("owner")?,
         approver: arguments.text("approver")?,
@@ -122,5 +132,6 @@ fn request(arguments: &Arguments) -> Result<Request> {
         only: arguments.list("only")?,
         during: arguments.windows("during")?,
         except: arguments.windows("except")?,
-    })))
+    };
+    Ok(Request::Freeze(Box::new(Freeze { ticket, replaces: arguments.text("replaces")?, terms })))
 }

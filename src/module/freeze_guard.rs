@@ -15,7 +15,9 @@ use crate::freeze::judge::guard::{Guard, JudgedHost, Question};
 use crate::freeze::judge::judgement::Verdict;
 use crate::freeze::judge::overriding::Override;
 use crate::freeze::recognise::inventory::Inventory;
-use crate::freeze::write::writer::Effect;
+use crate::freeze::write::directory::Effect;
+use crate::freeze::write::journal;
+use crate::freeze::write::overriding::journal_for_run;
 use crate::parse::value::Node;
 use crate::policy::action::Action;
 use crate::policy::settings::Policy;
@@ -127,6 +129,9 @@ fn look(arguments: &Arguments, question: Question, facts: Facts) -> Result<Judge
             format!("`ansible_local` has facts, but {} does not exist; set `fact_path`", first.display());
         return Ok(question.unseen(cause));
     }
+    if arguments.effect()? == Effect::Write {
+        paths.iter().for_each(|directory| journal::mend(directory));
+    }
     Ok(question.read(&paths, options))
 }
 
@@ -146,7 +151,7 @@ fn apply_override_for_run(
     let paths: Vec<PathBuf> = host.snapshot.directory_paths().into_iter().map(PathBuf::from).collect();
     let journalled = match overriding::directory_among(&paths) {
         Ok(directory) if arguments.effect()? == Effect::Write => {
-            terms.journal_for_run(directory, field("run"))
+            journal_for_run(&terms, directory, field("run"))
         }
         _ => Ok(()),
     };

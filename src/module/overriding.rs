@@ -8,6 +8,7 @@ use serde_json::json;
 use super::arguments::{Arguments, JUDGING};
 use super::reply::Reply;
 use crate::freeze::judge::overriding::Override;
+use crate::freeze::write::overriding;
 use crate::parse::quantity;
 use crate::sys::clock;
 
@@ -22,7 +23,7 @@ pub fn run(arguments: &Arguments) -> Result<Reply> {
     if arguments.wants_absent()? {
         let mut changed = false;
         for directory in &paths {
-            changed |= Override::end(directory, now, effect)?.is_some();
+            changed |= overriding::end(directory, now, effect)?.is_some();
         }
         return Ok(Reply::new(json!({"changed": changed, "override": null})));
     }
@@ -30,8 +31,11 @@ pub fn run(arguments: &Arguments) -> Result<Reply> {
     let length = arguments.either("for", "duration")?.context("an override needs a `for`")?;
     let length = quantity::duration(&length).map_err(anyhow::Error::msg)?;
     let terms = Override::new(&required("ticket")?, &required("reason")?, length, &policy, now)?;
-    terms.begin(directory_among(&paths)?, &policy, effect)?;
-    Ok(Reply::new(json!({"changed": true, "override": terms})))
+    let warning = overriding::begin(&terms, directory_among(&paths)?, &policy, effect)?;
+    let mut reply = Reply::new(json!({"changed": true, "override": terms}));
+    let host = arguments.host_name()?;
+    reply.warn(warning.into_iter().map(|warning| format!("{host}: {warning}")).collect());
+    Ok(reply)
 }
 
 /// Where an override is kept and journalled.

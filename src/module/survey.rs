@@ -7,6 +7,8 @@ use super::arguments::{Arguments, COLLECTING, JUDGING};
 use super::reply::Reply;
 use crate::facts::options::Scripts;
 use crate::freeze::judge::guard::gather_evidence;
+use crate::freeze::write::directory::Effect;
+use crate::freeze::write::journal;
 use crate::sys::clock;
 
 pub fn run(arguments: &Arguments) -> Result<Reply> {
@@ -15,6 +17,9 @@ pub fn run(arguments: &Arguments) -> Result<Reply> {
     let paths = arguments.fact_paths(options.dialect)?;
     if paths.is_empty() {
         bail!("`fact_path` is empty, so there is nothing to read");
+    }
+    if arguments.effect()? == Effect::Write {
+        paths.iter().for_each(|directory| journal::mend(directory));
     }
     let evidence = gather_evidence(&paths, options, &arguments.policy()?, clock::now());
     Ok(Reply::new(json!({"changed": false, "evidence": evidence})))

@@ -124,6 +124,12 @@ pub fn earliest(text: &str, order: Option<Order>) -> Option<Timestamp> {
     readings.into_iter().flatten().map(Moment::start).min()
 }
 
+/// Whether the text is a date or a time that says nothing of its zone.
+pub fn lacks_a_zone(text: &str) -> bool {
+    let Ok((text, None)) = split_zone(text.trim()) else { return false };
+    Parts::scan(&text.to_ascii_lowercase()).is_some_and(|parts| parts.offset.is_none())
+}
+
 /// Takes `Europe/Berlin` or `[Europe/Berlin]` off the end. Abbreviations such as `CST` name several zones.
 fn split_zone(text: &str) -> Result<(&str, Option<TimeZone>), Error> {
     let Some((date, name)) = text.trim_end_matches([']', ')']).rsplit_once([' ', '[', '(']) else {

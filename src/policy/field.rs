@@ -16,10 +16,16 @@ pub enum Field {
     Only,
     During,
     Except,
+    /// For the dates and windows that name none.
+    Timezone,
+    /// When its age counts from, where `since` and `starts` do not show that.
+    InForceSince,
+    /// The ticket whose freeze ends when this one starts.
+    TakesOverFrom,
 }
 
 impl Field {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 13] = [
         Self::Ticket,
         Self::Reason,
         Self::Owner,
@@ -30,6 +36,9 @@ impl Field {
         Self::Only,
         Self::During,
         Self::Except,
+        Self::Timezone,
+        Self::InForceSince,
+        Self::TakesOverFrom,
     ];
 
     pub(super) fn named(name: &str, span: Span) -> Result<Self> {
@@ -55,6 +64,9 @@ impl Field {
             Self::Only => &["only"],
             Self::During => &["during"],
             Self::Except => &["except"],
+            Self::Timezone => &["timezone", "tz"],
+            Self::InForceSince => &["in_force_since"],
+            Self::TakesOverFrom => &["takes_over_from"],
             Self::Since => &["since", "start_date", "valid_from"],
             Self::Expires => &[
                 "expires",

@@ -26,8 +26,7 @@ impl Pending {
             file.as_file().set_permissions(Permissions::from_mode(mode))?;
             io::Result::Ok(file)
         };
-        let file =
-            create().map_err(|error| anyhow::anyhow!("{}", error.kind())).with_context(|| failed(&path))?;
+        let file = create().map_err(|error| io::Error::from(error.kind())).with_context(|| failed(&path))?;
         Ok(Self { file, path })
     }
 
@@ -53,7 +52,10 @@ impl Write for Pending {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let written = self.file.as_file_mut().write(bytes);
         written.map_err(|error| {
-            io::Error::other(format!("{}: {}", failed(&self.path), super::error::describe(&error)))
+            io::Error::new(
+                error.kind(),
+                format!("{}: {}", failed(&self.path), super::error::describe(&error)),
+            )
         })
     }
 

@@ -98,3 +98,24 @@ fn stored_freezes_overrides_and_journals_still_open_whole() {
     sandbox.write("facts/.factsd/journal.jsonl", stored_journal).run("thaw facts --all");
     assert!(sandbox.read("facts/.factsd/journal.jsonl").starts_with(stored_journal));
 }
+
+#[test]
+fn several_commands_can_end_one_override_at_once() {
+    let sandbox = Sandbox::new();
+    for _ in 0..10 {
+        sandbox.run("override facts --ticket INC1 --reason hotfix --for 1h").exits(0);
+        let ends = [(); 4].map(|()| sandbox.start(crate::sandbox::FACTSD, &["override", "facts", "--end"]));
+        for end in ends {
+            crate::sandbox::Run::of(end).exits(0);
+        }
+    }
+    assert_eq!(sandbox.read("facts/.factsd/journal.jsonl").matches("override-end").count(), 10);
+}
+
+#[test]
+fn an_override_leaves_the_journal_no_more_open_than_the_fact() {
+    let sandbox = Sandbox::with("exception.fact", "{}");
+    sandbox.chmod("facts/exception.fact", 0o600);
+    sandbox.run("override facts --ticket INC1 --reason hotfix --for 1h").exits(0);
+    assert_eq!(sandbox.mode("facts/.factsd/journal.jsonl"), 0o600);
+}

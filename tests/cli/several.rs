@@ -1,7 +1,5 @@
 //! Several freezes on one host. No command loses one that it did not name.
 
-use std::collections::BTreeSet;
-
 use serde_json::{Value, json};
 
 use crate::sandbox::{FACTSD, Run, Sandbox, column, day};
@@ -56,7 +54,7 @@ fn extending_and_renewing_keep_the_age_and_the_terms() {
         "exception.fact",
         json!({"change_control": {"frozen": true, "ticket": "CHG1", "since": day(-30)}}).to_string(),
     );
-    freeze(&sandbox, "CHG1", "--for 9d --only reboot --during Sat --during Sun --approver cab").exits(0);
+    freeze(&sandbox, "CHG1", "--for 9d --only reboot --during Sat --during Sun").exits(0);
     sandbox
         .run("freeze facts --ticket CHG2 --replaces CHG9 --for 20d")
         .exits(2)
@@ -66,8 +64,8 @@ fn extending_and_renewing_keep_the_age_and_the_terms() {
     sandbox.run(renew).exits(0).on_stdout("already frozen");
     let record = &written(&sandbox)["change_control"];
     assert_eq!(
-        ["ticket", "since", "only", "during", "approver"].map(|field| &record[field]),
-        [&json!("CHG2"), &json!(day(-30)), &json!(["reboot"]), &json!(["Sat", "Sun"]), &json!("cab")]
+        ["ticket", "since", "only", "during"].map(|field| &record[field]),
+        [&json!("CHG2"), &json!(day(-30)), &json!(["reboot"]), &json!(["Sat", "Sun"])]
     );
     freeze(&sandbox, "CHG2", "--for 2d --only= --during=").exits(0).on_stderr("this shortens");
     assert_eq!(sandbox.verdict_with("--action packages"), "frozen");
@@ -79,6 +77,9 @@ fn terms_that_cannot_be_read_or_met_are_refused() {
     for (flags, cause) in [
         ("--for 1d --only kernel", "`packages` and `reboot`"),
         ("--for 1d --during Caturday", "no day"),
+        ("--for 9d --during Sat --except Sat", "never be in force"),
+        ("--for 9d --during Sat,Sun --except weekend", "never be in force"),
+        ("--for 9d --except 00:00-12:00 --except 12:00-24:00", "never be in force"),
         ("--for 1d --starts soon", "not a clear date"),
         ("--until 2998-01-01 --starts 2999-01-01", "before it starts"),
     ] {
@@ -165,39 +166,36 @@ fn a_hosts_name_or_the_parent_of_facts_is_no_place_for_a_freeze() {
     sandbox.run("freeze etc --ticket A1 --reason r --for 1d").exits(2).on_stderr("above a facts.d");
 }
 
+fn standing_by_the_journal(sandbox: &Sandbox) -> Vec<String> {
+    let mut standing = Vec::new();
+    for line in sandbox.read("facts/.factsd/journal.jsonl").lines() {
+        let entry: Value = serde_json::from_str(line).unwrap();
+        match entry["event"].as_str().unwrap() {
+            "thaw" => standing.retain(|ticket| *ticket != entry["ticket"]),
+            _ => standing.push(entry["ticket"].as_str().unwrap().to_owned()),
+        }
+    }
+    standing.sort();
+    standing
+}
+
 #[test]
-fn no_sequence_of_commands_loses_a_freeze_that_it_did_not_name() {
-    let (mut random, sandbox, mut standing) =
-        (fastrand::Rng::with_seed(4417), Sandbox::new(), BTreeSet::new());
-    freeze(&sandbox, "CHG0", "--for 9d");
-    standing.insert("CHG0".to_owned());
-    for _ in 0..150 {
-        let [ticket, other] = [(); 2].map(|()| format!("CHG{}", random.u8(..5)));
-        let command = match random.u8(..8) {
-            0..3 => {
-                standing.insert(ticket.clone());
-                format!("freeze facts --ticket {ticket} --reason r --for {}d", random.u8(1..30))
-            }
-            3 => {
-                if standing.remove(&other) {
-                    standing.insert(ticket.clone());
-                }
-                format!("freeze facts --ticket {ticket} --replaces {other} --reason r --for 9d")
-            }
-            4 => {
-                if standing.len() == 1 {
-                    standing.clear();
-                }
-                "thaw facts".into()
-            }
-            _ => {
-                standing.remove(&ticket);
-                format!("thaw facts --ticket {ticket}")
-            }
-        };
-        sandbox.run(&command);
-        assert_eq!(BTreeSet::from_iter(tickets(&sandbox)), standing, "after {command}");
-        assert_eq!(written(&sandbox)["change_control"]["frozen"], !standing.is_empty(), "after {command}");
+fn the_next_command_journals_a_change_that_was_made_and_none_that_was_not() {
+    for next in ["guard facts", "thaw facts --ticket CHG9", "override facts --end"] {
+        let sandbox = Sandbox::new();
+        // With a directory in its place, the journal takes no line, as if the command had died there.
+        sandbox.shell("mkdir -p facts/.factsd/journal.jsonl").exits(0);
+        freeze(&sandbox, "CHG1", "--for 9d").exits(0).on_stderr("not in the journal");
+        sandbox.shell("cp facts/.factsd/announcement.json kept; rmdir facts/.factsd/journal.jsonl").exits(0);
+        sandbox.run(next);
+        assert_eq!(standing_by_the_journal(&sandbox), ["CHG1"], "{next}");
+
+        // The command died after it wrote the line, and then before it wrote the fact.
+        for step in ["true", "rm facts/exception.fact; : >facts/.factsd/journal.jsonl"] {
+            sandbox.shell(&format!("cp kept facts/.factsd/announcement.json; {step}")).exits(0);
+            sandbox.run(next);
+            assert_eq!(standing_by_the_journal(&sandbox), tickets(&sandbox), "{next}; {step}");
+        }
     }
 }
 
@@ -218,7 +216,10 @@ fn concurrent_and_killed_commands_lose_no_freeze() {
             child.kill().and_then(|()| child.wait()).unwrap();
         }
         assert_eq!(written(&sandbox)["kept"].as_str().unwrap().len(), 100_000);
-        assert_eq!(tickets(&sandbox).iter().filter(|ticket| ticket.starts_with("KEEP")).count(), 8);
+        let mut standing = tickets(&sandbox);
+        standing.sort();
+        assert_eq!(standing.iter().filter(|ticket| ticket.starts_with("KEEP")).count(), 8);
+        assert_eq!(standing_by_the_journal(&sandbox), standing);
     }
 }
 

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::freeze::judge::overriding::Override;
-use crate::freeze::write::journal::{Entry, Event};
+use crate::freeze::write::journal_entry::{Entry, Event};
 
 #[derive(Serialize)]
 pub struct OverridePeriod {

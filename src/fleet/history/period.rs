@@ -8,7 +8,7 @@ use crate::freeze::judge::exemption::{AgeFrom, Exemption, State};
 use crate::freeze::judge::ticket;
 use crate::freeze::recognise::layout;
 use crate::freeze::recognise::record::Source;
-use crate::freeze::write::journal::Entry;
+use crate::freeze::write::journal_entry::Entry;
 use crate::parse::{date, time};
 use crate::policy::field::Field;
 use crate::policy::settings::Policy;
@@ -125,7 +125,7 @@ impl From<AgeFrom> for Witness {
     fn from(from: AgeFrom) -> Self {
         match from {
             AgeFrom::Starts => Self::Starts,
-            AgeFrom::Since => Self::Since,
+            AgeFrom::Since | AgeFrom::InForceSince => Self::Since,
             AgeFrom::Mtime => Self::Mtime,
             AgeFrom::Survey => Self::Survey,
         }
@@ -214,6 +214,14 @@ impl Period {
     /// Whether a `starts` has been put on it that ends the time for which it has been in force.
     pub(super) fn is_put_off_by(&self, starts: Option<date::Moment>) -> bool {
         self.was_in_force && starts.is_some_and(|starts| starts.start() > self.last_seen)
+    }
+
+    /// Whether this renewal has started by now, and the older freeze was last seen while it waited to.
+    pub(super) fn takes_over_from(&self, older: &Self, now: Timestamp) -> bool {
+        self.renews.is_some()
+            && older.has_ticket(self.renews.as_deref())
+            && self.started_from == Witness::Starts
+            && (older.last_seen..=now).contains(&self.started)
     }
 
     /// Whether it was lifted before its `starts`.

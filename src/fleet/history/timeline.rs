@@ -13,7 +13,7 @@ use crate::freeze::judge::exemption::Exemption;
 use crate::freeze::judge::judgement::Judgement;
 use crate::freeze::recognise::layout;
 use crate::freeze::recognise::record::Source;
-use crate::freeze::write::journal::{Entry, Event};
+use crate::freeze::write::journal_entry::{Entry, Event};
 use crate::policy::field::Field;
 use crate::policy::settings::Policy;
 
@@ -200,7 +200,18 @@ impl Timeline {
             if look.may_hide_key(gone.source, &gone.key, &gone.path) {
                 self.open.push(Period { state: Outcome::Unknown, ..gone });
             } else {
-                gone.end(look.time, Witness::Survey);
+                match self
+                    .open
+                    .iter()
+                    .take(MOST_SEARCHED)
+                    .find(|renewal| renewal.takes_over_from(&gone, look.time))
+                {
+                    Some(renewal) => {
+                        gone.end(renewal.started, Witness::Starts);
+                        gone.state = Outcome::Renewed;
+                    }
+                    None => gone.end(look.time, Witness::Survey),
+                }
                 self.ended.push(gone);
             }
         }

@@ -31,6 +31,7 @@ pub enum State {
 pub enum AgeFrom {
     Starts,
     Since,
+    InForceSince,
     Mtime,
     Survey,
 }
@@ -91,11 +92,7 @@ impl Exemption {
             Err(doubt) => (Terms::default(), Some(doubt)),
         };
 
-        let since = record.text(Field::Since).and_then(|since| date::earliest(since, policy.date_order));
-        let start = match terms.starts {
-            Some(starts) => Some((starts.start(), AgeFrom::Starts)),
-            None => since.map(|since| (since, AgeFrom::Since)).into_iter().chain(seen).min(),
-        };
+        let start = start_of(&record, &terms, seen, policy);
         // The calendar is reviewed with the policy, and ends by itself.
         let is_reviewed = record.source == Source::Calendar;
         let too_old =
@@ -179,4 +176,19 @@ impl Exemption {
         }
         parts.join(", ")
     }
+}
+
+/// When its age counts from.
+fn start_of(
+    record: &Record,
+    terms: &Terms,
+    seen: Option<(Timestamp, AgeFrom)>,
+    policy: &Policy,
+) -> Option<(Timestamp, AgeFrom)> {
+    let written = |field, from| Some((date::earliest(record.text(field)?, policy.date_order)?, from));
+    let own = match terms.starts {
+        Some(starts) => Some((starts.start(), AgeFrom::Starts)),
+        None => written(Field::Since, AgeFrom::Since).into_iter().chain(seen).min(),
+    };
+    own.into_iter().chain(written(Field::InForceSince, AgeFrom::InForceSince)).min()
 }

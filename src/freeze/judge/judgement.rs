@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::exemption::{AgeFrom, Exemption, Occasion, State};
+use super::handover::TakenOver;
 use super::overriding::Override;
 use super::{misnamed, scope};
 use crate::facts::snapshot::{Origin, Snapshot};
@@ -173,6 +174,8 @@ pub fn judge(snapshot: &Snapshot, inventory: Inventory, policy: &Policy, occasio
     for record in found.records {
         judgement.add_record(record, snapshot, policy, occasion);
     }
+    let taken_over = TakenOver::by(judgement.exemptions.iter(), occasion.now);
+    judgement.exemptions.retain(|freeze| !taken_over.includes(freeze));
     judgement.overriding = Override::lasting(&snapshot.directories, policy, occasion.now);
     judgement
 }

@@ -2,6 +2,7 @@
 
 pub mod exemption;
 pub mod guard;
+pub mod handover;
 pub mod judgement;
 pub mod misnamed;
 pub mod overriding;

@@ -12,7 +12,7 @@ use crate::policy::field::Field;
 use crate::policy::settings::Policy;
 use crate::sys::accounts;
 
-pub const VERSION: u32 = 1;
+const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Override {
@@ -25,10 +25,10 @@ pub struct Override {
 }
 
 #[derive(Deserialize, Serialize)]
-pub struct Stored {
-    pub factsd_override: u32,
+struct Stored {
+    factsd_override: u32,
     #[serde(rename = "override")]
-    pub terms: Override,
+    terms: Override,
 }
 
 impl Override {
@@ -59,10 +59,17 @@ impl Override {
     }
 
     fn read(text: &str, policy: &Policy) -> Option<Self> {
-        let Stored { factsd_override: VERSION, terms } = serde_json::from_str(text).ok()? else {
-            return None;
-        };
+        let terms = Self::from_text(text)?;
         Some(Self { expires: terms.expires.min(time::after(terms.since, policy.max_override)), ..terms })
+    }
+
+    pub fn from_text(text: &str) -> Option<Self> {
+        let stored: Stored = serde_json::from_str(text).ok()?;
+        (stored.factsd_override == VERSION).then_some(stored.terms)
+    }
+
+    pub fn to_text(&self) -> Result<String> {
+        Ok(serde_json::to_string_pretty(&Stored { factsd_override: VERSION, terms: self.clone() })? + "\n")
     }
 
     /// `INC0000912 (disk is failing), by oncall, until 2027-01-08T14:00:00Z`

@@ -1,11 +1,12 @@
 //! When a freeze is in force, and which actions it blocks.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::freeze::recognise::doubt::{Doubt, DoubtKind};
 use crate::freeze::recognise::record::Record;
 use crate::parse::date::{self, Moment};
 use crate::parse::text::brief;
+use crate::parse::time;
 use crate::parse::window::{self, Window};
 use crate::policy::action::Action;
 use crate::policy::field::Field;
@@ -37,10 +38,19 @@ impl Terms {
     }
 
     pub fn is_in_force(&self, now: Timestamp) -> bool {
-        let is_open = |windows: &[Window]| windows.iter().any(|window| window.contains(now));
-        self.starts.is_none_or(|starts| starts.start() <= now)
-            && (self.during.is_empty() || is_open(&self.during))
-            && !is_open(&self.except)
+        self.starts.is_none_or(|starts| starts.start() <= now) && self.is_in_its_windows(now)
+    }
+
+    /// Whether `except` leaves anything of it. Two zones may differ by another amount in half a year.
+    pub fn have_an_open_minute(&self, now: Timestamp) -> bool {
+        let week_from = |day: i64| day * 24 * 60..(day + 7) * 24 * 60;
+        let mut minutes = week_from(0).chain(week_from(182));
+        minutes.any(|minute| self.is_in_its_windows(time::after(now, SignedDuration::from_mins(minute))))
+    }
+
+    fn is_in_its_windows(&self, instant: Timestamp) -> bool {
+        let is_open = |windows: &[Window]| windows.iter().any(|window| window.contains(instant));
+        (self.during.is_empty() || is_open(&self.during)) && !is_open(&self.except)
     }
 
     /// With no actions, the question is whether it blocks anything.

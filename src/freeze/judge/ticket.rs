@@ -73,8 +73,12 @@ impl Tickets {
 
 /// The words that start with a letter and end in a digit.
 pub fn ids_in(written: &str) -> impl Iterator<Item = &str> {
-    let words = written.split(|character: char| !character.is_alphanumeric() && !"-_".contains(character));
-    words.filter(|word| {
+    let words = written.split(|character: char| !character.is_alphanumeric() && !"-_.".contains(character));
+    let without_full_stops = words.flat_map(|word| {
+        let is_dotted_number = word.split('.').skip(1).all(|part| part.parse::<u64>().is_ok());
+        word.split(move |character| character == '.' && !is_dotted_number)
+    });
+    without_full_stops.filter(|word| {
         word.starts_with(char::is_alphabetic) && word.ends_with(|last: char| last.is_ascii_digit())
     })
 }
@@ -83,10 +87,20 @@ pub fn is_same(one: &str, other: &str) -> bool {
     normalise(one) == normalise(other)
 }
 
-/// `CHG-004417`, `chg4417` and `CHG0004417` are one ticket. `S3-12` and `S-312` are two.
+/// `CHG-004417`, `chg4417` and `CHG0004417` are one ticket. `S3-12` and `S-312` are two, and so are `OPS-1-12`
+/// and `OPS-1.12`, since what stands between two numbers is part of the id.
 pub fn normalise(id: &str) -> String {
     let id = id.trim().trim_start_matches('#').to_uppercase();
-    let prefix = id.trim_end_matches(|character: char| character.is_ascii_digit());
-    let number = id[prefix.len()..].trim_start_matches('0');
-    format!("{}-{number}", prefix.trim_end_matches(|character: char| !character.is_alphanumeric()))
+    let before = id.trim_end_matches(|character: char| character.is_ascii_digit());
+    let number = id[before.len()..].trim_start_matches('0');
+    let prefix = before.trim_end_matches(|character: char| !character.is_alphanumeric());
+    let follows_a_number = prefix.ends_with(|last: char| last.is_ascii_digit())
+        && !prefix
+            .trim_end_matches(|character: char| character.is_ascii_digit())
+            .ends_with(char::is_alphabetic);
+    if follows_a_number && before.len() < id.len() {
+        format!("{before}{number}")
+    } else {
+        format!("{prefix}-{number}")
+    }
 }

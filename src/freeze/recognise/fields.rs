@@ -6,10 +6,8 @@ use compact_str::{CompactString, format_compact};
 
 use super::flag::{self, WORDS};
 use super::record::Written;
-use super::words;
-use crate::parse::text::{brief, squeeze};
+use crate::parse::text::squeeze;
 use crate::parse::value::Entry;
-use crate::parse::window;
 use crate::policy::field::Field;
 use crate::policy::settings::Policy;
 
@@ -18,8 +16,6 @@ pub struct Fields<'a> {
     /// By what comes before the field's name: nothing for `until`, `patchfreeze` for `patch_freeze_until`.
     by_prefix: HashMap<CompactString, Vec<(Field, &'a Entry)>>,
     has_plain_flag: bool,
-    /// A `timezone` beside the windows, for those that name none.
-    zone: Option<&'a str>,
 }
 
 /// Each way to read a squeezed key as a prefix and the name of a field.
@@ -36,13 +32,10 @@ pub fn shared_field(key: &str, policy: &Policy) -> Option<Field> {
 
 impl<'a> Fields<'a> {
     pub fn new(entries: &'a [Entry], policy: &Policy) -> Self {
-        let mut fields = Self { by_prefix: HashMap::new(), has_plain_flag: false, zone: None };
+        let mut fields = Self { by_prefix: HashMap::new(), has_plain_flag: false };
         for entry in entries {
             let key = squeeze(&entry.key);
             fields.has_plain_flag |= key == "frozen";
-            if key == "timezone" || key == "tz" {
-                fields.zone = entry.node.as_str();
-            }
             for (prefix, field) in readings(&key, policy) {
                 let known = fields.by_prefix.entry(prefix.into()).or_default();
                 // A site's name for a field comes first, and beats a built-in name that is spelt the same.
@@ -77,19 +70,7 @@ impl<'a> Fields<'a> {
 
     pub fn of(&self, flag: &str) -> Vec<Written> {
         let entries = self.entries_of(flag).into_iter();
-        let mut fields: Vec<Written> =
-            entries.filter_map(|(field, entry)| Written::new(field, &entry.node)).collect();
-        let Some(zone) = self.zone else { return fields };
-        for windows in
-            fields.iter_mut().filter(|written| matches!(written.field, Field::During | Field::Except))
-        {
-            let in_zone = |window: &str| {
-                let names_one = window.contains('/') || words::has_one_of(window, &["utc", "gmt"]);
-                if names_one { window.to_owned() } else { format!("{window} {}", brief(zone)) }
-            };
-            windows.text = window::each(&windows.text).map(in_zone).collect::<Vec<_>>().join("; ");
-        }
-        fields
+        entries.filter_map(|(field, entry)| Written::new(field, &entry.node)).collect()
     }
 
     /// Whether the flag has a ticket or an expiry, as little but a freeze has.

@@ -127,6 +127,7 @@ fn is_sign(entry: &Entry, depth: usize, policy: &Policy) -> bool {
         WORDS.iter().any(|word| key.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word)));
     match fields::shared_field(key, policy) {
         Some(Field::Ticket | Field::Expires) => true,
+        Some(Field::Timezone) => false,
         Some(_) => depth <= 1,
         None if words::is_one_of(key, &["start", "end", "ends", "start_time", "end_time"]) => true,
         None if words::is_one_of(key, &["enabled", "active"]) => depth <= 1,

@@ -35,7 +35,8 @@ fn has_ticket(place: &Place, entry: &Entry) -> bool {
 }
 
 fn has_unanswered_field(place: &Place, entry: &Entry) -> bool {
-    !place.fields().entries_of(&entry.key).is_empty() && !place.has_answer()
+    place.fields().entries_of(&entry.key).iter().any(|(field, _)| *field != Field::Timezone)
+        && !place.has_answer()
 }
 
 /// Whether the value shows that the key is no flag: a package's version, a size, a path or a listing.

@@ -38,7 +38,7 @@ impl<'a> Found<'a> {
         if self.admits(&key) {
             self.bytes +=
                 fields.iter().map(|written| written.text.len() + size_of::<Written>()).sum::<usize>();
-            self.records.push(Record { source: self.source, key, span, fields });
+            self.records.push(Record::new(self.source, key, span, fields));
         }
     }
 

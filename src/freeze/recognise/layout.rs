@@ -17,6 +17,11 @@ pub fn is_managed(key: &str) -> bool {
     key.strip_prefix("exception.").is_some_and(|inner| is_within(inner, FIRST) || is_within(inner, OTHERS))
 }
 
+/// Whether the key is the flag of such a record.
+pub fn is_liftable(key: &str) -> bool {
+    is_managed(key) && key.rsplit('.').next().is_some_and(|name| name.eq_ignore_ascii_case(FLAG))
+}
+
 pub fn has_stand_in(root: &Node) -> bool {
     root.get(FIRST).and_then(|first| first.get(STAND_IN)).and_then(flag::truth) == Some(true)
 }

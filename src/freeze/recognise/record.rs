@@ -2,7 +2,10 @@
 
 use serde::Serialize;
 
+use super::words;
+use crate::parse::text::brief;
 use crate::parse::value::{Node, Span};
+use crate::parse::{date, window};
 use crate::policy::field::Field;
 
 /// Where a freeze, or a doubt about one, is declared.
@@ -37,6 +40,14 @@ pub struct Written {
 const PLACEHOLDERS: [&str; 10] = ["tbd", "tba", "todo", "n/a", "none", "null", "-", "?", "false", "true"];
 
 impl Record {
+    pub fn new(source: Source, key: String, span: Span, mut fields: Vec<Written>) -> Self {
+        let zone = fields.iter().find(|written| written.field == Field::Timezone);
+        if let Some(zone) = zone.map(|zone| brief(&zone.text).into_owned()) {
+            fields.iter_mut().for_each(|written| written.default_to_zone(&zone));
+        }
+        Self { source, key, span, fields }
+    }
+
     pub fn written(&self, field: Field) -> Option<&Written> {
         self.fields.iter().find(|written| written.field == field)
     }
@@ -49,7 +60,7 @@ impl Record {
 impl Written {
     /// None if the value holds nothing.
     pub fn new(field: Field, value: &Node) -> Option<Self> {
-        let is_date = matches!(field, Field::Since | Field::Starts | Field::Expires);
+        let is_date = matches!(field, Field::Since | Field::InForceSince | Field::Starts | Field::Expires);
         let text = if value.is_list() && !is_date {
             let separator = if matches!(field, Field::During | Field::Except) { "; " } else { ", " };
             value.items().iter().map(ToString::to_string).collect::<Vec<_>>().join(separator)
@@ -67,5 +78,27 @@ impl Written {
     /// For a field that comes from the policy or from factsd, and has no place in the fact.
     pub fn implied(field: Field, value: &Node) -> Option<Self> {
         Self::new(field, value).map(|written| Self { span: Span::default(), ..written })
+    }
+
+    /// A zone that cannot be read leaves a freeze's limits unknown, and changes none of its other dates.
+    fn default_to_zone(&mut self, zone: &str) {
+        let with_zone = |text: &str| format!("{text} {zone}");
+        match self.field {
+            Field::During | Field::Except => {
+                let names_one =
+                    |window: &str| window.contains('/') || words::has_one_of(window, &["utc", "gmt"]);
+                let in_zone =
+                    |window: &str| if names_one(window) { window.into() } else { with_zone(window) };
+                self.text = window::each(&self.text).map(in_zone).collect::<Vec<_>>().join("; ");
+            }
+            Field::Starts | Field::Expires | Field::Since if date::lacks_a_zone(&self.text) => {
+                let local = with_zone(&self.text);
+                let is_readable = date::earliest(&local, None).is_some();
+                if !words::is_one_of(zone, &["utc", "gmt"]) && (is_readable || self.field == Field::Starts) {
+                    self.text = local;
+                }
+            }
+            _ => {}
+        }
     }
 }

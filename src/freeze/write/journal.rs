@@ -1,105 +1,155 @@
-//! Who froze, extended, renewed, thawed or overrode, and when. It is JSON Lines, oldest first.
+//! The journal: JSON Lines, oldest first.
+//!
+//! A change is announced in a file of its own, then made, then confirmed in the journal. If a command dies
+//! in between, the next one sees from the announcement whether the change was made.
 
+use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use anyhow::{Result, bail};
-use jiff::Timestamp;
+use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::directory;
+use super::journal_entry::Entry;
 use crate::facts::own_files;
-use crate::parse::text::BOM;
-use crate::sys::{accounts, atomic, read};
+use crate::freeze::recognise::layout;
+use crate::parse::hash;
+use crate::sys::{atomic, read};
 
-const VERSION: u32 = 1;
+const ANNOUNCEMENT: &str = ".factsd/announcement.json";
 /// Some 600 entries. Every survey carries the whole journal, so the oldest make way.
 const MOST_BYTES: usize = 128 << 10;
-const MOST_CHARACTERS: usize = 500;
 
-#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Event {
-    Freeze,
-    Extend,
-    Renew,
-    Thaw,
-    Override,
-    OverrideEnd,
+/// The journal of one directory, which stays locked while this lives.
+pub(super) struct Journal<'a> {
+    directory: &'a Path,
+    /// For a new file. It can only close an existing one.
+    mode: u32,
+    _lock: File,
 }
 
 #[derive(Deserialize, Serialize)]
-pub struct Entry {
-    factsd_journal: u32,
-    pub time: Timestamp,
-    pub user: String,
-    pub event: Event,
-    pub ticket: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub replaces: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub owner: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub expires: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub starts: Option<String>,
-    /// The run of Ansible to which an override is confined.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub run: Option<String>,
+struct Announcement {
+    lines: String,
+    /// The change has been made if this file has this hash or, with none, is gone.
+    file: String,
+    sha256: Option<String>,
 }
 
-impl Entry {
-    pub fn new(event: Event, ticket: Option<&str>, time: Timestamp) -> Self {
-        let (user, ticket) = (accounts::caller(), ticket.map(bounded));
-        Self {
-            factsd_journal: VERSION,
-            time,
-            user,
-            event,
-            ticket,
-            replaces: None,
-            reason: None,
-            owner: None,
-            expires: None,
-            starts: None,
-            run: None,
+/// Adds the lines that the journal is owed, if there are any and this user can. It never waits for a writer.
+pub fn mend(directory: &Path) {
+    let is_owed = directory.join(ANNOUNCEMENT).exists()
+        || own_files::spare_of(directory).join(own_files::JOURNAL).exists();
+    if is_owed
+        && let Ok(lock) = File::open(directory)
+        && lock.try_lock().is_ok()
+    {
+        let _ = Journal { directory, mode: mode_beside(directory), _lock: lock }.add_what_is_owed();
+    }
+}
+
+/// The journal repeats reasons, so it is no more open than the fact.
+fn mode_beside(facts: &Path) -> u32 {
+    fs::metadata(facts.join(layout::NAME)).map_or(0o644, |fact| fact.mode() & 0o644 | 0o600)
+}
+
+impl<'a> Journal<'a> {
+    pub fn lock(directory: &'a Path) -> Result<Self> {
+        Self::lock_for(directory, directory)
+    }
+
+    /// `directory` is the spare one of `facts`, or the same.
+    pub fn lock_for(facts: &Path, directory: &'a Path) -> Result<Self> {
+        let _lock = directory::lock(directory)?;
+        let journal = Self { directory, mode: mode_beside(facts), _lock };
+        // What cannot be added now stays owed, and `announce` says why.
+        let _ = journal.add_what_is_owed();
+        Ok(journal)
+    }
+
+    /// `content` is what `file` will hold, or None if it will be removed. Returns the lines to confirm.
+    pub fn announce(&self, entries: &[Entry], file: &str, content: Option<&[u8]>) -> Result<String> {
+        self.add_what_is_owed()?;
+        let announcement =
+            Announcement { lines: lines_of(entries)?, file: file.into(), sha256: content.map(hash::sha256) };
+        atomic::create_directory(&self.directory.join(own_files::DIRECTORY), 0o755)?;
+        atomic::write(&self.directory.join(ANNOUNCEMENT), &serde_json::to_vec(&announcement)?, self.mode)?;
+        Ok(announcement.lines)
+    }
+
+    pub fn confirm(&self, lines: &str) -> Result<()> {
+        self.append(lines)?;
+        remove(&self.directory.join(ANNOUNCEMENT))
+    }
+
+    /// For an event that changes no file.
+    pub fn add(&self, entry: Entry) -> Result<()> {
+        self.append(&lines_of(&[entry])?)
+    }
+
+    fn add_what_is_owed(&self) -> Result<()> {
+        let path = self.directory.join(ANNOUNCEMENT);
+        if let Some((text, _)) = contents(&path)? {
+            let is_made = |change: &Announcement| {
+                read::sha256_of(&self.directory.join(&change.file)).ok() == change.sha256
+            };
+            if let Some(change) = serde_json::from_slice(&text).ok().filter(is_made) {
+                self.append_once(&change.lines)?;
+            }
+            remove(&path)?;
+        }
+        let spare = own_files::spare_of(self.directory).join(own_files::JOURNAL);
+        if let Some((lines, _)) = contents(&spare)? {
+            self.append_once(&String::from_utf8_lossy(&lines))?;
+            remove(&spare)?;
+        }
+        Ok(())
+    }
+
+    /// The command that died may have appended them already.
+    fn append_once(&self, lines: &str) -> Result<()> {
+        match contents(&self.directory.join(own_files::JOURNAL))? {
+            Some((journal, _)) if journal.ends_with(lines.as_bytes()) => Ok(()),
+            _ => self.append(lines),
         }
     }
 
-    /// None for a line that is damaged, or of a later version.
-    pub fn read(line: &str) -> Option<Self> {
-        let entry: Self = serde_json::from_str(line.trim_start_matches(BOM)).ok()?;
-        (entry.factsd_journal == VERSION).then_some(entry)
-    }
-
-    pub fn with_terms(self, reason: Option<&str>, owner: Option<&str>, expires: Option<&str>) -> Self {
-        Self { reason: reason.map(bounded), owner: owner.map(bounded), expires: expires.map(bounded), ..self }
+    fn append(&self, lines: &str) -> Result<()> {
+        if lines.is_empty() {
+            return Ok(());
+        }
+        let path = self.directory.join(own_files::JOURNAL);
+        let (mut bytes, old_mode) = contents(&path)?.unwrap_or((Vec::new(), self.mode));
+        if bytes.last().is_some_and(|last| *last != b'\n') {
+            bytes.push(b'\n');
+        }
+        bytes.extend(lines.as_bytes());
+        let mut kept = &bytes[..];
+        while kept.len() > MOST_BYTES {
+            kept = memchr::memchr(b'\n', kept).map_or(&[], |end| &kept[end + 1..]);
+        }
+        atomic::create_directory(&self.directory.join(own_files::DIRECTORY), 0o755)?;
+        atomic::write(&path, kept, self.mode & old_mode)
     }
 }
 
-fn bounded(text: &str) -> String {
-    text.chars().take(MOST_CHARACTERS).collect()
+fn lines_of(entries: &[Entry]) -> Result<String> {
+    entries.iter().map(|entry| Ok(serde_json::to_string(entry)? + "\n")).collect()
 }
 
-/// The caller holds the directory's lock. `mode` is for a new journal, and can only close an existing one.
-pub fn append(directory: &Path, entries: &[Entry], mode: u32) -> Result<()> {
-    let path = directory.join(own_files::JOURNAL);
-    let (mut bytes, mode) = match read::steady(&path, 64 << 20) {
-        Ok((bytes, metadata)) => (bytes, mode & std::os::unix::fs::MetadataExt::mode(&metadata)),
-        Err(read::Error::Io(error)) if error.kind() == std::io::ErrorKind::NotFound => (Vec::new(), mode),
+/// With its mode. None if there is no such file.
+fn contents(path: &Path) -> Result<Option<(Vec<u8>, u32)>> {
+    match read::steady(path, 64 << 20) {
+        Ok((bytes, metadata)) => Ok(Some((bytes, metadata.mode()))),
+        Err(read::Error::Io(error)) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
         Err(error) => bail!("cannot read {}: {error}", path.display()),
-    };
-    if bytes.last().is_some_and(|last| *last != b'\n') {
-        bytes.push(b'\n');
     }
-    for entry in entries {
-        serde_json::to_writer(&mut bytes, entry)?;
-        bytes.push(b'\n');
+}
+
+pub(super) fn remove(path: &Path) -> Result<()> {
+    if !path.exists() {
+        return Ok(());
     }
-    let mut kept = &bytes[..];
-    while kept.len() > MOST_BYTES {
-        kept = memchr::memchr(b'\n', kept).map_or(&[], |end| &kept[end + 1..]);
-    }
-    atomic::create_directory(&directory.join(own_files::DIRECTORY), 0o755)?;
-    atomic::write(&path, kept, mode)
+    fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))
 }

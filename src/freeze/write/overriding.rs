@@ -1,84 +1,129 @@
-//! Begins and ends an override.
+//! Begins and ends an override. Where the disk is full or read-only, it is kept in a spare directory.
 
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use jiff::Timestamp;
 
-use super::journal::{self, Entry, Event};
-use super::writer::{self, Effect};
+use super::directory::{self, Effect};
+use super::journal::{self, Journal};
+use super::journal_entry::{Entry, Event};
 use crate::facts::{inspect, own_files};
-use crate::freeze::judge::overriding::{Override, Stored, VERSION};
+use crate::freeze::judge::overriding::Override;
 use crate::policy::settings::Policy;
 use crate::sys::atomic;
 
-impl Override {
-    /// It replaces any earlier one.
-    pub fn begin(&self, directory: &Path, policy: &Policy, effect: Effect) -> Result<()> {
-        writer::refuse_parent_of_facts(directory)?;
-        if effect == Effect::Preview {
-            return Ok(());
-        }
-        atomic::create_directory(&directory.join(own_files::DIRECTORY), 0o755)?;
-        let _lock = writer::lock(directory)?;
-        // The journal comes first, so that no override goes unrecorded.
-        journal::append(directory, &[self.journal_entry()], 0o644)?;
-        let path = directory.join(own_files::OVERRIDE);
-        let stored = Stored { factsd_override: VERSION, terms: self.clone() };
-        atomic::write(&path, (serde_json::to_string_pretty(&stored)? + "\n").as_bytes(), 0o644)?;
-        if !inspect::is_trusted(&path, &policy.owners) {
-            bail!(
-                "the guard will not honour {}, because others can write to a directory above it",
-                path.display()
-            );
-        }
-        Ok(())
+/// It replaces any earlier one. Returns a warning if the disk did not take it.
+pub fn begin(terms: &Override, facts: &Path, policy: &Policy, effect: Effect) -> Result<Option<String>> {
+    directory::refuse_parent_of_facts(facts)?;
+    if effect == Effect::Preview {
+        return Ok(None);
     }
+    let (text, spare) = (terms.to_text()?, own_files::spare_of(facts));
+    let warning = on_disk_or_spare(facts, |journal, directory| {
+        store(journal, directory, Some(&text), &[Entry::of_override(terms)])?;
+        if directory == facts { journal::remove(&spare.join(own_files::OVERRIDE)) } else { Ok(()) }
+    })?;
+    let path = if warning.is_some() { &spare } else { facts }.join(own_files::OVERRIDE);
+    if !inspect::is_trusted(&path, &policy.owners) {
+        bail!(
+            "the guard will not honour {}, because others can write to a directory above it",
+            path.display()
+        );
+    }
+    Ok(warning)
+}
 
-    /// Records that one run of Ansible was let through, unless the journal has that. It opens the host to
-    /// nobody else.
-    pub fn journal_for_run(&self, directory: &Path, run: &str) -> Result<()> {
-        writer::refuse_parent_of_facts(directory)?;
-        atomic::create_directory(&directory.join(own_files::DIRECTORY), 0o755)?;
-        let _lock = writer::lock(directory)?;
-        let journal = std::fs::read(directory.join(own_files::JOURNAL)).unwrap_or_default();
-        let covers_now = |entry: Entry| {
-            let expires = entry.expires.and_then(|expires| expires.parse::<Timestamp>().ok());
-            entry.run.as_deref() == Some(run) && expires.is_some_and(|expires| self.since < expires)
-        };
-        if String::from_utf8_lossy(&journal).lines().filter_map(Entry::read).any(covers_now) {
+/// Records that one run of Ansible was let through, unless the journal has that. It opens the host to
+/// nobody else.
+pub fn journal_for_run(terms: &Override, facts: &Path, run: &str) -> Result<()> {
+    directory::refuse_parent_of_facts(facts)?;
+    let covers_now = |entry: Entry| {
+        let expires = entry.expires.and_then(|expires| expires.parse::<Timestamp>().ok());
+        entry.run.as_deref() == Some(run) && expires.is_some_and(|expires| terms.since < expires)
+    };
+    on_disk_or_spare(facts, |journal, _| {
+        if own_files::journal_of(facts).unwrap_or_default().lines().filter_map(Entry::read).any(covers_now) {
             return Ok(());
         }
-        let mut entry = self.journal_entry();
+        let mut entry = Entry::of_override(terms);
         entry.run = Some(run.into());
-        journal::append(directory, &[entry], 0o644)
-    }
+        journal.add(entry)
+    })?;
+    Ok(())
+}
 
-    fn journal_entry(&self) -> Entry {
-        let entry = Entry::new(Event::Override, Some(&self.ticket), self.since);
-        entry.with_terms(Some(&self.reason), None, Some(&self.expires.to_string()))
+/// Returns the one that was lasting, if any.
+pub fn end(facts: &Path, now: Timestamp, effect: Effect) -> Result<Option<Override>> {
+    let stored = || Override::from_text(&std::fs::read_to_string(own_files::override_of(facts)).ok()?);
+    let lasting = || stored().filter(|terms| now < terms.expires);
+    if effect == Effect::Preview {
+        return Ok(lasting());
     }
+    if !own_files::override_of(facts).try_exists()? {
+        journal::mend(facts);
+        return Ok(None);
+    }
+    let mut ended = None;
+    on_disk_or_spare(facts, |journal, directory| {
+        ended = lasting();
+        let entries = Vec::from_iter(
+            ended.iter().map(|terms| Entry::new(Event::OverrideEnd, Some(&terms.ticket), now)),
+        );
+        if directory == facts {
+            store(journal, facts, None, &entries)?;
+            return journal::remove(&own_files::spare_of(facts).join(own_files::OVERRIDE));
+        }
+        // The disk's copy may be beyond removal, so one that has expired hides it.
+        let Some(terms) = ended.clone() else { return Ok(()) };
+        store(journal, directory, Some(&Override { expires: now, ..terms }.to_text()?), &entries)?;
+        let _ = journal::remove(&facts.join(own_files::OVERRIDE));
+        Ok(())
+    })?;
+    Ok(ended)
+}
 
-    /// Returns the one that was lasting, if any.
-    pub fn end(directory: &Path, now: Timestamp, effect: Effect) -> Result<Option<Self>> {
-        let path = directory.join(own_files::OVERRIDE);
-        let failed = || format!("cannot remove {}", path.display());
-        if !path.try_exists().with_context(failed)? {
-            return Ok(None);
-        }
-        let _lock = writer::lock(directory)?;
-        let stored = serde_json::from_slice::<Stored>(&std::fs::read(&path).unwrap_or_default());
-        let lasting = stored.ok().map(|stored| stored.terms).filter(|terms| now < terms.expires);
-        if effect == Effect::Write {
-            std::fs::remove_file(&path).with_context(failed)?;
-            if let Some(terms) = &lasting {
-                journal::append(
-                    directory,
-                    &[Entry::new(Event::OverrideEnd, Some(&terms.ticket), now)],
-                    0o644,
-                )?;
-            }
-        }
-        Ok(lasting)
+/// With no text, the override is removed.
+fn store(journal: &Journal, directory: &Path, text: Option<&str>, entries: &[Entry]) -> Result<()> {
+    let (path, content) = (directory.join(own_files::OVERRIDE), text.map(str::as_bytes));
+    let lines = journal.announce(entries, own_files::OVERRIDE, content)?;
+    match content {
+        Some(content) => atomic::write(&path, content, 0o644)?,
+        None => journal::remove(&path)?,
     }
+    // The announcement keeps the lines until the journal has room for them.
+    journal.confirm(&lines).or_else(|error| if is_for_want_of_a_disk(&error) { Ok(()) } else { Err(error) })
+}
+
+/// Takes a step in the facts directory or, if its disk takes no writes, in the spare one, with a warning.
+fn on_disk_or_spare(
+    facts: &Path,
+    mut step: impl FnMut(&Journal, &Path) -> Result<()>,
+) -> Result<Option<String>> {
+    let mut step_in = |directory: &Path| {
+        atomic::create_directory(directory, 0o755)?;
+        step(&Journal::lock_for(facts, directory)?, directory)
+    };
+    let refusal = match step_in(facts) {
+        Err(error) if is_for_want_of_a_disk(&error) => error,
+        done => return done.map(|()| None),
+    };
+    // Whoever moves the spare journal's lines to the disk holds this lock.
+    let _lock = directory::lock(facts);
+    let spare = own_files::spare_of(facts);
+    if let Err(error) = step_in(&spare) {
+        bail!("{refusal:#}; {error:#}");
+    }
+    Ok(Some(format!(
+        "{refusal:#}; the override is kept in {} until a reboot, and is journalled when the disk allows",
+        spare.display()
+    )))
+}
+
+fn is_for_want_of_a_disk(error: &anyhow::Error) -> bool {
+    let mut kinds = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>()).map(io::Error::kind);
+    kinds.any(|kind| {
+        matches!(kind, ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::ReadOnlyFilesystem)
+    })
 }

@@ -1,37 +1,40 @@
 //! Carries out a request on `exception.fact`: under a lock, atomically, and with a line in the journal.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 
-use super::exception_file::ExceptionFile;
-use super::journal;
-use super::request::{Outcome, Request};
-use crate::facts::dialect::ansible;
+use super::directory::{self, Effect};
+use super::exception_file::{ExceptionFile, editable};
+use super::freezing::Freeze;
+use super::journal::Journal;
+use super::journal_entry::Entry;
+use super::outcome::{Done, Outcome};
+use super::thawing::Thaw;
+use super::{ages, side_effects};
+use crate::facts::evidence::{self, Evidence};
 use crate::facts::gather::gather_file;
 use crate::facts::interpret::interpret;
 use crate::facts::options::Options;
-use crate::facts::snapshot::Origin;
+use crate::facts::snapshot::{Fact, Origin, Snapshot};
 use crate::facts::stat::Mode;
 use crate::freeze::judge::exemption::Occasion;
-use crate::freeze::judge::judgement::judge;
+use crate::freeze::judge::judgement::{Judgement, judge};
 use crate::freeze::recognise::inventory::Inventory;
-use crate::freeze::recognise::layout::{self, FIRST, FLAG};
+use crate::freeze::recognise::layout::{self, FIRST, FLAG, OTHERS};
 use crate::parse::document::Limits;
 use crate::parse::fact::Syntax;
-use crate::parse::value::Node;
+use crate::parse::value::{Node, Value};
 use crate::policy::settings::Policy;
 use crate::sys::atomic;
 use crate::sys::error::describe;
 
 const NEW_FILE: Mode = Mode(0o644);
 
-#[derive(Clone, Copy, Eq, PartialEq)]
-pub enum Effect {
-    Write,
-    Preview,
+pub enum Request {
+    Freeze(Box<Freeze>),
+    Thaw(Thaw),
 }
 
 /// The file's new text, and the key path of the freeze that was written in it.
@@ -50,15 +53,14 @@ pub struct Change {
     pub after: String,
     pub changed: bool,
     pub outcome: Outcome,
-    /// `change_control` and `other_freezes` as they now stand.
-    pub first: Node,
-    pub others: Node,
     /// The freeze that was asked for, in words.
     pub described: String,
     pub warnings: Vec<String>,
+    /// The file's value as it now stands.
+    root: Node,
     /// None for a new file.
     mode: Option<Mode>,
-    events: Vec<journal::Entry>,
+    events: Vec<Entry>,
 }
 
 pub struct Writer<'a> {
@@ -69,16 +71,36 @@ pub struct Writer<'a> {
 }
 
 impl Change {
+    /// None where no terms are asked for, so that there is nothing to vet.
     pub fn draft(&self) -> Option<Draft> {
-        let Outcome::Frozen(slot) = self.outcome else { return None };
-        Some(Draft { text: self.after.clone(), key: ExceptionFile::key_of(slot) })
+        let index = match self.outcome {
+            Outcome::Frozen(index) => index,
+            Outcome::StillFrozen(index) if self.changed => index,
+            _ => return None,
+        };
+        Some(Draft { text: self.after.clone(), key: ExceptionFile::key_of(index) })
+    }
+
+    pub fn change_control(&self) -> Node {
+        self.root.get(FIRST).cloned().unwrap_or_else(|| Node::map([]))
+    }
+
+    pub fn other_freezes(&self) -> Node {
+        Value::List(self.root.get(OTHERS).map_or(&[][..], Node::items).to_vec()).into()
+    }
+
+    fn write(&self) -> Result<()> {
+        match self.mode {
+            Some(mode) => atomic::rewrite(&self.path, self.after.as_bytes(), mode.0),
+            None => atomic::write(&self.path, self.after.as_bytes(), NEW_FILE.0),
+        }
     }
 }
 
 impl Writer<'_> {
     pub fn apply(&self, request: &Request, effect: Effect) -> Result<Change> {
         if matches!(request, Request::Freeze(_)) {
-            refuse_parent_of_facts(self.directory)?;
+            directory::refuse_parent_of_facts(self.directory)?;
         }
         let path = self.directory.join(layout::NAME);
         let plan =
@@ -94,132 +116,141 @@ impl Writer<'_> {
             atomic::create_directory(self.directory, 0o755)?;
         }
 
-        let _lock = lock(self.directory)?;
+        let journal = Journal::lock(self.directory)?;
         let mut change = plan()?;
-        if !change.changed {
-            return Ok(change);
-        }
-        match change.mode {
-            Some(mode) => atomic::rewrite(&path, change.after.as_bytes(), mode.0)?,
-            None => atomic::write(&path, change.after.as_bytes(), NEW_FILE.0)?,
-        }
-        // The journal repeats reasons, so it is no more open than the file.
-        let mode = change.mode.unwrap_or(NEW_FILE).0 & NEW_FILE.0 | 0o600;
-        if let Err(error) = journal::append(self.directory, &change.events, mode) {
-            change.warnings.push(format!("the change is made, but is not in the journal: {error:#}"));
+        if change.changed {
+            // A journal that cannot be written must not stand in the way of a freeze.
+            let announced = journal.announce(&change.events, layout::NAME, Some(change.after.as_bytes()));
+            change.write()?;
+            if let Err(error) = announced.and_then(|lines| journal.confirm(&lines)) {
+                change.warnings.push(format!("the change is made, but is not in the journal: {error:#}"));
+            }
         }
         Ok(change)
     }
 
     fn plan(&self, request: &Request, path: &Path) -> Result<Change> {
-        let mut snapshot = interpret(gather_file(path, &Options::default()), Origin::Directory);
-        match path.symlink_metadata() {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => snapshot.facts.clear(),
-            Err(error) => bail!("{}", describe(&error)),
-            Ok(_) => {}
-        }
-        let old = snapshot.facts.first();
-        // No `facts` or `not_flags` of a policy can hide a freeze from this.
-        let plain = Policy {
-            fields: self.policy.fields.clone(),
-            date_order: self.policy.date_order,
-            ..Policy::default()
-        };
-        let mut file = ExceptionFile::open(old, &plain)?;
-        let as_it_was = file.to_text();
-        if let Some(mtime) = old.and_then(|fact| fact.written_at()) {
-            file.pin_ages(mtime, self.now);
-        }
-        let pinned = file.to_text();
+        // No `facts` or `not_flags` of a policy can hide a freeze from the writer.
+        let policy = Policy { facts: Vec::new(), not_flags: Vec::new(), ..self.policy.clone() };
+        let snapshot = read(path)?;
+        let (old, judgement) = (snapshot.facts.first(), self.judge(&snapshot, &policy));
+        let mut file = self.open(old, &judgement, &policy)?;
 
+        let opened = file.to_node();
         let mut done = match request {
-            Request::Freeze(freeze) => freeze.apply(&mut file, &plain, self.now)?,
+            Request::Freeze(freeze) => freeze.apply(&mut file, self.now)?,
             Request::Thaw(thaw) => thaw.apply(&mut file, self.now),
         };
-        let after = file.to_text();
-        let changed = match done.outcome {
-            Outcome::Frozen(_) => {
-                after != pinned && after != as_it_was || old.is_none_or(|fact| fact.syntax != Syntax::Json)
+        done.warnings.extend(warnings_about_the_rest(request, old, &judgement, path));
+        let (changed, described) = match done.outcome {
+            Outcome::Frozen(index) | Outcome::StillFrozen(index) => {
+                let is_json = old.is_some_and(|fact| fact.syntax == Syntax::Json);
+                (
+                    !is_json || file.to_node().to_json() != opened.to_json(),
+                    file.freezes[index].terms_in_words(),
+                )
             }
-            Outcome::Lifted(_) => true,
-            Outcome::Several(_) | Outcome::NoneToLift => false,
+            Outcome::Lifted(_) => (true, String::new()),
+            Outcome::Several(_) | Outcome::NoneToLift => (false, String::new()),
         };
-        if changed && after.len() > Limits::default().size {
-            bail!(
-                "it would grow past the size limit of {} bytes, and could not be read",
-                Limits::default().size
-            );
-        }
-
-        let mode = old.and_then(|fact| fact.file.stat.as_ref()).map(|stat| stat.mode);
-        if let Some(mode) = mode.filter(|mode| !mode.everyone_reads()) {
-            done.warnings.push(format!(
-                "{} keeps its mode {mode}, so a play cannot read it without `become`",
-                path.display()
-            ));
-        }
-        let judgement =
-            judge(&snapshot, Inventory::default(), &plain, Occasion { now: self.now, tickets: None });
-        for freeze in judgement.exemptions.iter().filter(|freeze| !is_liftable(freeze.key())) {
-            done.warnings.push(format!(
-                "`{}` is not the `{FLAG}` of `{FIRST}`, so only an edit can lift it",
-                freeze.key()
-            ));
-        }
-
-        if let Some(terms) = judgement.overriding.filter(|_| matches!(request, Request::Freeze(_))) {
-            done.warnings.push(format!("changes still pass, under the override {}", terms.describe()));
-        }
 
         let before = old.map_or("", |fact| fact.file.text()).to_owned();
-        if !changed {
-            file = ExceptionFile::open(old, &plain)?;
-        }
+        let (root, after) = if changed {
+            (file.to_node(), self.checked_text(&file, &done, &judgement)?)
+        } else {
+            (old.and_then(|fact| fact.value.clone()).unwrap_or_default(), before.clone())
+        };
+        let Done { outcome, events, warnings, .. } = done;
+        let mode = old.and_then(mode_of);
         let change = Change {
             path: path.into(),
-            after: if changed { after } else { before.clone() },
             before,
+            after,
             changed,
-            first: match old.and_then(|fact| fact.value.as_ref()?.get(FIRST)) {
-                Some(untouched) if !changed => untouched.clone(),
-                _ => file.first(),
-            },
-            others: file.others(),
-            described: match done.outcome {
-                Outcome::Frozen(slot) => file.slots[slot].terms_in_words(),
-                _ => String::new(),
-            },
-            outcome: done.outcome,
-            warnings: done.warnings,
+            outcome,
+            described,
+            warnings,
+            root,
             mode,
-            events: done.events,
+            events,
         };
         if let Some(draft) = change.draft() {
             (self.vet)(&draft)?;
         }
         Ok(change)
     }
-}
 
-fn is_liftable(key: &str) -> bool {
-    layout::is_managed(key) && key.to_lowercase().ends_with(".frozen")
-}
-
-/// Held until a write is done, so that no concurrent change is lost.
-pub(super) fn lock(directory: &Path) -> Result<File> {
-    let locked = File::open(directory).and_then(|opened| opened.lock().map(|()| opened));
-    locked.with_context(|| format!("cannot lock {}", directory.display()))
-}
-
-/// Nothing would read a file that is written there.
-pub(super) fn refuse_parent_of_facts(directory: &Path) -> Result<()> {
-    let below = directory.join("facts.d");
-    if below.is_dir() || below == Path::new(ansible::DIRECTORY) || directory.join("ansible/facts.d").is_dir()
-    {
-        bail!(
-            "{} lies above a facts.d, and nothing reads facts from it; name the facts.d itself",
-            directory.display()
-        );
+    /// The file's records, with every age written down.
+    fn open<'p>(
+        &self,
+        old: Option<&Fact>,
+        judgement: &Judgement,
+        policy: &'p Policy,
+    ) -> Result<ExceptionFile<'p>> {
+        let Some(old) = old else { return ExceptionFile::new(Node::map([]), policy) };
+        let mtime = old.written_at().map_or(self.now, |mtime| mtime.min(self.now));
+        let mut root = editable(old)?;
+        ages::pin_recognised(&mut root, judgement, mtime, policy);
+        let mut file = ExceptionFile::new(root, policy)?;
+        ages::pin_unclear(&mut file, mtime);
+        file.finish_handovers(self.now);
+        Ok(file)
     }
-    Ok(())
+
+    fn checked_text(&self, file: &ExceptionFile, done: &Done, before: &Judgement) -> Result<String> {
+        let (text, limit) = (file.to_node().to_pretty_json() + "\n", Limits::default().size);
+        if text.len() > limit {
+            bail!("it would grow past the size limit of {limit} bytes, and could not be read");
+        }
+        let written = evidence::File::new(layout::NAME, evidence::Outcome::Read(Vec::from(&*text).into()));
+        let snapshot = interpret(Evidence::of_file(self.directory, written), Origin::Repository);
+        let mut named = done.named.clone();
+        named.extend(file.had_stand_in.then_some(None));
+        side_effects::refuse(before, &self.judge(&snapshot, file.policy), &named, self.now)?;
+        Ok(text)
+    }
+
+    fn judge(&self, snapshot: &Snapshot, policy: &Policy) -> Judgement {
+        judge(snapshot, Inventory::default(), policy, Occasion { now: self.now, tickets: None })
+    }
+}
+
+/// It has no fact if the file does not exist.
+fn read(path: &Path) -> Result<Snapshot> {
+    let mut snapshot = interpret(gather_file(path, &Options::default()), Origin::Directory);
+    match path.symlink_metadata() {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => snapshot.facts.clear(),
+        Err(error) => bail!("{}", describe(&error)),
+        Ok(_) => {}
+    }
+    Ok(snapshot)
+}
+
+fn mode_of(fact: &Fact) -> Option<Mode> {
+    fact.file.stat.as_ref().map(|stat| stat.mode)
+}
+
+fn warnings_about_the_rest(
+    request: &Request,
+    old: Option<&Fact>,
+    judgement: &Judgement,
+    path: &Path,
+) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if let Some(mode) = old.and_then(mode_of).filter(|mode| !mode.everyone_reads()) {
+        warnings.push(format!(
+            "{} keeps its mode {mode}, so a play cannot read it without `become`",
+            path.display()
+        ));
+    }
+    for freeze in judgement.exemptions.iter().filter(|freeze| !layout::is_liftable(freeze.key())) {
+        warnings.push(format!(
+            "`{}` is not the `{FLAG}` of `{FIRST}`, so only an edit can lift it",
+            freeze.key()
+        ));
+    }
+    if let Some(terms) = judgement.overriding.as_ref().filter(|_| matches!(request, Request::Freeze(_))) {
+        warnings.push(format!("changes still pass, under the override {}", terms.describe()));
+    }
+    warnings
 }

@@ -25,6 +25,7 @@ fn stale(subject: &mut Subject, exemption: &Exemption) {
     let (evidence, field) = match from {
         AgeFrom::Starts => ("by its own `starts`", Some(Field::Starts)),
         AgeFrom::Since => ("by its own `since`", Some(Field::Since)),
+        AgeFrom::InForceSince => ("by its own `in_force_since`", Some(Field::InForceSince)),
         AgeFrom::Mtime => ("by its file's mtime", None),
         AgeFrom::Survey => ("by earlier surveys", None),
     };
