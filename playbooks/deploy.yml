@@ -10,7 +10,9 @@
   vars:
     facts_directory: "{{ factsd_fact_path | default('/etc/ansible/facts.d') }}"
     sources: "{{ query('ansible.builtin.fileglob', factsd_source ~ '/*.fact') | sort }}"
-    frozen_files: "{{ found_freezes.exemptions | selectattr('source', '==', 'host') | map(attribute='path') | map('basename') | list }}"
+    own_freezes: "{{ found_freezes.exemptions | selectattr('source', '==', 'host') | list }}"
+    coming_blackouts: "{{ own_freezes | selectattr('ends_by_itself') | selectattr('state', '==', 'scheduled') | list }}"
+    frozen_files: "{{ own_freezes | reject('in', coming_blackouts) | map(attribute='path') | map('basename') | list }}"
   tasks:
     - name: Check that there is something to deploy
       ansible.builtin.assert:

@@ -11,6 +11,8 @@ use super::options::PolicyFlags;
 use super::output::{Holds, Output, say};
 use crate::effects;
 use crate::fleet::spool;
+use crate::freeze::recognise::asking;
+use crate::freeze::recognise::inventory::Inventory;
 use crate::module::arguments::Arguments;
 use crate::module::freeze_guard;
 use crate::parse::value::Node;
@@ -35,6 +37,8 @@ pub enum Internal {
     VetFreeze,
     /// Print the guard's result for the module's arguments on standard input, by the inventory and the calendar alone
     Judge,
+    /// Print which of the variables on standard input may declare a freeze; `in_play` has the names of a task's own
+    Variables,
     /// Print what the `module` on standard input does with its `arguments`
     Effect,
     /// List the hosts and guards' results on standard input as lines and rows, and with `--output` as CSV
@@ -65,6 +69,13 @@ impl Internal {
                 Node::default()
             }
             Self::Judge => freeze_guard::run_without_facts(&arguments_on_standard_input()?),
+            Self::Variables => {
+                let arguments = arguments_on_standard_input()?;
+                let (variables, groups) = arguments.inventory()?;
+                let inventory = Inventory { variables: variables.as_ref(), groups: &groups };
+                let in_play = arguments.node("in_play").map_or(&[][..], Node::entries);
+                json!(asking::wanted(inventory, in_play, &arguments.policy()?)).into()
+            }
             Self::Effect => {
                 let task = arguments_on_standard_input()?;
                 let module = task.text("module")?.context("there is no module")?;

@@ -1,6 +1,6 @@
 //! The collection's files of text.
 
-use crate::freeze::recognise::inventory;
+use crate::freeze::recognise::vocabulary;
 use crate::module::freeze_guard;
 
 macro_rules! files {
@@ -39,7 +39,7 @@ const MODULE_BODY: &str =
 pub fn files() -> Vec<(String, String)> {
     let mut files = vec![
         ("plugins/plugin_utils/undecided.json".into(), freeze_guard::undecided_template()),
-        ("plugins/plugin_utils/inventory.json".into(), inventory::names_to_ask_for()),
+        ("plugins/plugin_utils/inventory.json".into(), serde_json::json!(vocabulary::STEMS).to_string()),
     ];
     for (path, text) in FILES {
         files.push(((*path).into(), (*text).into()));

@@ -24,6 +24,10 @@ pub fn details(request: &Node, question: Question, host: &JudgedHost) -> Value {
     let mut endangered = Vec::new();
     for freeze in &host.judgement.exemptions {
         let Source::Host(index) = freeze.record.source else { continue };
+        // A list of blackouts is kept up to date by writing over it.
+        if freeze.record.ends_by_itself && !freeze.blocks(&[]) {
+            continue;
+        }
         let later = directories.get(host.snapshot.facts[index].file.directory + 1..).unwrap_or_default();
         let files = files_that_decide(Path::new(&freeze.path), later);
         if files.iter().any(is_lost) {

@@ -28,6 +28,11 @@ pub enum Action {
 }
 
 impl Action {
+    /// An empty list stands for every action.
+    pub fn overlap(some: &[Self], others: &[Self]) -> bool {
+        some.is_empty() || others.is_empty() || some.iter().any(|action| others.contains(action))
+    }
+
     /// Reads a freeze's `only`, such as `packages, reboot`.
     pub fn read_list(text: &str) -> Result<Vec<Self>, String> {
         let mut actions = Vec::new();

@@ -10,7 +10,7 @@ use crate::parse::{encoding, hash, json, scalar, yaml};
 use crate::sys::{atomic, read};
 
 /// The settings to which every level adds, so that a more specific one cannot drop a freeze by accident.
-pub(super) const ADDED_UP: [&str; 2] = ["calendar", "marks"];
+pub(super) const ADDED_UP: [&str; 3] = ["calendar", "marks", "flags"];
 
 #[derive(Default)]
 pub struct Layer {

@@ -48,7 +48,7 @@ fn each_way_of_writing_a_freeze_has_its_verdict() {
         ("a.fact", r#"{"frozen": {"value": true}}"#, "unknown"),
         ("a.fact", r#"{"frozen_lockfile": true, "freezer_monitoring": 1, "change": "CHG1"}"#, "clear"),
         ("a.fact", r#"{"freezer": {"status": "on"}, "env": "A=1\nTAX_EXEMPT=\n"}"#, "clear"),
-        ("a.fact", r#"{"status": "frozen", "ticket": "CHG1"}"#, "unknown"),
+        ("a.fact", r#"{"status": "frozen", "ticket": "CHG1"}"#, "frozen"),
         ("a.fact", r#"{"freeze_active": true, "freeze_ticket": "CHG1"}"#, "unknown"),
         ("a.fact", r#"{"exempted": true, "until": "2999-01-01"}"#, "unknown"),
         ("a.fact", r#"{"cgroup": {"state": "frozen"}, "freezable": true, "owner": "ops"}"#, "clear"),

@@ -11,6 +11,7 @@ mod findings;
 mod fleet;
 mod freeze;
 mod history;
+mod inventory;
 mod lint;
 mod marks;
 mod old_data;

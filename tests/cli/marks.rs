@@ -63,6 +63,14 @@ fn marks_need_no_configuration() {
                 "--action packages",
                 "frozen",
             ),
+            ("a.fact", r#"{"last_minute_freeze": true, "ticket": "CHG1"}"#, "", "frozen"),
+            ("a.fact", r#"{"last_minute_freeze": true}"#, "", "clear"),
+            ("exception.fact", r#"{"patch_state": "Exempt", "reason": "vendor"}"#, "", "frozen"),
+            ("a.fact", r#"{"status": "exempt", "tax_status": "exempt"}"#, "", "clear"),
+            ("a.fact", r#"{"freeze": {"reboots": true, "patching": false}}"#, "--action reboot", "frozen"),
+            ("a.fact", r#"{"freeze": {"reboots": true, "patching": false}}"#, "--action packages", "clear"),
+            ("a.fact", r#"{"tiers": {"hot": 3, "frozen": 2}}"#, "", "clear"),
+            ("a.fact", r#"{"patching": {"frozen": 2}}"#, "", "unknown"),
             ("a.fact", r#"{"hold": true, "change": "CHG1"}"#, "", "unknown"),
             ("a.fact", r#"{"patching": {"blocked": true}}"#, "", "unknown"),
             ("a.fact", r#"{"account": {"locked": true}, "maintenance": true}"#, "", "clear"),
@@ -88,7 +96,6 @@ fn a_botched_freeze_of_any_kind_is_unknown() {
             ("a.fact", r#"{"patch_freeze_until": "2999-01-01", "reboot_freeze": false}"#, "", "unknown"),
             ("a.fact", r#"{"exempt_from_patching": true}"#, "", "unknown"),
             ("a.fact", r#"{"freezes": [{"frozen": false}, {"ticket": "CHG1"}]}"#, "", "unknown"),
-            ("a.fact", r#"{"last_minute_freeze": true, "ticket": "CHG1"}"#, "", "unknown"),
             ("a.fact", r#"{"db_freeze": "2999-01-01"}"#, "", "unknown"),
             ("a.fact", r#"{"patch_freeze": 2}"#, "", "unknown"),
             ("exception.fact", r#"{"ticket": "CHG1", "tax_exempt": false}"#, "", "unknown"),
@@ -169,6 +176,69 @@ fn a_name_that_only_describes_something_is_no_freeze() {
             ("backup/exception.fact", r#"{"frozen": true}"#, "", "clear"),
         ],
     );
+}
+
+#[test]
+fn a_blackout_blocks_while_it_is_in_force_and_ends_by_itself() {
+    let dates = r#""start": "2031-03-01", "end": "2031-03-08""#;
+    for (name, text) in [
+        ("a.fact", format!(r#"{{"blackout_windows": [{{{dates}}}]}}"#)),
+        ("a.fact", format!(r#"{{"blackouts": {{"Spring change freeze": {{{dates}}}}}}}"#)),
+        ("blackouts.fact", format!("[{{{dates}}}]")),
+        ("freeze.fact", format!(r#"{{{dates}, "ticket": "CHG1", "reason": "sale"}}"#)),
+        ("a.fact", "[holiday_freeze]\nstart_date = 1 March 2031\nend_date = 8 March 2031".into()),
+    ] {
+        let sandbox = Sandbox::with(name, &text);
+        let verdicts = ["2031-02-28", "2031-03-08", "2031-03-09"]
+            .map(|day| sandbox.verdict_with(&format!("--as-of {day}")));
+        assert_eq!(verdicts, ["clear", "frozen", "clear"], "{text}");
+        for day in ["2031-03-05", "2031-03-09"] {
+            assert_eq!(sandbox.rules(&format!("audit facts --as-of {day}")), [""; 0], "{text}");
+        }
+    }
+    let nightly = r#"{"blackout": {"start": "22:00", "end": "06:00"}}"#;
+    check(
+        "",
+        &[
+            ("a.fact", nightly, "--as-of 2020-01-01T23:00Z", "frozen"),
+            ("a.fact", nightly, "--as-of 2020-01-01T12:00Z", "clear"),
+            ("a.fact", r#"{"blackout": {"start": "2020-01-01", "end": "soon"}}"#, "", "unknown"),
+            (
+                "a.fact",
+                r#"{"blackout": {"start": "2020-01-01", "end": "2999-01-01", "enabled": false}}"#,
+                "",
+                "clear",
+            ),
+            (
+                "a.fact",
+                r#"{"freeze": {"frozen": true, "start": "2020-01-01", "end": "2020-02-01"}}"#,
+                "",
+                "frozen",
+            ),
+            (
+                "a.json",
+                r#"{"blackouts": {"Freeze": {"start": "2020-01-01", "end": "2020-02-01"}}}"#,
+                "",
+                "clear",
+            ),
+            (
+                "exception.fact",
+                r#"{"ticket": "CHG1", "blackouts": [{"start": "2020-01-01", "end": "2020-02-01"}]}"#,
+                "",
+                "unknown",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_groups_flags_add_to_the_sites() {
+    let sandbox = Sandbox::with("a.fact", r#"{"parked": true, "sealed": true}"#);
+    sandbox
+        .policy("flags: [parked]\nhierarchy: ['groups/%{groups}']")
+        .write("data/groups/db.yml", "flags: sealed");
+    let guard = sandbox.json("guard facts --scope groups=db");
+    assert_eq!(column(&guard["exemptions"], "key"), ["a.parked", "a.sealed"]);
 }
 
 #[test]

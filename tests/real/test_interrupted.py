@@ -48,7 +48,10 @@ def test_being_killed_in_a_write_leaves_the_old_files(work, command):
     before = contents(work / "disk")
     # Passing the file size limit kills at once, as SIGKILL would, but always in the middle of the write.
     done = run("sh", "-c", f"ulimit -c 0; ulimit -f 4; exec {FACTSD} {command}", cwd=work)
-    assert done.returncode < 0 and contents(work / "disk") == before
+    assert done.returncode < 0
+    # The next command finds the journal's announcement of a change that was not made, and drops it.
+    run(FACTSD, "guard", "disk/facts", cwd=work)
+    assert contents(work / "disk") == before
 
 
 @needs_root

@@ -7,6 +7,7 @@ import os
 import re
 import socket
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,9 @@ from ansible.plugins.action import ActionBase
 from ansible_collections.factsd.core.plugins.plugin_utils.binaries import run_on_controller
 from ansible_collections.factsd.core.plugins.plugin_utils.inventory import (
     as_list,
-    declaring_variables,
+    inventory_variables,
     marked_variables,
+    wanted,
 )
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result, untemplatable
 from ansible_collections.factsd.core.plugins.plugin_utils.transport import NoShell, Transport, lacks_a_shell
@@ -47,6 +49,10 @@ def _is_below_a_policy(directory: str) -> bool:
     parent = os.path.dirname(directory)
     here = any(os.path.lexists(f"{directory}/factsd.{ending}") for ending in ("yml", "yaml"))
     return here or (parent != directory and _is_below_a_policy(parent))
+
+
+def _plain(value: Any) -> Any:
+    return json.loads(json.dumps(value, default=str))
 
 
 def _delegate(task: Any, task_vars: Variables) -> Variables | None:
@@ -138,15 +144,27 @@ class Call:
         policy = given if isinstance(given, Mapping) else {}
         if policy.get("marks"):
             self._refuse_unloaded_variables(policy)
+        groups = list(self._variables.get("group_names", []))
+        in_inventory = cache(lambda: inventory_variables(self._task.get_variable_manager(), self.host))
+        needed = wanted(self._variables, in_inventory, groups, policy)
+
         # A null shows that a marked variable was asked for, and is not set.
         variables: Variables = dict.fromkeys(marked_variables(policy))
-        for name in declaring_variables(self._variables, policy):
+        whole = [path[0] for path in needed.from_inventory if len(path) == 1]
+        for name in whole:
+            variables[name] = self._render_if_possible(in_inventory()[name])
+        for name, key in (path for path in needed.from_inventory if path[0] not in whole):
+            variables[name] = {
+                **(variables.get(name) or {}),
+                key: self._render_if_possible(in_inventory()[name][key]),
+            }
+        for name in needed.from_play:
             try:
-                variables[name] = json.loads(json.dumps(self.variable(name), default=str))
+                variables[name] = _plain(self.variable(name))
             except AnsibleError as error:
                 raise AnsibleActionFail(f"{name} may declare a freeze, and cannot be read: {error}") from None
         self.arguments["_ansible_factsd_variables"] = variables
-        self.arguments["_ansible_factsd_groups"] = list(self._variables.get("group_names", []))
+        self.arguments["_ansible_factsd_groups"] = groups
         return variables
 
     def run(self, module: str, *, controller_audits: bool = False) -> Result:
@@ -206,9 +224,11 @@ class Call:
         for path in (
             path for kind in owners for name in owners[kind] for path in find(os.path.abspath(kind), name)
         ):
-            defined = re.findall(r"^\w+", Path(path).read_text("utf-8", "replace"), re.MULTILINE)
+            text = Path(path).read_text("utf-8", "replace")
+            defined = dict.fromkeys(re.findall(r"^\w+", text, re.MULTILINE))
+            needed = wanted(defined, defined.copy, [], policy)
             names = [name for name in defined if name.startswith("factsd_")]
-            names += declaring_variables(defined, policy)
+            names += [*needed.from_play, *(path[0] for path in needed.from_inventory)]
             if unloaded := [name for name in names if name not in overridden]:
                 raise AnsibleActionFail(
                     f"{path} sets {unloaded[0]}, but Ansible does not load it for a collection's playbook; "
@@ -217,6 +237,13 @@ class Call:
 
     def _template(self, value: Any) -> Any:
         return None if value is None else self._templar.template(value)
+
+    def _render_if_possible(self, value: Any) -> Any:
+        """A mark that stays a template makes the host unknown, for what the mark would block."""
+        try:
+            return _plain(self._template(value))
+        except AnsibleError:
+            return "{{ a value that cannot be rendered }}"
 
     def _default(self, name: str, value: Any) -> None:
         if value is not None:

@@ -1,30 +1,71 @@
-"""Which of a host's variables can declare a freeze. factsd itself decides what their values mean."""
+"""Which of a host's variables can declare a freeze. factsd itself knows their names, and what they mean."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-# `factsd install` writes this from the evaluator's own names.
-_NAMES = json.loads(Path(__file__).with_name("inventory.json").read_text(encoding="utf-8"))
+from ansible_collections.factsd.core.plugins.plugin_utils.binaries import run_on_controller
+
+# `factsd install` writes this. Every name that factsd knows holds one of these stems.
+_STEMS = json.loads(Path(__file__).with_name("inventory.json").read_text(encoding="utf-8"))
+_STEM = re.compile("|".join(r"[\W_]?".join(stem) for stem in _STEMS), re.IGNORECASE)
+_MAGIC = ("vars", "hostvars", "groups")
+_LONGEST_WORD = 80
+_UNRENDERED = "{{ }}"
+
+
+@dataclass
+class Wanted:
+    # Each is a variable's name, or that and a key in it.
+    from_inventory: list[list[str]]
+    from_play: list[str]
+
+
+def wanted(
+    in_play: Mapping[str, Any],
+    in_inventory: Callable[[], Mapping[str, Any]],
+    groups: Iterable[str],
+    policy: Mapping[str, Any],
+) -> Wanted:
+    """Nothing is rendered or decrypted to find out."""
+    # Most hosts have no such variable, and need not start a process to learn that.
+    has_own_names = policy.get("marks") or policy.get("flags")
+    if not has_own_names and not any(map(_may_matter, [*groups, *_outline(in_play).items()])):
+        return Wanted([], [])
+    question = {
+        "_ansible_factsd_variables": _outline(in_inventory()),
+        "_ansible_factsd_groups": list(groups),
+        "in_play": dict.fromkeys(map(str, in_play)),
+        "policy": policy,
+    }
+    return Wanted(**json.loads(run_on_controller("internal", "variables", given=json.dumps(question))))
+
+
+def inventory_variables(manager: Any, name: str) -> dict[str, Any]:
+    """What the inventory and `-e` give the host, without what a play has set or gathered."""
+    host = manager._inventory.get_host(name)
+    if host is None:
+        return {}
+    stores = (manager._nonpersistent_fact_cache, manager._vars_cache)
+    set_aside = [(store, store.pop(name)) for store in stores if name in store]
+    try:
+        variables = manager.get_vars(host=host, include_hostvars=False)
+    finally:
+        for store, kept in set_aside:
+            store[name] = kept
+    facts = variables.get("ansible_facts", {})
+    return {key: value for key, value in variables.items() if key not in facts}
 
 
 def marked_variables(policy: Mapping[str, Any]) -> list[str]:
     """Those that the policy's marks name. A dotted name lies within the variable of its first part."""
-    return [name.split(".")[0] for name in _targets(policy, "variable")]
-
-
-def declaring_variables(defined: Iterable[str], policy: Mapping[str, Any]) -> list[str]:
-    """Of the variables that a host has: its lists of freezes, its marks, and the fields of its marks."""
-    marks = [*_NAMES["marks"], *marked_variables(policy), *_targets(policy, "group")]
-    added = policy.get("fields")
-    fields = [*_NAMES["fields"]]
-    for names in added.values() if isinstance(added, Mapping) else []:
-        fields.extend(as_list(names))
-    wanted = {*marks, *(f"{mark}_{field}" for mark in marks for field in fields)}
-    return [name for name in defined if name in wanted or name.startswith(_NAMES["list"])]
+    marks = [mark for mark in as_list(policy.get("marks")) if isinstance(mark, Mapping)]
+    return [str(mark["variable"]).split(".")[0] for mark in marks if "variable" in mark]
 
 
 def as_list(value: Any) -> list[Any]:
@@ -33,6 +74,28 @@ def as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _targets(policy: Mapping[str, Any], kind: str) -> list[str]:
-    marks = [mark for mark in as_list(policy.get("marks")) if isinstance(mark, Mapping)]
-    return [str(mark[kind]) for mark in marks if kind in mark]
+def _outline(variables: Mapping[str, Any]) -> dict[str, Any]:
+    """The site's variables and their own keys, with no value but booleans, numbers and short words."""
+    return {
+        str(name): {str(key): _brief(inner) for key, inner in value.items()}
+        if isinstance(value, dict)
+        else _brief(value)
+        for name, value in variables.items()
+        if name not in _MAGIC and not str(name).startswith("ansible_")
+    }
+
+
+def _brief(value: Any) -> Any:
+    if value is None or isinstance(value, int) or (isinstance(value, str) and len(value) <= _LONGEST_WORD):
+        return value
+    return [] if isinstance(value, list | dict) else _UNRENDERED
+
+
+def _may_matter(found: Any) -> bool:
+    """`found` is a group's name, or a name and its value."""
+    if isinstance(found, str):
+        return bool(_STEM.search(found))
+    name, value = found
+    if isinstance(value, dict):
+        return _may_matter(name) or any(map(_may_matter, value.items()))
+    return _may_matter(name) or (isinstance(value, str) and bool(_STEM.match(value)))

@@ -37,8 +37,12 @@ impl Review<'_> {
         let mut found = Vec::new();
         for (source, examined) in &all {
             let Examined { snapshot, outline, .. } = examined;
-            let holds_a_freeze =
-                || snapshot.facts.iter().any(|fact| misnamed::holds_a_freeze(fact, self.policy));
+            let holds_a_freeze = || {
+                snapshot
+                    .facts
+                    .iter()
+                    .any(|fact| misnamed::holds_a_freeze(fact, self.policy, self.occasion.now))
+            };
             if matches!(source.body, Body::Stray(_)) && !holds_a_freeze() {
                 continue;
             }

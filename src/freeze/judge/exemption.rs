@@ -113,11 +113,11 @@ impl Exemption {
 
     /// Whether it stands in the way of one of these actions or, with none, of anything.
     pub fn blocks(&self, actions: &[Action]) -> bool {
-        self.state != State::Scheduled && !self.has_ended() && self.terms.cover(actions)
+        self.state != State::Scheduled && !self.has_ended() && Action::overlap(&self.terms.only, actions)
     }
 
     pub fn has_ended(&self) -> bool {
-        self.record.source == Source::Calendar && self.state == State::Expired
+        self.record.ends_by_itself && self.state == State::Expired
     }
 
     pub fn key(&self) -> &str {

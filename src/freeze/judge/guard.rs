@@ -140,7 +140,7 @@ impl<'a> Question<'a> {
             .freezes()
             .filter(|freeze| !freeze.has_ended())
             .partition(|freeze| freeze.blocks(self.actions));
-        let problems = judgement.problems.iter().map(ToString::to_string);
+        let problems: Vec<Problem> = judgement.problems_for(self.actions).cloned().collect();
         let absent = scope::absent(snapshot, self.policy);
         let read = snapshot
             .facts
@@ -160,13 +160,17 @@ impl<'a> Question<'a> {
                 .collect(),
             read: read.map(|fact| snapshot.path(fact)).collect(),
             help: Vec::new(),
-            grounds: blocking.iter().map(|freeze| freeze.describe()).chain(problems).collect(),
+            grounds: blocking
+                .iter()
+                .map(|freeze| freeze.describe())
+                .chain(problems.iter().map(ToString::to_string))
+                .collect(),
             dormant: dormant.iter().map(|freeze| describe_dormant(freeze)).collect(),
             missing: missing
                 .map(|directory| directory.path.to_string())
                 .chain(absent.iter().map(|name| format!("the fact `{name}`")))
                 .collect(),
-            problems: judgement.problems.clone(),
+            problems,
             overriding: judgement.overriding.clone(),
         };
         let look_alikes = advise_on_look_alikes(&blocking, judgement).filter(|_| !may_change);

@@ -11,7 +11,7 @@ use crate::facts::snapshot::{Origin, Snapshot};
 use crate::freeze::recognise::doubt::Doubt;
 use crate::freeze::recognise::inventory::{self, Inventory};
 use crate::freeze::recognise::record::{Record, Source};
-use crate::freeze::recognise::{self, Found};
+use crate::freeze::recognise::{self, Found, PossibleMark};
 use crate::parse::date;
 use crate::policy::action::Action;
 use crate::policy::settings::Policy;
@@ -42,6 +42,9 @@ impl Verdict {
 pub struct Problem {
     pub path: String,
     pub message: String,
+    /// The actions that it leaves in doubt. With none, that is every change.
+    #[serde(skip)]
+    only: &'static [Action],
 }
 
 impl std::fmt::Display for Problem {
@@ -61,6 +64,7 @@ pub struct Judgement {
     pub calendar: Vec<Exemption>,
     pub doubts: Vec<Doubt>,
     pub problems: Vec<Problem>,
+    pub possible_marks: Vec<PossibleMark>,
     /// The one that lasts now.
     pub overriding: Option<Override>,
     is_unseen: bool,
@@ -76,10 +80,14 @@ impl Judgement {
         let blocking = self.freezes().filter(|freeze| freeze.blocks(actions));
         match blocking.map(|freeze| freeze.state).max() {
             Some(State::Active) if !self.is_unseen => Verdict::Frozen,
-            _ if !self.problems.is_empty() => Verdict::Unknown,
+            _ if self.problems_for(actions).next().is_some() => Verdict::Unknown,
             Some(_) => Verdict::Stale,
             None => Verdict::Clear,
         }
+    }
+
+    pub fn problems_for(&self, actions: &[Action]) -> impl Iterator<Item = &Problem> {
+        self.problems.iter().filter(move |problem| Action::overlap(problem.only, actions))
     }
 
     pub fn freezes(&self) -> impl Iterator<Item = &Exemption> {
@@ -88,16 +96,20 @@ impl Judgement {
 
     /// For a host that was not seen, whatever is known of it from elsewhere.
     pub fn into_unseen(mut self, cause: String) -> Self {
-        self.problems.insert(0, Problem { path: String::new(), message: cause });
+        self.problems.insert(0, Problem { path: String::new(), message: cause, only: &[] });
         Self { is_unseen: true, ..self }
     }
 
     fn problem(&mut self, path: impl ToString, message: impl ToString) {
-        self.problems.push(Problem { path: path.to_string(), message: message.to_string() });
+        self.problems.push(Problem { path: path.to_string(), message: message.to_string(), only: &[] });
     }
 
     fn add_doubt(&mut self, doubt: Doubt, snapshot: &Snapshot) {
-        self.problem(path_of(doubt.source, snapshot), doubt.message());
+        self.problems.push(Problem {
+            path: path_of(doubt.source, snapshot),
+            message: doubt.message(),
+            only: doubt.only,
+        });
         self.doubts.push(doubt);
     }
 
@@ -111,16 +123,20 @@ impl Judgement {
             Some(Err(date::Error::UnknownZone)) => {
                 self.problem(&freeze.path, format!("the expiry of {} names no known zone", freeze.title()))
             }
-            // Nobody lifts the calendar, so it must be known when it ends.
-            Some(Err(_)) if source == Source::Calendar => {
+            // Nobody lifts it, so it must be known when it ends.
+            Some(Err(_)) if freeze.record.ends_by_itself => {
                 self.problem(&freeze.path, format!("the expiry of {} is no clear date", freeze.title()))
             }
             _ => {}
         }
-        if source == Source::Calendar { self.calendar.push(freeze) } else { self.exemptions.push(freeze) }
+        if source == Source::Calendar {
+            self.calendar.push(freeze);
+        } else if !freeze.has_ended() {
+            self.exemptions.push(freeze);
+        }
     }
 
-    fn recognise_facts(&mut self, snapshot: &Snapshot, found: &mut Found) {
+    fn recognise_facts(&mut self, snapshot: &Snapshot, now: Timestamp, found: &mut Found) {
         let policy = found.policy;
         for directory in &snapshot.directories {
             if let Some(message) = directory.listing.problem() {
@@ -137,7 +153,7 @@ impl Judgement {
             } else if !fact.file.is_ignored() {
                 found.source = Source::Host(index);
                 recognise::in_fact(fact, snapshot.origin, found);
-            } else if misnamed::looks_like_a_freeze(fact, policy) {
+            } else if misnamed::looks_like_a_freeze(fact, policy, now) {
                 self.problem(
                     snapshot.path(fact),
                     "it looks like a freeze, but a file of that name is not read",
@@ -155,7 +171,7 @@ impl Judgement {
 pub fn judge(snapshot: &Snapshot, inventory: Inventory, policy: &Policy, occasion: Occasion) -> Judgement {
     let mut judgement = Judgement::default();
     let mut found = Found::new(Source::Inventory, policy);
-    judgement.recognise_facts(snapshot, &mut found);
+    judgement.recognise_facts(snapshot, occasion.now, &mut found);
     inventory.recognise(&mut found);
     inventory::recognise_calendar(&mut found);
 
@@ -168,6 +184,7 @@ pub fn judge(snapshot: &Snapshot, inventory: Inventory, policy: &Policy, occasio
             format!("the policy marks `{name}`, which this survey did not record; take a new one"),
         );
     }
+    judgement.possible_marks = found.possible_marks;
     for doubt in found.doubts {
         judgement.add_doubt(doubt, snapshot);
     }

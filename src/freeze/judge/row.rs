@@ -32,7 +32,9 @@ pub struct Row {
     pub only: Option<Vec<Action>>,
     pub during: Option<Vec<String>>,
     pub except: Option<Vec<String>>,
-    /// The last four, in words.
+    /// True for a blackout and for the calendar, which nobody has to lift.
+    pub ends_by_itself: bool,
+    /// `starts`, `only` and the windows, in words.
     #[serde(skip)]
     pub limits: String,
 }
@@ -62,6 +64,7 @@ impl Row {
             only: Some(exemption.terms.only.clone()).filter(|only| !only.is_empty()),
             during: windows(Field::During),
             except: windows(Field::Except),
+            ends_by_itself: exemption.record.ends_by_itself,
             limits: exemption.limits().join(", "),
         }
     }

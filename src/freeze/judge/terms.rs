@@ -52,11 +52,6 @@ impl Terms {
         let is_open = |windows: &[Window]| windows.iter().any(|window| window.contains(instant));
         (self.during.is_empty() || is_open(&self.during)) && !is_open(&self.except)
     }
-
-    /// With no actions, the question is whether it blocks anything.
-    pub fn cover(&self, actions: &[Action]) -> bool {
-        self.only.is_empty() || actions.is_empty() || actions.iter().any(|action| self.only.contains(action))
-    }
 }
 
 fn read_field<T: Default>(
@@ -70,6 +65,7 @@ fn read_field<T: Default>(
         key: record.key.clone(),
         span: written.span,
         kind: DoubtKind::Unreadable { field, why },
+        only: &[],
     })
 }
 

@@ -4,11 +4,16 @@ use super::layout;
 use super::record::Source;
 use crate::parse::text::brief;
 use crate::parse::value::Span;
+use crate::policy::action::Action;
 use crate::policy::field::Field;
 
 /// Calling factsd's own records plain data would turn the guard off for every host.
 pub fn can_be_plain_data(source: Source, key: &str) -> bool {
-    matches!(source, Source::Host(_)) && key != layout::STEM && !layout::is_managed(key)
+    match source {
+        Source::Host(_) => key != layout::STEM && !layout::is_managed(key),
+        Source::Inventory => !key.starts_with("factsd_"),
+        Source::Calendar => false,
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -17,6 +22,8 @@ pub struct Doubt {
     pub key: String,
     pub span: Span,
     pub kind: DoubtKind,
+    /// What the freeze would block, if it is one. With no action, that is every change.
+    pub only: &'static [Action],
 }
 
 #[derive(Clone, Debug, Eq, PartialEq)]

@@ -1,5 +1,6 @@
 //! Takes the recognisers through one fact, and adds what only its file shows.
 
+use super::blackout::Blackout;
 use super::doubt::{Doubt, DoubtKind};
 use super::found::Found;
 use super::place::{File, Place};
@@ -24,7 +25,7 @@ const OF_NAMED_SCALARS: &[Recogniser] = &[
     reworded::lone_field,
     flagless::scalar_for_a_record,
 ];
-const OF_OTHER_NAMED_VALUES: &[Recogniser] = &[flagless::named_mapping];
+const OF_OTHER_NAMED_VALUES: &[Recogniser] = &[marks::built_in, flagless::named_mapping];
 const OF_ANY_TEXT: &[Recogniser] = &[reworded::state, buried::in_value];
 
 pub fn in_fact(fact: &Fact, origin: Origin, found: &mut Found) {
@@ -63,7 +64,13 @@ pub fn in_fact(fact: &Fact, origin: Origin, found: &mut Found) {
     for lost in &fact.overridden {
         for record in found.records.extract_if(first_record.., |record| is_within(&record.key, &lost.key)) {
             let Record { source, key, span, .. } = record;
-            found.doubts.push(Doubt { source, key, span, kind: DoubtKind::Overridden(lost.by.clone()) });
+            found.doubts.push(Doubt {
+                source,
+                key,
+                span,
+                kind: DoubtKind::Overridden(lost.by.clone()),
+                only: &[],
+            });
         }
     }
 }
@@ -81,11 +88,6 @@ pub fn in_value<'a>(stem: &str, path: &KeyPath, value: &Node, policy: &'a Policy
     found
 }
 
-/// Whether anything in the value is a freeze, or may be one.
-pub fn holds_a_freeze(value: &Node, path: &KeyPath, policy: &Policy) -> bool {
-    !in_value("", path, value, policy).is_empty()
-}
-
 fn walk(file: File, path: &KeyPath, value: &Node, found: &mut Found) {
     each_mapping(value, path, &mut |path, mapping| {
         in_mapping(&Place::new(file, path, mapping.entries()), found)
@@ -95,6 +97,10 @@ fn walk(file: File, path: &KeyPath, value: &Node, found: &mut Found) {
 fn in_mapping(place: &Place, found: &mut Found) {
     let first = found.records.len();
     let any_name_may_count = !found.policy.flags.is_empty() || Letters::of(place.name()).may_spell_a_mark();
+    if let Some(blackout) = Blackout::at(place.path, place.file.stem, place.entries, found.policy) {
+        blackout.record(place.path, found);
+    }
+    let names_a_freeze = flag::may_hold_a_word(place.name());
     for entry in place.entries {
         if found.is_full() {
             return;
@@ -105,6 +111,9 @@ fn in_mapping(place: &Place, found: &mut Found) {
         };
         if any_name_may_count || Letters::of(&entry.key).may_spell_anything() {
             run(if entry.node.is_scalar() { OF_NAMED_SCALARS } else { OF_OTHER_NAMED_VALUES });
+        }
+        if names_a_freeze || entry.key.contains('.') {
+            run(&[reworded::topic]);
         }
         if entry.node.as_str().is_some() {
             run(OF_ANY_TEXT);

@@ -16,7 +16,9 @@ pub enum Name<'a> {
     Flag,
     /// One edit or swap from this flag.
     Near(&'a str),
-    /// It ends as a flag does, but names a capability, a limit or a tool.
+    /// It ends as a flag does, and is likelier a quantity: `total_freeze`.
+    Loose,
+    /// It ends as a flag does, but names a capability or a tool.
     Description,
     Other,
 }
@@ -37,7 +39,11 @@ pub fn classify<'a>(key: &str, policy: &'a Policy) -> Name<'a> {
     // INI and Facter lower-case names, which turns `isPatchExempt` into `ispatchexempt`.
     let is_joined = |word| whole.strip_suffix(word).is_some_and(words::is_about_change_or_reboots);
     if WORDS.into_iter().any(|word| last == word || is_joined(word)) {
-        return if is_description { Name::Description } else { Name::Flag };
+        return match is_description {
+            true if words::deny_a_flag(before) => Name::Description,
+            true => Name::Loose,
+            false => Name::Flag,
+        };
     }
     if is_description || OTHER_WORDS.contains(&last.as_str()) {
         return Name::Other;
@@ -96,6 +102,21 @@ pub(super) fn leading_boolean(value: &Node) -> Option<bool> {
     boolean_word(words.find(|word| !word.is_empty())?)
 }
 
+/// `status: exempt`, `patch_state: frozen`.
+pub(super) fn is_exempting_status(key: &str, value: &Node) -> bool {
+    let is_of_the_host = |name: &str| {
+        ["status", "state"].iter().find_map(|word| name.strip_suffix(word)).is_some_and(|subject| {
+            words::is_about_change(subject) || ["freeze", "exemption", "exception"].contains(&subject)
+        })
+    };
+    value.as_str().is_some_and(|text| words::is_one_of(text, &["frozen", "exempt", "exempted"]))
+        && is_of_the_host(&squeeze(words::last_segment(key)))
+}
+
+pub(super) fn is_template(text: &str) -> bool {
+    ["{{", "{%", "<%"].iter().any(|opening| text.contains(opening))
+}
+
 /// Whether the policy says that this key path is plain data.
 pub fn is_plain_data(path: &dyn std::fmt::Display, policy: &Policy) -> bool {
     policy.not_flags.iter().any(|pattern| covers(pattern, &path.to_string(), '.'))
@@ -125,9 +146,10 @@ mod tests {
         for key in ["forzen", "frozn", "rozen", "froxen", "change_frezee", "exmept", "isFrozzen", "frоzen"] {
             assert!(matches!(classify(key, &policy), Name::Near(_)), "{key}");
         }
-        for key in ["CanFreeze", "supports_fs_freeze", "max_freeze", "pip_freeze", "not_frozen"] {
+        for key in ["CanFreeze", "supports_fs_freeze", "pip_freeze", "not_frozen"] {
             assert_eq!(classify(key, &policy), Name::Description, "{key}");
         }
+        assert_eq!(classify("max_freeze", &policy), Name::Loose);
         for key in ["freezer", "unfrozen", "antifreeze", "nonexempt", "free", "except", "frozen_packages", ""]
         {
             assert_eq!(classify(key, &policy), Name::Other, "{key}");

@@ -1,8 +1,9 @@
 //! A file or a mapping that is named for freezes, and has the makings of one but no flag.
 
+use super::blackout::Blackout;
 use super::doubt::DoubtKind;
 use super::fields;
-use super::flag::{self, Name, WORDS};
+use super::flag::{self, Name, WORDS, is_template};
 use super::found::Found;
 use super::mark::BuiltIn;
 use super::place::{File, Place};
@@ -26,7 +27,7 @@ pub fn is_freeze_name(stem: &str, policy: &Policy) -> bool {
     let topic = ["exception", "exceptions"].iter().chain(&NOUNS).find_map(|noun| squeezed.strip_suffix(noun));
     topic.is_some_and(words::is_about_change_or_reboots)
         || matches!(flag::classify(name, policy), Name::Flag | Name::Near(_))
-        || BuiltIn::named(name).is_some_and(|mark| mark != BuiltIn::WhenFalse)
+        || BuiltIn::named(name).is_some_and(BuiltIn::is_for_a_true_value)
 }
 
 /// `"freeze": {"start": ...}`, or each item of `"other_freezes": [...]`.
@@ -35,7 +36,7 @@ pub fn named_mapping<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found)
         flag::may_hold_a_word(&entry.key)
             && words::of(&entry.key).last().is_some_and(|last| words::is_one_of(last, &NOUNS))
     };
-    let is_mark = || BuiltIn::named(&entry.key).is_some_and(|mark| mark != BuiltIn::WhenFalse);
+    let is_mark = || BuiltIn::named(&entry.key).is_some_and(BuiltIn::is_for_a_true_value);
     if !matches!(place.classify(entry), Name::Flag | Name::Near(_)) && !is_noun() && !is_mark() {
         return;
     }
@@ -78,6 +79,7 @@ fn whole_record(file: File, path: &KeyPath, value: &Node) -> Option<Span> {
     let entries = value.entries();
     if Place::new(file, path, entries).has_answer() && value.is_map()
         || flag::is_plain_data(path, file.policy)
+        || Blackout::at(path, file.stem, entries, file.policy).is_some()
     {
         return None;
     }
@@ -107,6 +109,9 @@ fn any_sign(file: File, path: &KeyPath, value: &Node, depth: usize) -> Option<Sp
         let is_sign = value.as_str().is_some_and(says_so) && !flag::is_plain_data(path, file.policy);
         return is_sign.then_some(value.span);
     }
+    if Blackout::at(path, file.stem, value.entries(), file.policy).is_some() {
+        return None;
+    }
     for entry in value.entries() {
         let path = KeyPath::Key(path, &entry.key);
         if is_sign(entry, depth, file.policy) && !flag::is_plain_data(&path, file.policy) {
@@ -134,8 +139,4 @@ fn is_sign(entry: &Entry, depth: usize, policy: &Policy) -> bool {
         None if words::is_one_of(key, &["value", "state", "status"]) => depth == 0 && is_true(&entry.node),
         None => starts_with_a_word && !entry.node.is_list() && entry.node.any(&is_true),
     }
-}
-
-fn is_template(text: &str) -> bool {
-    ["{{", "{%", "<%"].iter().any(|opening| text.contains(opening))
 }

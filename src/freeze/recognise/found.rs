@@ -1,9 +1,14 @@
 //! What the recognisers have found on one host.
 
-use super::doubt::{Doubt, DoubtKind};
+use jiff::Timestamp;
+
+use super::doubt::{Doubt, DoubtKind, can_be_plain_data};
 use super::flag;
 use super::record::{Record, Source, Written};
-use crate::parse::value::Span;
+use crate::parse::date;
+use crate::parse::value::{Node, Span};
+use crate::policy::action::Action;
+use crate::policy::field::Field;
 use crate::policy::settings::Policy;
 
 /// A long key above many flags, or a long field beside them, is copied for each. This bounds the copies.
@@ -16,12 +21,20 @@ pub struct Found<'a> {
     pub source: Source,
     pub records: Vec<Record>,
     pub doubts: Vec<Doubt>,
+    pub possible_marks: Vec<PossibleMark>,
     bytes: usize,
+}
+
+/// A variable or a group that may mean "do not touch", and changes no verdict.
+#[derive(Debug)]
+pub struct PossibleMark {
+    pub key: String,
+    pub value: Node,
 }
 
 impl<'a> Found<'a> {
     pub fn new(source: Source, policy: &'a Policy) -> Self {
-        Self { policy, source, records: Vec::new(), doubts: Vec::new(), bytes: 0 }
+        Self { policy, source, records: Vec::new(), doubts: Vec::new(), possible_marks: Vec::new(), bytes: 0 }
     }
 
     /// Whether there may be more than it holds.
@@ -33,26 +46,58 @@ impl<'a> Found<'a> {
         self.records.is_empty() && self.doubts.is_empty()
     }
 
+    /// Whether anything is a freeze at that time or later, or may be one.
+    pub fn holds_anything(&self, now: Timestamp) -> bool {
+        let end = |record: &Record| date::parse(record.text(Field::Expires)?, self.policy.date_order).ok();
+        let is_over =
+            |record: &Record| record.ends_by_itself && end(record).is_some_and(|end| end.end() < now);
+        !self.doubts.is_empty() || !self.records.iter().all(is_over)
+    }
+
     pub fn record(&mut self, key: impl ToString, span: Span, fields: Vec<Written>) {
-        let key = key.to_string();
-        if self.admits(&key) {
-            self.bytes +=
-                fields.iter().map(|written| written.text.len() + size_of::<Written>()).sum::<usize>();
-            self.records.push(Record::new(self.source, key, span, fields));
-        }
+        self.add(Record::new(self.source, key.to_string(), span, fields));
+    }
+
+    /// A freeze that ends by itself.
+    pub fn period(&mut self, key: impl ToString, span: Span, fields: Vec<Written>) {
+        self.add(Record { ends_by_itself: true, ..Record::new(self.source, key.to_string(), span, fields) });
     }
 
     pub fn doubt(&mut self, key: impl ToString, span: Span, kind: DoubtKind) {
+        self.doubt_about(&[], key, span, kind);
+    }
+
+    pub fn doubt_about(&mut self, only: &'static [Action], key: impl ToString, span: Span, kind: DoubtKind) {
         let key = key.to_string();
         if self.admits(&key) {
-            self.doubts.push(Doubt { source: self.source, key, span, kind });
+            self.doubts.push(Doubt { source: self.source, key, span, kind, only });
         }
     }
 
-    /// `not_flags` is about facts. The inventory and the calendar are the site's own word.
+    pub fn possible_mark(&mut self, key: String, value: &Node) {
+        if self.admits(&key) {
+            self.possible_marks.push(PossibleMark { key, value: value.clone() });
+        }
+    }
+
+    fn add(&mut self, record: Record) {
+        if self.admits(&record.key) {
+            self.bytes +=
+                record.fields.iter().map(|written| written.text.len() + size_of::<Written>()).sum::<usize>();
+            self.records.push(record);
+        }
+    }
+
+    /// The globs in `not_flags` are written for facts, so only its very name sets a variable or a group aside.
     fn admits(&mut self, key: &str) -> bool {
-        if self.is_full() || matches!(self.source, Source::Host(_)) && flag::is_plain_data(&key, self.policy)
-        {
+        let is_plain_data = match self.source {
+            Source::Host(_) => flag::is_plain_data(&key, self.policy),
+            source => {
+                can_be_plain_data(source, key)
+                    && self.policy.not_flags.iter().any(|name| name.as_str() == key)
+            }
+        };
+        if self.is_full() || is_plain_data {
             return false;
         }
         self.bytes += key.len() + BYTES_FOR_EACH;

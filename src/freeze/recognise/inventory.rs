@@ -1,21 +1,21 @@
 //! The freezes that are declared away from the host: in the inventory, and in the policy's calendar.
 
-use serde_json::json;
-
+use super::blackout::Blackout;
 use super::doubt::DoubtKind;
 use super::fields::Fields;
 use super::found::Found;
+use super::mark::BuiltIn;
 use super::record::{Source, Written};
+use super::variables::{self, Candidate};
+use super::vocabulary::{self, Meaning};
 use super::{flag, policy_marks};
 use crate::parse::text::squeeze;
-use crate::parse::value::{Entry, KeyPath, Node, Span};
-use crate::policy::field::Field;
+use crate::parse::value::{Entry, KeyPath, Node, Span, each_mapping};
 use crate::policy::mark::{Mark, Target};
 use crate::policy::settings::Policy;
 
 /// A host's variable replaces its group's, so each variable whose name starts with this one is read.
-const LIST: &str = "factsd_freezes";
-const MARKS: [&str; 4] = ["patching_exempt", "patch_exempt", "no_patch", "do_not_patch"];
+pub const LIST: &str = "factsd_freezes";
 
 /// What the inventory says of one host.
 #[derive(Clone, Copy, Default)]
@@ -32,15 +32,18 @@ pub enum Variables {
     Asked(Node),
 }
 
-/// Whether a variable of this name declares a freeze, under any policy.
-pub fn is_about_freezes(name: &str) -> bool {
-    name.starts_with(LIST) || MARKS.contains(&name)
+/// A variable or a group whose name means something.
+struct Named<'a> {
+    key: String,
+    name: &'a str,
+    value: &'a Node,
+    meaning: Meaning,
+    fields: Vec<Written>,
 }
 
-/// Tells the action plugins which variables to ask for.
-pub fn names_to_ask_for() -> String {
-    let fields: Vec<_> = Field::ALL.into_iter().flat_map(Field::names).collect();
-    json!({"list": LIST, "marks": MARKS, "fields": fields}).to_string()
+/// Whether a variable of this name declares a freeze of every change, under any policy.
+pub fn is_about_freezes(name: &str) -> bool {
+    name.starts_with(LIST) || vocabulary::mark_named(name) == Some(BuiltIn::Refusal)
 }
 
 impl<'a> Inventory<'a> {
@@ -51,8 +54,18 @@ impl<'a> Inventory<'a> {
         {
             listed(&entry.key, entry.node.one_or_many(), found);
         }
-        for name in MARKS {
-            self.built_in_mark(name, found);
+        let first = found.records.len();
+        for candidate in variables::candidates(self.entries(), found.policy) {
+            self.variable(&candidate, first, found);
+        }
+        for group in self.groups {
+            let Some((name, value, meaning)) = vocabulary::of_group(group, found.policy) else { continue };
+            let fields = self.fields_of(&name, meaning, found.policy);
+            self.add(
+                Named { key: format!("groups.{group}"), name: &name, value: &value, meaning, fields },
+                first,
+                found,
+            );
         }
         for mark in &found.policy.marks {
             self.mark_of_policy(mark, found);
@@ -68,23 +81,57 @@ impl<'a> Inventory<'a> {
         })
     }
 
-    fn built_in_mark(self, name: &str, found: &mut Found) {
-        let value = self.value(name);
-        let span = value.map(|value| value.span).unwrap_or_default();
-        let key = match value.map(flag::truth) {
-            Some(Some(true)) => name.to_owned(),
-            Some(None) if value.is_some_and(|value| !value.is_list() && value.as_str() != Some("")) => {
-                let written = value.map(Node::to_json).unwrap_or_default();
-                return found.doubt(name, span, DoubtKind::Unclear(written));
-            }
-            _ => match self.group(name) {
-                Some(group) => format!("groups.{group}"),
-                None => return,
-            },
-        };
+    fn variable(self, candidate: &Candidate<'a>, first: usize, found: &mut Found) {
+        let Candidate { parent, entry, meaning } = *candidate;
+        let entries = candidate.field_entries(self.entries(), found.policy);
+        let fields = variables::written(&entry.key, &entries, found.policy);
+        let named = Named { key: candidate.key(), name: &entry.key, value: &entry.node, meaning, fields };
+        // The blackouts in a variable are found with it, whatever their labels.
+        let parent_meaning =
+            parent.and_then(|parent| vocabulary::of_variable(&parent.key, "", &parent.node, found.policy));
+        match meaning {
+            _ if entry.node.is_scalar() => self.add(named, first, found),
+            _ if matches!(parent_meaning, Some(Meaning::Blackouts | Meaning::Mark(_))) => {}
+            _ if blackouts(&named, found) => {}
+            Meaning::Mark(mark) => structured_mark(named, mark, found),
+            Meaning::LooseFlag | Meaning::Blackouts | Meaning::Possible => {}
+        }
+    }
+
+    /// The records from `first` on are those that other names have made.
+    fn add(self, Named { key, name, value, meaning, fields }: Named, first: usize, found: &mut Found) {
         // A mark of the policy for the same variable or group gives the freeze its terms.
-        if !found.policy.marks.iter().any(|mark| self.key_of(mark).as_ref() == Some(&key)) {
-            found.record(key, span, self.fields_of(name, found.policy));
+        let is_the_policys = found.policy.marks.iter().any(|mark| self.key_of(mark).as_ref() == Some(&key));
+        if is_the_policys || value.is_null() || value.as_str() == Some("") {
+            return;
+        }
+        let fields = match meaning {
+            Meaning::Mark(mark) => match mark.freezes(value) {
+                Some(true) => Written::only(mark.only_in_inventory()).into_iter().chain(fields).collect(),
+                Some(false) => return,
+                None => {
+                    return found.doubt_about(
+                        mark.only_in_inventory(),
+                        key,
+                        value.span,
+                        DoubtKind::Unclear(value.to_json()),
+                    );
+                }
+            },
+            Meaning::LooseFlag | Meaning::Blackouts if value.as_str().is_some_and(flag::is_template) => {
+                return;
+            }
+            Meaning::LooseFlag if fields.iter().any(Written::is_telling) => fields,
+            Meaning::LooseFlag | Meaning::Possible => return found.possible_mark(key, value),
+            Meaning::Blackouts => return,
+        };
+        // A cloud's tag arrives both as a variable and as a group.
+        let is_repeated = found.records[first..].iter().any(|record| {
+            record.fields == fields
+                && record.key.rsplit('.').next().is_some_and(|last| squeeze(last) == squeeze(name))
+        });
+        if !is_repeated {
+            found.record(key, value.span, fields);
         }
     }
 
@@ -92,7 +139,8 @@ impl<'a> Inventory<'a> {
         let (Target::Variable(name) | Target::Group(name)) = &mark.target else { return };
         if let Some(key) = self.key_of(mark) {
             let implied = mark.fields.iter().filter_map(|(field, value)| Written::implied(*field, value));
-            found.record(key, Span::default(), implied.chain(self.fields_of(name, found.policy)).collect());
+            let own = self.fields_of(name, Meaning::Possible, found.policy);
+            found.record(key, Span::default(), implied.chain(own).collect());
         } else if let (Target::Variable(_), Some(value)) = (&mark.target, self.value(name))
             && policy_marks::matches(mark, value).is_none()
         {
@@ -109,16 +157,8 @@ impl<'a> Inventory<'a> {
         }
     }
 
-    /// `no_patch_ticket` is a field of `no_patch`. A bare `owner` or `until` is some other variable.
-    fn fields_of(self, name: &str, policy: &Policy) -> Vec<Written> {
-        let prefix = squeeze(name);
-        let own: Vec<Entry> = self
-            .entries()
-            .iter()
-            .filter(|entry| squeeze(&entry.key).starts_with(&*prefix))
-            .cloned()
-            .collect();
-        Fields::new(&own, policy).of(name)
+    fn fields_of(self, name: &str, meaning: Meaning, policy: &Policy) -> Vec<Written> {
+        variables::written(name, &variables::fields_among(self.entries(), name, meaning, policy), policy)
     }
 
     /// Ansible turns the hyphens in a group's name into underscores, or does not, by a setting.
@@ -132,11 +172,44 @@ impl<'a> Inventory<'a> {
         variables.dig(name).filter(|value| !value.is_null())
     }
 
-    fn entries(self) -> &'a [Entry] {
+    pub(super) fn entries(self) -> &'a [Entry] {
         match self.variables {
             Some(Variables::All(variables) | Variables::Asked(variables)) => variables.entries(),
             None => &[],
         }
+    }
+}
+
+/// Returns whether the value has any.
+fn blackouts(named: &Named, found: &mut Found) -> bool {
+    let mut has_any = false;
+    each_mapping(named.value, &KeyPath::Key(&KeyPath::Root, &named.key), &mut |path, mapping| {
+        if let Some(blackout) = Blackout::at(path, "", mapping.entries(), found.policy) {
+            blackout.record(path, found);
+            has_any = true;
+        }
+    });
+    has_any
+}
+
+/// `change_freeze: {ticket: CHG1}`. A list of names is data, and a switch in the mapping speaks for it.
+fn structured_mark(Named { key, value, .. }: Named, mark: BuiltIn, found: &mut Found) {
+    let has_key =
+        |names: [&str; 3]| value.entries().iter().any(|entry| names.contains(&&*squeeze(&entry.key)));
+    let is_a_group = has_key(["hosts", "children", "vars"]);
+    let holds_mappings = !value.entries().is_empty() || value.items().iter().any(Node::is_map);
+    if is_a_group
+        || !holds_mappings
+        || has_key(["enabled", "active", "frozen"])
+        || !mark.is_for_a_true_value()
+    {
+        return;
+    }
+    let (fields, only) = (Fields::new(value.entries(), found.policy).of("frozen"), mark.only_in_inventory());
+    if fields.iter().any(Written::is_telling) {
+        found.record(key, value.span, Written::only(only).into_iter().chain(fields).collect());
+    } else {
+        found.doubt_about(only, key, value.span, DoubtKind::NoFlag);
     }
 }
 

@@ -8,8 +8,8 @@ use crate::policy::action::Action;
 
 const PATCHING: [&str; 2] = ["patch", "patching"];
 const REFUSING: [&str; 3] = ["donot", "dont", "never"];
-const STOPPING: [&str; 9] =
-    ["no", "skip", "disable", "exclude", "excludefrom", "block", "pause", "suspend", "hold"];
+const STOPPING: [&str; 8] =
+    ["skip", "disable", "exclude", "excludefrom", "block", "pause", "suspend", "hold"];
 const STOPPED: [&str; 8] =
     ["disabled", "excluded", "exclude", "blocked", "paused", "suspended", "hold", "skip"];
 const PERMITTING: [&str; 6] = [
@@ -59,13 +59,17 @@ const REFUSING_VALUES: [&str; 9] =
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub enum BuiltIn {
     /// `do_not_patch: true`
-    WhenTrue,
+    Refusal,
+    /// `skip_patching: true`
+    SkipsPatching,
     /// `enable_patching: false`
-    WhenFalse,
+    PermitsPatching,
+    /// `patch_group: [never]`
+    NeverPatched,
     /// `no_reboot: true`
-    RebootsWhenTrue,
+    NoReboot,
     /// `reboot_override: never`
-    RebootsWhenNever,
+    NeverRebooted,
 }
 
 impl BuiltIn {
@@ -75,10 +79,13 @@ impl BuiltIn {
         let parent = words::last_segment(parent);
         if words::is_one_of(parent, &PUPPET_FACTS) {
             match name {
-                "blocked" => return Some(Self::WhenTrue),
-                "reboot_override" => return Some(Self::RebootsWhenNever),
+                "blocked" => return Some(Self::Refusal),
+                "reboot_override" => return Some(Self::NeverRebooted),
                 _ => {}
             }
+        }
+        if parent == "patching_as_code_config" && name == "patch_group" {
+            return Some(Self::NeverPatched);
         }
         if words::is_one_of(parent, &["patching"])
             && words::is_one_of(name, &["enabled", "enable", "disabled", "skip"])
@@ -101,14 +108,16 @@ impl BuiltIn {
             firsts.iter().any(|first| name.strip_prefix(first).is_some_and(|rest| seconds.contains(&rest)))
         };
         if joins(&REFUSING, &["patch", "update", "upgrade"])
-            || joins(&STOPPING, &PATCHING)
-            || joins(&PATCHING, &STOPPED)
+            || joins(&["no"], &PATCHING)
+            || name == "minionblackout"
         {
-            Some(Self::WhenTrue)
+            Some(Self::Refusal)
+        } else if joins(&STOPPING, &PATCHING) || joins(&PATCHING, &STOPPED) {
+            Some(Self::SkipsPatching)
         } else if joins(&REFUSING, &["reboot"]) || name == "noreboot" {
-            Some(Self::RebootsWhenTrue)
+            Some(Self::NoReboot)
         } else {
-            PERMITTING.contains(&name).then_some(Self::WhenFalse)
+            PERMITTING.contains(&name).then_some(Self::PermitsPatching)
         }
     }
 
@@ -127,17 +136,40 @@ impl BuiltIn {
     /// None for a value that does not say.
     pub fn freezes(self, value: &Node) -> Option<bool> {
         match self {
-            Self::WhenTrue | Self::RebootsWhenTrue => flag::truth(value),
-            Self::WhenFalse => flag::truth(value).map(|truth| !truth),
-            Self::RebootsWhenNever => {
-                Some(value.as_str().is_some_and(|text| text.eq_ignore_ascii_case("never")))
-            }
+            Self::Refusal | Self::SkipsPatching | Self::NoReboot => flag::truth(value),
+            Self::PermitsPatching => flag::truth(value).map(|truth| !truth),
+            Self::NeverPatched | Self::NeverRebooted => Some(
+                value
+                    .one_or_many()
+                    .iter()
+                    .filter_map(Node::as_str)
+                    .any(|text| text.eq_ignore_ascii_case("never")),
+            ),
         }
     }
 
-    pub fn only(self) -> Option<Action> {
-        matches!(self, Self::RebootsWhenTrue | Self::RebootsWhenNever).then_some(Action::Reboot)
+    pub fn is_for_a_true_value(self) -> bool {
+        matches!(self, Self::Refusal | Self::SkipsPatching | Self::NoReboot)
     }
+
+    /// What it blocks in a fact. With no action, that is every change.
+    pub fn only(self) -> &'static [Action] {
+        if matches!(self, Self::NoReboot | Self::NeverRebooted) { &[Action::Reboot] } else { &[] }
+    }
+
+    /// A switch for patching is often one role's own, and must not stop other work.
+    pub fn only_in_inventory(self) -> &'static [Action] {
+        match self {
+            Self::SkipsPatching | Self::PermitsPatching | Self::NeverPatched => {
+                &[Action::Packages, Action::Reboot]
+            }
+            Self::Refusal | Self::NoReboot | Self::NeverRebooted => self.only(),
+        }
+    }
+}
+
+pub(super) fn is_a_report(key: &str) -> bool {
+    words::has_one_of(key, &REPORTING_WORDS)
 }
 
 /// `patching`, `patch_lock`, `os_patching`.
@@ -155,7 +187,7 @@ impl Possible {
         let is_a_switch = key.eq_ignore_ascii_case("enabled");
         let topic = if is_a_switch { parent } else { key };
         let may_be_about_it = Letters::of(topic).may_spell_a_mark();
-        if !may_be_about_it || !value.is_scalar() || words::has_one_of(key, &REPORTING_WORDS) {
+        if !may_be_about_it || !value.is_scalar() || is_a_report(key) {
             return None;
         }
         let is_about_reboots = words::has_one_of(topic, &["reboot", "reboots", "rebooting", "autoreboot"]);

@@ -10,7 +10,7 @@ use super::record::Written;
 use super::words;
 use crate::parse::date;
 use crate::parse::text::squeeze;
-use crate::parse::value::{Entry, KeyPath, Node, Value};
+use crate::parse::value::{Entry, KeyPath, Value};
 use crate::policy::field::Field;
 
 const LOCKS: [&str; 10] = [
@@ -28,7 +28,8 @@ const LOCKS: [&str; 10] = [
 
 pub fn built_in<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
     let Some(mark) = BuiltIn::of(&entry.key, place.name()) else { return };
-    if matches_policy(place, entry) || flag::is_added_by_policy(&entry.key, found.policy) {
+    let is_data = !entry.node.is_scalar() && mark != BuiltIn::NeverPatched;
+    if is_data || matches_policy(place, entry) || flag::is_added_by_policy(&entry.key, found.policy) {
         return;
     }
     let path = place.path_of(entry);
@@ -36,9 +37,7 @@ pub fn built_in<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
         Some(false) => {}
         None => found.doubt(path, entry.node.span, DoubtKind::Unclear(entry.node.to_json())),
         Some(true) => {
-            let only =
-                mark.only().and_then(|only| Written::implied(Field::Only, &Node::text(only.to_string())));
-            let mut fields = Vec::from_iter(only);
+            let mut fields = Vec::from_iter(Written::only(mark.only()));
             fields.extend(place.fields().of(&entry.key));
             if entry.key == "blocked" {
                 let reasons = place.entries.iter().find(|entry| entry.key == "blocked_reasons");

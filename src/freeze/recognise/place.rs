@@ -8,6 +8,7 @@ use compact_str::CompactString;
 use super::fields::Fields;
 use super::flag::{self, Name};
 use super::mark::BuiltIn;
+use super::record::Written;
 use super::{policy_marks, words};
 use crate::parse::text::squeeze;
 use crate::parse::value::{Entry, KeyPath};
@@ -93,12 +94,16 @@ impl<'a> Place<'a> {
         }
         let answers = match (self.classify(entry), flag::truth(&entry.node)) {
             (Name::Flag, Some(true)) | (Name::Near(_), Some(_)) => true,
+            (Name::Loose, Some(true)) => self.fields().of(&entry.key).iter().any(Written::is_telling),
             (Name::Flag, _) => {
                 let name = squeeze(words::last_segment(&entry.key));
                 words::is_about_change(flag::subject(&name)) || flag::is_added_by_policy(&entry.key, policy)
             }
             _ => match BuiltIn::of(&entry.key, self.name()) {
-                Some(mark) => mark.only().is_none() || mark.freezes(&entry.node) == Some(true),
+                Some(mark) => mark.only().is_empty() || mark.freezes(&entry.node) == Some(true),
+                None if flag::is_exempting_status(&entry.key, &entry.node) => {
+                    self.fields().of("frozen").iter().any(Written::is_telling)
+                }
                 None => policy_marks::is_marked_by_policy(&self.path_of(entry), policy),
             },
         };

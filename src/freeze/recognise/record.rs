@@ -6,6 +6,7 @@ use super::words;
 use crate::parse::text::brief;
 use crate::parse::value::{Node, Span};
 use crate::parse::{date, window};
+use crate::policy::action::Action;
 use crate::policy::field::Field;
 
 /// Where a freeze, or a doubt about one, is declared.
@@ -27,6 +28,8 @@ pub struct Record {
     pub span: Span,
     /// Of several for one field, the first counts.
     pub fields: Vec<Written>,
+    /// Whether it is over at its expiry. Any other freeze blocks until someone lifts it.
+    pub ends_by_itself: bool,
 }
 
 /// A field as it was written.
@@ -45,7 +48,7 @@ impl Record {
         if let Some(zone) = zone.map(|zone| brief(&zone.text).into_owned()) {
             fields.iter_mut().for_each(|written| written.default_to_zone(&zone));
         }
-        Self { source, key, span, fields }
+        Self { source, key, span, fields, ends_by_itself: source == Source::Calendar }
     }
 
     pub fn written(&self, field: Field) -> Option<&Written> {
@@ -78,6 +81,16 @@ impl Written {
     /// For a field that comes from the policy or from factsd, and has no place in the fact.
     pub fn implied(field: Field, value: &Node) -> Option<Self> {
         Self::new(field, value).map(|written| Self { span: Span::default(), ..written })
+    }
+
+    /// For a mark that blocks only these actions. None for one that blocks every change.
+    pub fn only(actions: &[Action]) -> Option<Self> {
+        Self::implied(Field::Only, &serde_json::json!(actions).into())
+    }
+
+    /// Whether it is one of the fields that little but a freeze has.
+    pub fn is_telling(&self) -> bool {
+        matches!(self.field, Field::Ticket | Field::Reason | Field::Expires)
     }
 
     /// A zone that cannot be read leaves a freeze's limits unknown, and changes none of its other dates.

@@ -5,14 +5,21 @@ use super::flag::{self, Name, WORDS};
 use super::found::Found;
 use super::mark::BuiltIn;
 use super::place::Place;
-use super::{fields, policy_marks, words};
+use super::record::Written;
+use super::{fields, marks, policy_marks, words};
 use crate::parse::text::squeeze;
 use crate::parse::value::Entry;
+use crate::policy::action::Action;
 use crate::policy::field::Field;
 
 const SWITCHES: [&str; 13] = [
     "active", "isactive", "enabled", "enable", "on", "flag", "state", "status", "mode", "ineffect", "ed",
     "ion", "s",
+];
+
+const TOPICS: [&str; 11] = [
+    "all", "change", "changes", "patch", "patches", "patching", "updates", "upgrades", "packages", "reboot",
+    "reboots",
 ];
 
 /// `change_freeze_enabled`, `exempted`, `exempt_from_patching`; not `frozen_lockfile` or `freezer`.
@@ -59,7 +66,7 @@ pub fn lone_field<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
         let is_of_a_freeze = || {
             if subject == flag {
                 matches!(field, Field::Expires | Field::Ticket)
-                    && BuiltIn::named(flag).is_some_and(|mark| mark != BuiltIn::WhenFalse)
+                    && BuiltIn::named(flag).is_some_and(BuiltIn::is_for_a_true_value)
             } else {
                 field == Field::Expires && is_own_word(place.spelling(entry), subject, &flag[subject.len()..])
             }
@@ -73,11 +80,32 @@ pub fn lone_field<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
     }
 }
 
-/// `"status": "frozen"` beside a ticket or an expiry. Without those, it is likelier a cgroup's.
+/// `"status": "exempt"` beside a ticket, a reason or an expiry. Without those, a frozen one is likelier a cgroup.
 pub fn state<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
     let says_frozen = entry.node.as_str().is_some_and(|text| text.eq_ignore_ascii_case("frozen"));
-    if says_frozen && place.fields().has_terms("frozen") && !place.has_answer() {
+    let is_a_status = flag::is_exempting_status(&entry.key, &entry.node);
+    if !says_frozen && !is_a_status || place.has_flag_for("") || marks::matches_policy(place, entry) {
+        return;
+    }
+    let fields = place.fields().of("frozen");
+    if is_a_status && fields.iter().any(Written::is_telling) {
+        found.record(place.path_of(entry), entry.key_span, fields);
+    } else if says_frozen && place.fields().has_terms("frozen") && !place.has_answer() {
         found.doubt(place.path_of(entry), entry.key_span, DoubtKind::NoFlag);
+    }
+}
+
+/// `"freeze": {"patching": true}`
+pub fn topic<'a>(place: &Place<'a>, entry: &'a Entry, found: &mut Found) {
+    let (holder, name) = entry.key.rsplit_once('.').unwrap_or((place.name(), &entry.key));
+    if flag::truth(&entry.node) == Some(true)
+        && words::is_one_of(name, &TOPICS)
+        && matches!(flag::classify(holder, found.policy), Name::Flag)
+    {
+        let is_of_reboots = name.to_ascii_lowercase().starts_with("reboot");
+        let only = Written::only(if is_of_reboots { &[Action::Reboot] } else { &[] });
+        let fields = only.into_iter().chain(place.fields().of(&entry.key));
+        found.record(place.path_of(entry), entry.key_span, fields.collect());
     }
 }
 

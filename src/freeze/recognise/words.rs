@@ -26,8 +26,8 @@ const CHANGE_WORDS: [&str; 22] = [
     "maintenance",
 ];
 
-/// Each makes a name a capability, a quantity or a tool's, as in `CanFreeze`, `max_freeze` or `pip_freeze`.
-const DESCRIBING_WORDS: [&str; 28] = [
+/// Each makes a name a capability or a tool's, as in `CanFreeze` or `pip_freeze`.
+const CAPABILITIES: [&str; 12] = [
     "can",
     "cannot",
     "could",
@@ -37,6 +37,12 @@ const DESCRIBING_WORDS: [&str; 28] = [
     "allows",
     "supports",
     "supported",
+    "pip",
+    "pip3",
+    "cx",
+];
+/// Each mostly makes a name a quantity, as in `max_freeze`.
+const QUANTITIES: [&str; 16] = [
     "max",
     "min",
     "num",
@@ -53,9 +59,6 @@ const DESCRIBING_WORDS: [&str; 28] = [
     "days",
     "pages",
     "bytes",
-    "pip",
-    "pip3",
-    "cx",
 ];
 const NEGATIONS: [&str; 4] = ["no", "not", "non", "never"];
 
@@ -105,15 +108,20 @@ pub fn is_about_change_or_reboots(subject: &str) -> bool {
     is_made_of(subject, &CHANGE_WORDS, &["reboot", "reboots", "kernel", "package", "packages"])
 }
 
-fn is_made_of(text: &str, known: &[&str], more: &[&str]) -> bool {
+pub(super) fn is_made_of(text: &str, known: &[&str], more: &[&str]) -> bool {
     let continues = |word: &&str| text.strip_prefix(*word).is_some_and(|rest| is_made_of(rest, known, more));
     text.is_empty() || text.len() <= 40 && known.iter().chain(more).any(continues)
 }
 
-/// Whether the words in front of a flag's word make the name describe something, or deny it.
-pub fn only_describe(before: &[&str]) -> bool {
-    before.iter().any(|word| is_one_of(word, &DESCRIBING_WORDS))
+/// Whether the words in front of a flag's word make the name a capability, or deny it.
+pub fn deny_a_flag(before: &[&str]) -> bool {
+    before.iter().any(|word| is_one_of(word, &CAPABILITIES))
         || before.last().is_some_and(|word| is_one_of(word, &NEGATIONS))
+}
+
+/// The same, or make it a quantity.
+pub fn only_describe(before: &[&str]) -> bool {
+    deny_a_flag(before) || before.iter().any(|word| is_one_of(word, &QUANTITIES))
 }
 
 /// For each byte, the bit of its letter in either case, or none.
@@ -133,7 +141,13 @@ pub struct Letters(u32);
 
 impl Letters {
     const FLAGS: [Self; 3] = [Self::of("frozen"), Self::of("freeze"), Self::of("exempt")];
-    const MARKS: [Self; 4] = [Self::of("patch"), Self::of("reboot"), Self::of("update"), Self::of("upgrade")];
+    const MARKS: [Self; 5] = [
+        Self::of("blackout"),
+        Self::of("patch"),
+        Self::of("reboot"),
+        Self::of("update"),
+        Self::of("upgrade"),
+    ];
     const OTHERS: [Self; 4] =
         [Self::of("locked"), Self::of("hold"), Self::of("maintenance"), Self::of("change_control")];
 

@@ -113,9 +113,10 @@ impl<'a> ExceptionFile<'a> {
         self.freezes.insert(0, first);
     }
 
+    /// A blackout does not count, since `change_control` would outlast it.
     pub fn holds_anything(&self) -> bool {
         let path = KeyPath::Key(&KeyPath::Root, STEM);
-        !recognise::in_value(STEM, &path, &self.to_node(), self.policy).is_empty()
+        recognise::in_value(STEM, &path, &self.to_node(), self.policy).holds_anything(Timestamp::MAX)
     }
 
     /// The key path of the record at this index.

@@ -109,7 +109,7 @@ impl<'a> StoredFreeze<'a> {
     /// Another flag in the mapping is another freeze, and needs the terms after this one is lifted.
     pub fn holds_anything(&self) -> bool {
         let path = KeyPath::Key(&KeyPath::Key(&KeyPath::Root, STEM), FIRST);
-        !recognise::in_value(STEM, &path, &self.mapping, self.policy).is_empty()
+        recognise::in_value(STEM, &path, &self.mapping, self.policy).holds_anything(Timestamp::MAX)
     }
 
     pub fn has_terms(&self) -> bool {

@@ -28,8 +28,11 @@ fn ignored<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
             .severity(Severity::Note);
         return;
     }
-    let looks =
-        if misnamed::looks_like_a_freeze(fact, subject.policy) { " looks like a freeze, but" } else { "" };
+    let looks = if misnamed::looks_like_a_freeze(fact, subject.policy, subject.occasion.now) {
+        " looks like a freeze, but"
+    } else {
+        ""
+    };
     if name.contains('/') {
         subject.report(
             fact,

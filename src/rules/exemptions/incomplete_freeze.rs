@@ -21,7 +21,8 @@ fn incomplete(subject: &mut Subject, exemption: &Exemption) {
     let policy = subject.policy;
     let missing = policy.required_fields.iter().filter(|field| exemption.record.written(**field).is_none());
     let missing: Vec<String> = missing.map(|field| format!("`{}`", field.name())).collect();
-    if !missing.is_empty() {
+    // A blackout is part of a calendar, and has no ticket of its own.
+    if !missing.is_empty() && !exemption.record.ends_by_itself {
         let help = format!("add {} beside the flag", missing.join(" and "));
         subject.report_freeze(exemption, None, &format!("has no {}", missing.join(" and no ")), &help);
     }

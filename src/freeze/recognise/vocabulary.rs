@@ -1,0 +1,117 @@
+//! What the name of a variable or a group means. It is made of the names that a fact's keys have, but an
+//! inventory is full of other things, so only a name that can mean nothing else freezes a host by itself.
+
+use super::flag::{self, Name};
+use super::mark::{self, BuiltIn, Possible};
+use super::{blackout, words};
+use crate::parse::text::squeeze;
+use crate::parse::value::{Node, Value};
+use crate::policy::settings::Policy;
+
+/// Each name that means anything here holds one of these, once it is squeezed.
+pub const STEMS: [&str; 9] =
+    ["patch", "freez", "frozen", "exempt", "reboot", "blackout", "tupdate", "tupgrade", "neverup"];
+
+const FILLERS: [&str; 8] = ["is", "in", "has", "under", "os", "host", "server", "system"];
+const PATCHING: [&str; 7] = ["patch", "patches", "patching", "update", "updates", "upgrade", "upgrades"];
+const CHANGING: [&str; 4] = ["change", "changes", "control", "maintenance"];
+/// `release_freeze` is one, but `deploy_frozen` may deploy a search cluster's frozen tier.
+const RELEASING: [&str; 4] = ["deploy", "deployment", "release", "code"];
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Meaning {
+    Mark(BuiltIn),
+    /// A freeze only beside a ticket, a reason or an expiry.
+    LooseFlag,
+    Blackouts,
+    /// Worth a note, and no more.
+    Possible,
+}
+
+/// `parent` is the variable that holds the key, or is empty.
+pub fn of_variable(key: &str, parent: &str, value: &Node, policy: &Policy) -> Option<Meaning> {
+    let is_added = parent.is_empty() && flag::is_added_by_policy(key, policy);
+    let is_its_switch = words::is_one_of(key, &["enabled", "active", "frozen"]);
+    let of_parent = || mark_named(parent).filter(|mark| is_its_switch && mark.is_for_a_true_value());
+    if let Some(mark) = BuiltIn::of(key, parent).or_else(|| mark_named(key)).or_else(of_parent) {
+        return Some(Meaning::Mark(mark));
+    }
+    let may_be_anything = value.as_str().is_some_and(flag::is_template);
+    let may_be_true = may_be_anything || flag::truth(value) == Some(true);
+    if is_added {
+        Some(Meaning::Mark(BuiltIn::Refusal))
+    } else if may_be_true && (is_loose_flag(key, policy) || is_its_switch && is_loose_flag(parent, policy))
+        || flag::is_exempting_status(key, value)
+    {
+        Some(Meaning::LooseFlag)
+    } else if blackout::is_name(key) && (may_be_anything || !value.is_scalar()) {
+        Some(Meaning::Blackouts)
+    } else {
+        // A role's switch for its own reboot is too common to mention.
+        Possible::of(key, parent, value).filter(|possible| possible.only.is_none()).map(|_| Meaning::Possible)
+    }
+}
+
+/// A group stands for a name and a value: `nopatch`, `db_nopatch`, `tag_PatchingEnabled_false`.
+pub fn of_group(group: &str, policy: &Policy) -> Option<(String, Node, Meaning)> {
+    let mut all: Vec<&str> = words::of(group).collect();
+    if all.len() > 1 && words::is_one_of(all[0], &["tag", "tags", "label", "labels"]) {
+        all.remove(0);
+    }
+    let truth = all.last().and_then(|last| flag::truth(&Node::text(*last))).filter(|_| all.len() > 1);
+    // A number more likely tells `nopatch_0` from `nopatch_1` than it gives a value.
+    let is_numbered = all.last().is_some_and(|last| last.parse::<u32>().is_ok()) && !group.starts_with("tag");
+    if truth.is_some()
+        || is_numbered
+        || all.last().is_some_and(|last| words::is_one_of(last, &["hosts", "servers"]))
+    {
+        all.pop();
+    }
+    let (name, value) = (all.join("_"), Node::from(Value::Bool(is_numbered || truth.unwrap_or(true))));
+    let ends_in_a_mark = || {
+        let mut endings = (1..all.len()).filter(|at| !words::is_one_of(all[at - 1], &["not", "non"]));
+        endings.find_map(|at| BuiltIn::named(&all[at..].join("_")).filter(|mark| mark.is_for_a_true_value()))
+    };
+    let meaning = match of_variable(&name, "", &value, policy) {
+        Some(Meaning::Mark(mark)) => Meaning::Mark(mark),
+        other => ends_in_a_mark().map(Meaning::Mark).or(other)?,
+    };
+    Some((name, value, meaning))
+}
+
+/// The built-in marks, and the flags whose other words leave no doubt: `change_freeze`, `patch_exempt`.
+pub fn mark_named(name: &str) -> Option<BuiltIn> {
+    BuiltIn::named(name).or_else(|| {
+        let squeezed = squeeze(name);
+        let name = squeezed.strip_suffix("active").unwrap_or(&squeezed);
+        if let Some(topic) = ["exemptfrom", "freeze"].iter().find_map(|verb| name.strip_prefix(verb))
+            && PATCHING.contains(&topic)
+        {
+            return Some(BuiltIn::SkipsPatching);
+        }
+        let (subject, word) =
+            flag::WORDS.into_iter().find_map(|word| Some((name.strip_suffix(word)?, word)))?;
+        let is_of = |topics: &[&str]| {
+            words::is_made_of(subject, &FILLERS, topics) && !words::is_made_of(subject, &FILLERS, &[])
+        };
+        let names_the_host = word != "exempt" && ["host", "server", "system", "os"].contains(&subject);
+        if is_of(&["reboot", "reboots"]) {
+            Some(BuiltIn::NoReboot)
+        } else {
+            let is_sure = is_of(&PATCHING) || word != "exempt" && is_of(&[&PATCHING[..], &CHANGING].concat());
+            (is_sure || names_the_host || word == "freeze" && is_of(&RELEASING)).then_some(BuiltIn::Refusal)
+        }
+    })
+}
+
+/// `frozen`, `total_freeze`, `blackout`, `change_freeze_enabled`.
+fn is_loose_flag(key: &str, policy: &Policy) -> bool {
+    let all: Vec<&str> = words::of(key).collect();
+    let name = match all.split_last() {
+        Some((last, before)) if words::is_one_of(last, &["enabled", "active"]) => before.join("_"),
+        _ => key.into(),
+    };
+    let says_blackout = blackout::is_name(&name) && words::has_one_of(&name, &["blackout"]);
+    says_blackout
+        || matches!(flag::classify(&name, policy), Name::Flag | Name::Loose) && !mark::is_a_report(key)
+}

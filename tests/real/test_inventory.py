@@ -1,0 +1,73 @@
+"""The marks in a real inventory, as a play, a survey and `-i` each read them."""
+
+import json
+
+from programs import ROOT, write
+
+CASES = json.loads((ROOT / "tests/cases/inventory.json").read_text())
+BLOCKS = {"nothing": set(), "everything": {"other", "packages", "reboot"}}
+
+
+def local(work):
+    return {"ansible_connection": "local", "factsd_fact_path": f"{work}/facts"}
+
+
+def blocked_by(exemptions):
+    return {action for row in exemptions for action in row["only"] or BLOCKS["everything"]}
+
+
+def test_each_stored_case_blocks_the_same_for_every_reader(ansible, work):
+    write(work / "facts/app.fact", {"a": 1})
+    for name, case in CASES.items():
+        write(
+            work / f"inventory/{name}.yml", case["files"]["inventory.yml"]["text"].replace('"h"', f'"{name}"')
+        )
+    write(work / "inventory/group_vars/all.yml", local(work))
+    expected = {
+        name: BLOCKS.get(case["blocks"], set(case["blocks"].split(","))) for name, case in CASES.items()
+    }
+    guard = {"name": "guard", "factsd.core.freeze_guard": {}}
+    play = write(work / "play.yml", [{"hosts": "all", "gather_facts": False, "tasks": [guard]}])
+
+    guarded = ansible.install().playbook(play, "inventory").ok().of("guard")
+    assert {name: blocked_by(result["exemptions"]) for name, result in guarded.items()} == expected
+
+    assert ansible.factsd("survey", "-i", "inventory").returncode == 0
+    for more in ([], ["-i", "inventory"]):
+        rows = json.loads(ansible.factsd("exemptions", "surveys", "--format", "json", *more).stdout)[
+            "exemptions"
+        ]
+        assert {name: blocked_by(row for row in rows if row["host"] == name) for name in CASES} == expected
+        findings = json.loads(ansible.factsd("audit", "surveys", "--format", "json", *more).stdout)[
+            "findings"
+        ]
+        assert [(found["host"], found["key"]) for found in findings if found["rule"] == "possible-mark"] == [
+            ("tax-exempt", "billing_tax_exempt")
+        ]
+
+
+def test_a_plays_own_variables_freeze_nothing_and_only_marks_are_rendered(ansible, work):
+    trap = f"{{{{ lookup('pipe', 'touch {work}/rendered') }}}}"
+    hosts = {
+        "plain": {**local(work), "patch_api_token": trap, "reboot_timeout": "{{ undefined }}"},
+        "skipped": {**local(work), "skip_patching": "{{ tier == 'db' }}", "tier": "db"},
+        "undefined": {**local(work), "patching_enabled": "{{ undefined }}"},
+        "tagged": {**local(work), "labels": {"nopatch": True, "ticket": "CHG1", "cost": trap}},
+    }
+    tasks = [
+        {"set_fact": {"skip_patching": False, "no_reboot": True}},
+        {"debug": {"msg": "a"}, "register": "change_freeze"},
+        *(
+            {"name": action, "factsd.core.freeze_guard": {"action": action, "on_unknown": "warn"}}
+            for action in ("other", "reboot")
+        ),
+    ]
+    done = ansible.install().play(tasks, hosts, vars={"exclude_from_patching": True}).ok()
+    assert {name: [done.of(action)[name]["verdict"] for action in ("other", "reboot")] for name in hosts} == {
+        "plain": ["clear", "clear"],
+        "skipped": ["clear", "frozen"],
+        "undefined": ["clear", "unknown"],
+        "tagged": ["frozen", "frozen"],
+    }
+    assert done.of("other")["tagged"]["exemptions"][0]["ticket"] == "CHG1"
+    assert not (work / "rendered").exists()
