@@ -1,8 +1,9 @@
 ---
-# Installs factsd on each host, with its policy, a login notice, and hooks that make dpkg and dnf refuse
-# while a freeze blocks packages. Run it again when the policy changes.
+# Installs factsd on each host, with its policy, the inventory's freezes, a login notice, and the veto, which
+# stops package managers and automatic reboots during a freeze. Run it again when the policy or those freezes change.
 #
 # factsd_state  present (the default), or absent to remove all of that
+# factsd_veto   false to leave out the veto, as on a host whose package manager cannot be hooked
 - name: Set up factsd on the hosts
   hosts: "{{ factsd_hosts | default('all') }}"
   gather_facts: false
@@ -11,14 +12,15 @@
     # It changes only factsd's own files, and a frozen host needs them most.
     factsd_read_only: true
     wanted_state: "{{ factsd_state | default('present') }}"
+    wants_veto: "{{ wanted_state == 'present' and factsd_veto | default(true) | bool }}"
     binary_path: /usr/local/bin/factsd
     policy_path: /etc/factsd/policy.json
-    veto_path: /usr/local/libexec/factsd-veto
+    inventory_path: /etc/factsd/inventory.json
     notice_path: /etc/profile.d/factsd.sh
-    managers: "{{ found_managers.results | selectattr('stat.exists') | map(attribute='item') | list }}"
-    dnf_homes: "{{ found_dnf.files | map(attribute='path') | select('search', '-packages/dnf$') | map('dirname') }}"
-    dnf_hooks: "{{ dnf_homes | product(['dnf-plugins/factsd.py']) | map('join', '/') | list }}"
-    hooks: "{{ managers | map(attribute='dest') | list + dnf_hooks }}"
+    veto_path: /usr/local/libexec/factsd-veto
+    reboot_path: /usr/local/libexec/factsd-reboot
+    updater_path: /usr/bin/unattended-upgrade
+    diverted_path: /usr/bin/unattended-upgrade.without-factsd
   tasks:
     - name: Check the settings
       ansible.builtin.assert:
@@ -26,35 +28,45 @@
         fail_msg: factsd_state must be present or absent
         quiet: true
 
-    - name: Look for dpkg, apt and dnf 5
-      ansible.builtin.stat:
-        path: "{{ item.directory }}"
-        get_checksum: false
-      loop:
-        - {directory: /etc/dpkg, template: dpkg.j2, dest: /etc/dpkg/dpkg.cfg.d/factsd}
-        - {directory: /etc/apt, template: apt.j2, dest: /etc/apt/apt.conf.d/00factsd}
-        - {directory: /etc/dnf/libdnf5-plugins, template: dnf5.j2, dest: /etc/dnf/libdnf5-plugins/actions.d/factsd.actions}
-      loop_control:
-        label: "{{ item.directory }}"
-      register: found_managers
+    - name: Look for package managers and automatic updaters
+      ansible.builtin.command:
+        cmd: /bin/sh
+        stdin: "{{ lookup('ansible.builtin.file', 'probe.sh') }}"
+      register: probe
+      changed_when: false
+      check_mode: false
 
-    - name: Look for dnf 4
-      ansible.builtin.find:
-        paths: /usr/lib
-        patterns: dnf
-        file_type: directory
-        recurse: true
-        depth: 3
-      register: found_dnf
+    - name: Work out what the host needs
+      factsd.core.host_files:
+        probe: "{{ probe.stdout }}"
+        state: "{{ wanted_state }}"
+        veto: "{{ wants_veto }}"
+        reboot_path: "{{ reboot_path }}"
+      register: host_files
 
     - name: Install
       ansible.builtin.import_tasks: tasks/host_install.yml
       when: wanted_state == 'present'
 
-    # The hooks go first, so that none is ever left without what it runs.
-    - name: Remove everything but the facts and the journal
+    - name: Install the veto
+      ansible.builtin.import_tasks: tasks/veto_install.yml
+      when: wants_veto | bool
+
+    - name: Set how dnf-automatic reboots
+      ansible.builtin.lineinfile:
+        path: /etc/dnf/automatic.conf
+        regexp: ^reboot_command *=
+        insertafter: ^\[commands\]
+        line: "reboot_command = {{ host_files.dnf_reboot }}"
+      when: host_files.dnf_reboot is not none
+
+    - name: Remove the veto
+      ansible.builtin.import_tasks: tasks/veto_remove.yml
+      when: not wants_veto | bool
+
+    - name: Remove everything else but the facts and the journal
       ansible.builtin.file:
         path: "{{ item }}"
         state: absent
-      loop: "{{ hooks + [notice_path, veto_path, policy_path, binary_path] }}"
+      loop: "{{ [notice_path, inventory_path, policy_path, binary_path] }}"
       when: wanted_state == 'absent'

@@ -127,6 +127,7 @@ impl Audit<'_> {
         if let Ok(snapshot) = &host.snapshot
             && snapshot.origin == Origin::Directory
             && snapshot.is_nowhere()
+            && host.judge(policy, self.occasion).exemptions.is_empty()
         {
             return Outcome::Nowhere(snapshot.absence().collect());
         }

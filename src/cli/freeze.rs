@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::exit::Exit;
+use super::guard::ask_this_host;
 use super::local_directory::refuse_host_name;
 use super::options::PolicyFlags;
 use super::output::{Holds, Output, say, tell, warn};
@@ -17,6 +18,7 @@ use crate::freeze::write::outcome::Outcome;
 use crate::freeze::write::terms::{End, TypedTerms};
 use crate::freeze::write::writer::{Request, Writer};
 use crate::freeze::write::{freezing, thawing};
+use crate::policy::level::Scope;
 use crate::report;
 use crate::sys::clock;
 
@@ -144,7 +146,8 @@ impl Thaw {
             None => (thawing::Thaw::TheOnlyOne, json!({"state": "absent"})),
         };
         refuse_host_name(&self.directory, "freeze", &for_module.to_string())?;
-        let (policy, now) = (self.policy.for_this_host()?, clock::now());
+        let policies = self.policy.load_on_host()?;
+        let (policy, now) = (policies.for_host(Scope::new)?, clock::now());
         let writer = Writer { directory: &self.directory, policy: &policy, now, vet: &|_| Ok(()) };
         let change = writer.apply(&Request::Thaw(thaw), Effect::Write)?;
         warn(&change.warnings);
@@ -166,8 +169,13 @@ impl Thaw {
             }
             (_, None) => say([format!("changed nothing in {path}")])?,
         }
-        let guard =
-            Question::new(&self.policy.host_name(), &policy, now).ask(&[self.directory], Options::default());
+        let host = self.policy.host_name();
+        let guard = ask_this_host(
+            Question::new(&host, &policy, now),
+            &policies,
+            &[self.directory],
+            Options::default(),
+        )?;
         Output::default().write(Holds::Report, |out| Ok(report::guard::write_text(&guard, out)?))?;
         Ok(if guard.verdict == Verdict::Clear { Exit::Clean } else { Exit::Findings })
     }

@@ -6,12 +6,15 @@ use super::exit::Exit;
 use super::local_directory::refuse_host_name;
 use super::options::{Collecting, Judging, TextOrJson};
 use super::output::{Holds, Output};
-use crate::facts::options::Scripts;
-use crate::freeze::judge::guard::Question;
+use crate::facts::options::{Options, Scripts};
+use crate::freeze::judge::guard::{self, Question};
 use crate::freeze::judge::judgement::Verdict;
 use crate::freeze::recognise::inventory::Inventory;
+use crate::freeze::recognise::record::Source;
 use crate::freeze::write::journal;
+use crate::module::host_copy::InventoryCopy;
 use crate::policy::action::Action;
+use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
 use crate::report::{self, json_writer};
 
@@ -50,16 +53,12 @@ impl Guard {
         let policies = self.judging.policy.load_on_host()?;
         let mut policy = (*policies.for_host(Scope::new)?).clone();
         policy.narrow(&self.facts)?;
-        let question = Question {
-            host: &self.judging.policy.host_name(),
-            actions: &self.actions,
-            inventory: Inventory { variables: None, groups: policies.given_groups() },
-            policy: &policy,
-            now: self.judging.now(),
-        };
         let directories = self.collecting.directories(&self.directories);
         directories.iter().for_each(|directory| journal::mend(directory));
-        let guard = question.ask(&directories, self.collecting.resolve(Scripts::Skip));
+        let host = self.judging.policy.host_name();
+        let question =
+            Question { actions: &self.actions, ..Question::new(&host, &policy, self.judging.now()) };
+        let guard = ask_this_host(question, &policies, &directories, self.collecting.resolve(Scripts::Skip))?;
         self.output.write(Holds::Report, |out| match self.format {
             TextOrJson::Text => Ok(report::guard::write_text(&guard, out)?),
             TextOrJson::Json => Ok(json_writer::document(out, &guard)?),
@@ -70,4 +69,29 @@ impl Guard {
             Verdict::Clear | Verdict::Unknown => Exit::Unseen,
         })
     }
+}
+
+/// Adds what this machine knows of the inventory to the question.
+pub fn ask_this_host(
+    question: Question,
+    policies: &Policies,
+    directories: &[PathBuf],
+    options: Options,
+) -> Result<guard::Guard> {
+    let copy = InventoryCopy::in_use_with(policies)?;
+    let variables = copy.variables();
+    let question =
+        Question { inventory: Inventory { variables: variables.as_ref(), groups: &copy.groups }, ..question };
+    let host = question.read(directories, options);
+    let mut guard = question.answer(&host);
+    let is_blocked_from_afar = host
+        .judgement
+        .freezes()
+        .any(|freeze| freeze.blocks(question.actions) && !matches!(freeze.record.source, Source::Host(_)));
+    if is_blocked_from_afar && policies.is_the_hosts_copy() && !guard.may_change {
+        let advice = "this host has a copy of the inventory's freezes and the calendar; after lifting one \
+            there, run the playbook factsd.core.host_setup again";
+        guard.help.insert(0, advice.into());
+    }
+    Ok(guard)
 }

@@ -15,6 +15,7 @@ use crate::freeze::recognise::asking;
 use crate::freeze::recognise::inventory::Inventory;
 use crate::module::arguments::Arguments;
 use crate::module::freeze_guard;
+use crate::module::host_copy::HostCopy;
 use crate::parse::value::Node;
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
@@ -39,6 +40,8 @@ pub enum Internal {
     Judge,
     /// Print which of the variables on standard input may declare a freeze; `in_play` has the names of a task's own
     Variables,
+    /// Print the files that `host_setup` leaves on the host, for the module's arguments on standard input
+    HostCopy,
     /// Print what the `module` on standard input does with its `arguments`
     Effect,
     /// List the hosts and guards' results on standard input as lines and rows, and with `--output` as CSV
@@ -75,6 +78,11 @@ impl Internal {
                 let inventory = Inventory { variables: variables.as_ref(), groups: &groups };
                 let in_play = arguments.node("in_play").map_or(&[][..], Node::entries);
                 json!(asking::wanted(inventory, in_play, &arguments.policy()?)).into()
+            }
+            Self::HostCopy => {
+                let HostCopy { policy, inventory } = HostCopy::wanted_by(&arguments_on_standard_input()?)?;
+                json!({"policy": format!("{policy:#}\n"), "inventory": format!("{:#}\n", json!(inventory))})
+                    .into()
             }
             Self::Effect => {
                 let task = arguments_on_standard_input()?;

@@ -1,4 +1,5 @@
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 use serde_json::json;
@@ -54,7 +55,11 @@ impl Override {
         };
         let for_module = json!({"ticket": ticket, "reason": reason, "for": length});
         refuse_host_name(&self.directory, "override", &for_module.to_string())?;
-        let policy = self.policy.for_this_host()?;
+        // The veto refuses while the policy is broken, which is when the glass must break.
+        let policy = self.policy.for_this_host().unwrap_or_else(|error| {
+            warn([format!("{error:#}; the default policy applies to this override")]);
+            Arc::default()
+        });
         let length = quantity::duration(length).map_err(anyhow::Error::msg)?;
         let terms = judge::overriding::Override::new(ticket, reason, length, &policy, now)?;
         warn(overriding::begin(&terms, &self.directory, &policy, Effect::Write)?.as_slice());

@@ -42,6 +42,9 @@ pub struct Evidence {
     pub limits: Limits,
     pub directories: Vec<Directory>,
     pub files: Vec<File>,
+    /// The files of `host_setup` that differ from the controller's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outdated_copies: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]

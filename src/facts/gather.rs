@@ -121,6 +121,7 @@ impl<'a> Gathering<'a> {
             limits: self.options.limits,
             directories: self.directories,
             files: files.into_iter().map(|(_, file)| file).collect(),
+            ..Evidence::default()
         }
     }
 

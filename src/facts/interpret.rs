@@ -8,14 +8,14 @@ use super::snapshot::{Fact, Origin, Overridden, Snapshot};
 use crate::parse::value::Node;
 
 pub fn interpret(evidence: Evidence, origin: Origin) -> Snapshot {
-    let Evidence { dialect, uid, limits, directories, files } = evidence;
+    let Evidence { dialect, uid, limits, directories, files, outdated_copies } = evidence;
     let descriptor = dialect.descriptor();
     let mut facts: Vec<Fact> =
         files.into_iter().map(|file| (descriptor.fact)(file, &directories, limits)).collect();
     if descriptor.layout == Layout::SeveralFactsPerFile {
         note_overrides(&mut facts, &directories);
     }
-    Snapshot { origin, dialect, uid, directories, facts, ..Snapshot::default() }
+    Snapshot { origin, dialect, uid, directories, facts, outdated_copies, ..Snapshot::default() }
 }
 
 /// Notes on each fact the keys to which a later one gives another value.

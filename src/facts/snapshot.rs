@@ -38,6 +38,8 @@ pub struct Snapshot {
     /// Where two give the same name, the later one wins.
     pub facts: Vec<Fact>,
     pub true_since: TrueSince,
+    /// The files of `host_setup` that differed from the controller's.
+    pub outdated_copies: Vec<String>,
     /// When it was taken, unless that is now.
     pub observed: Option<Timestamp>,
     /// Values that a query may ask about, and that no rule looks at.

@@ -13,7 +13,7 @@ const FILES: &[(&str, &str)] = files! {
     "collection/" => "": "galaxy.yml" "README.md" "meta/runtime.yml";
     "collection/plugins/plugin_utils/" => "plugins/plugin_utils/":
         "launch.sh" "upload.sh" "binaries.py" "transport.py" "reply.py" "action.py" "gathering.py" "inventory.py"
-        "distribution.py" "guard.py" "connections.py" "hook.py";
+        "distribution.py" "guard.py" "connections.py" "hook.py" "managers.py";
     "collection/plugins/plugin_utils/enforcement/" => "plugins/plugin_utils/enforcement/":
         "admission.py" "asking.py" "fact_files.py" "gate.py" "ledger.py" "lookahead.py" "running.py" "skip_frozen.py"
         "skipping.py" "summary.py"
@@ -27,8 +27,12 @@ const FILES: &[(&str, &str)] = files! {
         "freeze.yml" "freeze_guard.yml" "host_files.yml" "local_facts.yml" "override.yml" "skipped.yml"
         "survey.yml";
     "playbooks/" => "playbooks/": "deploy.yml" "gather.yml" "host_setup.yml" "patch.yml" "survey.yml";
-    "playbooks/tasks/" => "playbooks/tasks/": "host_install.yml" "none.yml" "reboot.yml";
-    "playbooks/templates/" => "playbooks/templates/": "apt.j2" "dnf4.j2" "dnf5.j2" "dpkg.j2" "notice.j2" "veto.j2";
+    "playbooks/tasks/" => "playbooks/tasks/":
+        "host_install.yml" "none.yml" "reboot.yml" "veto_install.yml" "veto_remove.yml";
+    "playbooks/files/" => "playbooks/files/": "probe.sh";
+    "playbooks/templates/" => "playbooks/templates/":
+        "apt.j2" "dnf4.j2" "dnf5.j2" "dpkg.j2" "notice.j2" "reboot.j2" "unattended-upgrade.j2" "veto.j2"
+        "zypper.j2";
 };
 
 /// `ansible-doc` finds a module's page only beside a file of code.

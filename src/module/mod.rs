@@ -7,6 +7,7 @@ pub mod call;
 mod distribution;
 mod freeze;
 pub mod freeze_guard;
+pub mod host_copy;
 mod local_facts;
 mod overriding;
 mod reply;

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::arguments::{Arguments, COLLECTING, JUDGING};
+use super::host_copy::HostCopy;
 use super::reply::Reply;
 use crate::facts::options::Scripts;
 use crate::freeze::judge::guard::gather_evidence;
@@ -21,6 +22,7 @@ pub fn run(arguments: &Arguments) -> Result<Reply> {
     if arguments.effect()? == Effect::Write {
         paths.iter().for_each(|directory| journal::mend(directory));
     }
-    let evidence = gather_evidence(&paths, options, &arguments.policy()?, clock::now());
+    let mut evidence = gather_evidence(&paths, options, &arguments.policy()?, clock::now());
+    evidence.outdated_copies = HostCopy::outdated(arguments)?;
     Ok(Reply::new(json!({"changed": false, "evidence": evidence})))
 }

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use anyhow::{Result, anyhow, bail};
 use glob::Pattern;
 
+use super::find;
 use super::layer::Layer;
 use super::level::{self, Scope};
 use super::merge::Merge;
@@ -127,6 +128,11 @@ impl Policies {
         }
         levels.extend(fixed(&self.base));
         Ok(levels)
+    }
+
+    /// Whether it is the policy that `host_setup` has left on this machine.
+    pub fn is_the_hosts_copy(&self) -> bool {
+        self.base.path == Path::new(find::ON_HOST)
     }
 
     pub fn given_scope(&self) -> &Scope {

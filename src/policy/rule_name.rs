@@ -41,6 +41,7 @@ pub enum RuleName {
     MissingExecuteBit,
     NotRunnable,
     NotWorldReadable,
+    OutdatedHostPolicy,
     OverriddenFact,
     OverriddenFreeze,
     PossibleMark,

@@ -58,6 +58,8 @@ pub enum Needs {
     Files,
     /// The file where it is deployed.
     Host,
+    /// What only a survey compares.
+    Survey,
     Tickets,
     /// `--repo`.
     Repository,
@@ -142,6 +144,7 @@ impl Needs {
             Self::Values | Self::Tickets | Self::Repository | Self::Plays => true,
             Self::Files | Self::Sources => origin != Origin::Store,
             Self::Host => matches!(origin, Origin::Directory | Origin::Survey),
+            Self::Survey => origin == Origin::Survey,
         }
     }
 }

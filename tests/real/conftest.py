@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from private_root import PrivateRoot
 from programs import VERSIONS, Ansible
 from rolling import Fleet
 from sshd import Sshd
@@ -56,3 +57,10 @@ def sshd(work):
 @pytest.fixture
 def newest(work):
     return Ansible("newest", work)
+
+
+@pytest.fixture
+def private(newest):
+    root = PrivateRoot(newest.enforce())
+    yield root
+    root.close()

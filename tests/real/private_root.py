@@ -2,7 +2,9 @@
 
 import subprocess
 
-from programs import program, run
+from programs import program, run, write
+
+LOCAL_HOST = "-c local -e ansible_python_interpreter=/usr/bin/python3"
 
 
 class PrivateRoot:
@@ -33,6 +35,25 @@ class PrivateRoot:
         done = self.run(line)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
+
+    def is_refused(self, line):
+        done = self.run(line)
+        assert done.returncode != 0 and "factsd refuses" in done.stderr, done.stdout + done.stderr
+        return done.stderr
+
+    def ansible_playbook(self, arguments):
+        """The command line that runs a playbook on this root, as the host db01."""
+        inventory = self.ansible.work / "hosts.ini"
+        if not inventory.exists():
+            write(inventory, "db01\n")
+        return f"cd {self.ansible.work}; ansible-playbook -i hosts.ini {LOCAL_HOST} {arguments}"
+
+    def play(self, tasks, flags=""):
+        write(self.ansible.work / "play.yml", [{"hosts": "all", "gather_facts": False, "tasks": tasks}])
+        return self.ansible_playbook(f"play.yml {flags}")
+
+    def set_up(self, flags=""):
+        return self.succeeds(self.ansible_playbook(f"factsd.core.host_setup {flags}"))
 
     def close(self):
         self.holder.communicate("\n")

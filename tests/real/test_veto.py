@@ -1,93 +1,137 @@
-"""`host_setup` and the real dpkg, apt and dnf, in a private root that leaves this machine as it was."""
+"""The veto and the real dpkg, apt, dnf and zypper, in a private root that leaves this machine as it was."""
 
 import pytest
-from private_root import PrivateRoot
-from programs import FACTSD, needs_root, program, write
+from packages import deb, rpm, use_only_the_debs_in
+from programs import needs_root, program, write
 from rolling import OVERRIDE
 
 pytestmark = needs_root
-SPEC = """Name: probe
-Version: 1
-Release: 1
-Summary: probe
-License: MIT
-BuildArch: noarch
-%description
-%files
-"""
-CONTROL = "Package: probe\nVersion: 1\nArchitecture: all\nMaintainer: factsd\nDescription: probe\n"
-PLAYBOOK = "ansible-playbook -i db01, -c local -e ansible_python_interpreter=/usr/bin/python3"
+FREEZE = "/usr/local/bin/factsd freeze --ticket CHG1 --reason migration --for 1d"
+GLASS = "factsd override --ticket INC1 --reason hotfix --for 1h"
+DNF = "dnf -y --releasever 1 --disablerepo '*'"
+ZYPPER = "zypper --non-interactive --no-gpg-checks"
 
 
-class Host(PrivateRoot):
-    def is_refused(self, line):
-        done = self.run(line)
-        assert done.returncode != 0 and "factsd refuses" in done.stderr, done.stdout + done.stderr
-        return done.stderr
-
-    def set_up(self, flags=""):
-        return self.succeeds(f"cd {self.ansible.work}; {PLAYBOOK} factsd.core.host_setup {flags}")
-
-    def playbook(self, tasks, flags=""):
-        """The command line that runs these tasks."""
-        write(self.ansible.work / "play.yml", [{"hosts": "all", "gather_facts": False, "tasks": tasks}])
-        return f"cd {self.ansible.work}; {PLAYBOOK} play.yml {flags}"
-
-
-@pytest.fixture
-def private(newest):
-    root = Host(newest.enforce())
-    yield root
-    root.close()
-
-
-def test_dpkg_apt_and_dnf_refuse_and_then_work(private, work):
-    program("dnf")
-    write(work / "deb/DEBIAN/control", CONTROL)
-    write(work / "probe.spec", SPEC)
-    private.succeeds(f"dpkg-deb -b {work}/deb /probe.deb; rpmbuild -bb -D '_rpmdir /rpm' {work}/probe.spec")
-    dnf = "dnf -y --installroot /dnf --releasever 1 --disablerepo '*'"
-    installs = ["dpkg -i /probe.deb", "apt-get install -y /probe.deb", f"{dnf} install /rpm/noarch/probe*"]
-    is_installed = "dpkg -s probe || rpm --root /dnf -q probe"
-    removal = f"dpkg --purge probe; {dnf} remove probe"
+def test_each_package_manager_refuses_and_then_works(private, work):
+    program("dnf"), program("zypper")
+    as_deb, as_rpm = deb(work, "probe"), rpm(work, "probe")
+    installs = {
+        f"dpkg -i {as_deb}": "dpkg --purge probe",
+        f"apt-get install -y {as_deb}": "apt-get purge -y probe",
+        f"{DNF} install {as_rpm}": f"{DNF} remove probe",
+        f"{ZYPPER} install {as_rpm}": f"{ZYPPER} remove probe",
+    }
+    is_installed = "dpkg -s probe || rpm -q probe"
+    # zypper cannot cache an empty database.
+    private.succeeds(f"rpm -i {rpm(work, 'base')}")
 
     private.set_up()
-    private.succeeds("factsd freeze --ticket CHG1 --reason migration --for 1d")
+    private.succeeds(FREEZE)
     for install in installs:
         said = private.is_refused(install)
         assert "CHG1 (migration)" in said and "factsd override --ticket" in said
-    assert private.run(is_installed).returncode != 0
+        assert private.run(is_installed).returncode != 0
     assert "CHG1 (migration)" in private.succeeds("bash -lic true")
     assert private.succeeds("bash -lc true") == ""
 
-    private.succeeds("factsd override --ticket INC1 --reason hotfix --for 1h")
-    for install in installs:
-        private.succeeds(f"{install} && {{ {is_installed}; }} && {{ {removal}; }}")
+    for install, removal in installs.items():
+        private.succeeds(f"{GLASS} && {install} && factsd override --end")
+        private.is_refused(removal)
+        private.succeeds(f"{{ {is_installed}; }} && {GLASS} && {removal}")
     private.succeeds("factsd override --end; factsd freeze --ticket CHG1 --for 1d --only reboot")
-    private.succeeds(" && ".join(installs))
+    private.succeeds(" && ".join(f"{install} && {removal}" for install, removal in installs.items()))
 
 
-def test_the_hooks_use_the_hosts_policy_strand_nobody_and_can_be_removed(private, work):
-    write(work / "deb/DEBIAN/control", CONTROL)
-    write(work / "factsd.yml", {"calendar": [{"reason": "year end"}]})
-    private.succeeds(f"dpkg-deb -b {work}/deb /probe.deb; dpkg --unpack /probe.deb")
+def test_apt_finishes_a_run_that_is_frozen_midway_and_repairs_a_broken_one(private, work):
+    deb(work, "first", preinst=FREEZE)
+    deb(work, "second", "Pre-Depends: first")
+    needy = deb(work, "needy", "Depends: needed")
+    deb(work, "needed")
+    other = deb(work, "other")
+    use_only_the_debs_in(work, private)
     private.set_up()
-    assert "changed=0" in private.set_up()
-    assert "year end" in private.is_refused("dpkg -i /probe.deb")
-    assert private.run("factsd guard").returncode == 1
-    private.succeeds("dpkg --configure probe")
+    states = "dpkg-query -W -f '${db:Status-Abbrev}'"
 
-    private.succeeds("mv /usr/local/bin/factsd /factsd; dpkg -i /probe.deb && mv /factsd /usr/local/bin")
-    private.succeeds("echo '{' >/etc/factsd/policy.json; dpkg -i /probe.deb")
+    private.succeeds("apt-get install -y second")
+    assert private.succeeds(f"{states} first second") == "ii ii "
+    private.is_refused("apt-get install -y other")
 
-    private.set_up("-e factsd_state=absent")
-    places = "/etc/dpkg /etc/apt /etc/profile.d /usr/local/bin /usr/local/libexec /usr/lib/python3"
-    assert private.succeeds(f"find {places} -name '*factsd*' -not -name '*.pyc'") == ""
+    for repair in ["dpkg --configure -a", "apt-get install -y"]:
+        private.succeeds(f"{GLASS} && dpkg --unpack {other} && factsd override --end && {repair}")
+        assert private.succeeds(f"{states} other") == "ii "
+
+    private.succeeds(f"{GLASS} && dpkg -P other && dpkg --unpack {needy} && factsd override --end")
+    private.is_refused("apt-get -f -y install needed other")
+    private.is_refused("apt-get -f -y upgrade")
+    private.succeeds("apt-get -f -y -o Dpkg::Options::=--force-confold install")
+    assert private.succeeds(f"{states} needy needed") == "ii ii "
+
+
+@pytest.mark.parametrize("manager", [DNF, ZYPPER], ids=["dnf", "zypper"])
+def test_an_rpm_transaction_that_is_frozen_midway_finishes(private, work, manager):
+    program(manager.split()[0])
+    first, second = rpm(work, "first", before=FREEZE), rpm(work, "second", "Requires(pre): first")
+    private.set_up()
+    private.succeeds(f"{manager} install {first} {second} && rpm -q first second")
+    private.is_refused(f"{manager} remove second")
+
+
+def test_dnf_and_zypper_repair_what_a_cut_off_upgrade_left(private, work):
+    program("dnf"), program("zypper")
+    old, new = rpm(work, "twice"), rpm(work, "twice", version=2)
+    needy, needed = rpm(work, "needy", "Requires: needed"), rpm(work, "needed")
+    private.set_up()
+    private.succeeds(f"rpm -i {old} && rpm -i --force {new} && rpm -i --nodeps {needy} && {FREEZE}")
+
+    private.succeeds(f"{DNF} remove twice-1")
+    assert private.succeeds("rpm -q twice") == "twice-2-1.noarch\n"
+    private.is_refused(f"{DNF} remove twice")
+
+    # zypper would take Debian for a product whose package is missing.
+    private.succeeds("rm /etc/os-release")
+    private.succeeds(f"{ZYPPER} addrepo -t plaindir {needed.parent} local")
+    private.succeeds(f"{ZYPPER} install --download-only needed && ! rpm -q needed")
+    private.succeeds(f"{ZYPPER} verify && rpm -q needy needed")
+
+
+def test_a_guard_that_cannot_answer_refuses_until_the_glass_is_broken(private, work):
+    install = f"dpkg -i {deb(work, 'probe')}"
+    private.set_up()
+    private.succeeds("cp -a /etc/factsd /saved")
+    for damage in ["echo { >policy.json", "rm policy.json", "echo { >inventory.json"]:
+        private.succeeds(f"cd /etc/factsd && {damage}")
+        assert "its guard failed with status 2" in private.is_refused(install)
+        private.succeeds(f"{GLASS} && {install} && factsd override --end")
+        private.is_refused(install)
+        private.succeeds("cp /saved/* /etc/factsd")
+
+    private.succeeds(f"{FREEZE} && rm /usr/local/bin/factsd && {install}")
+    private.succeeds(f"rm /usr/local/libexec/factsd-veto && apt-get purge -y probe && {install}")
+
+
+@pytest.mark.parametrize(
+    "spoil", ["mount -o remount,ro .", "! cat /dev/zero >filler"], ids=["read-only", "full"]
+)
+def test_the_glass_breaks_on_a_disk_that_takes_no_writes(private, work, spoil):
+    install, facts = f"dpkg -i {deb(work, 'probe')}", "/etc/ansible/facts.d"
+    private.set_up()
+    private.succeeds(
+        f"mkdir -p /etc/ansible && mount -t tmpfs -o size=64k,mode=755 none /etc/ansible && {FREEZE}"
+    )
+    private.succeeds(f"cd /etc/ansible && {spoil}")
+
+    assert "kept in /run/factsd/" in private.succeeds(f"{GLASS} 2>&1")
+    private.succeeds(f"{install} && factsd override --end")
+    private.is_refused(install)
+
+    private.succeeds("mount -o remount,rw /etc/ansible && rm -f /etc/ansible/filler")
+    private.is_refused(install)
+    events = private.succeeds(f"jq -r .event {facts}/.factsd/journal.jsonl")
+    assert events.split() == ["freeze", "override", "override-end"]
 
 
 def test_the_veto_lets_through_what_a_run_has_admitted_and_follows_warn(private, work):
-    write(work / "deb/DEBIAN/control", CONTROL)
-    private.succeeds(f"dpkg-deb -b {work}/deb /probe.deb")
+    private.succeeds(f"cp {deb(work, 'probe')} /probe.deb")
     private.set_up()
     write(work / "install.sh", "#!/bin/sh\ndpkg -i /probe.deb\n", 0o755)
     freeze = {"factsd.core.freeze": {"ticket": "CHG1", "reason": "migration", "for": "1d"}}
@@ -96,34 +140,14 @@ def test_the_veto_lets_through_what_a_run_has_admitted_and_follows_warn(private,
         {"raw": "dpkg -P probe"},
         {"shell": "sudo apt-get install -y /probe.deb"},
     ]
-    private.succeeds(private.playbook([installs[0], freeze, *installs]))
+    private.succeeds(private.play([installs[0], freeze, *installs]))
     private.is_refused("dpkg -i /probe.deb")
     private.is_refused("FACTSD_ADMITTED_UNTIL=1 dpkg -i /probe.deb")
 
-    private.succeeds(private.playbook([{"script": "install.sh"}, *installs], " ".join(OVERRIDE)))
+    private.succeeds(private.play([{"script": "install.sh"}, *installs], " ".join(OVERRIDE)))
     assert private.succeeds("grep -c INC1 /etc/ansible/facts.d/.factsd/journal.jsonl") == "1\n"
     private.is_refused("dpkg -i /probe.deb")
 
     write(work / "factsd.yml", {"enforcement": "Warn"})
     private.set_up()
     assert "would refuse" in private.succeeds("dpkg -i /probe.deb 2>&1")
-
-
-def test_ansible_pull_is_judged_by_this_machines_facts_and_the_calendar(private, work):
-    play = {
-        "hosts": "localhost",
-        "gather_facts": False,
-        "tasks": [{"copy": {"content": "a", "dest": "/pulled"}}],
-    }
-    write(work / "repository/local.yml", [play])
-    commit = "git -c user.name=factsd -c user.email=factsd@localhost commit -qm play"
-    private.succeeds(f"cd {work}/repository; git init -q; git add .; {commit}")
-    pull = f"cd {work}; ansible-pull -U {work}/repository -d /checkout"
-
-    private.succeeds(f"{FACTSD} freeze --ticket CHG1 --reason migration --for 1d")
-    refused = private.run(pull)
-    assert refused.returncode == 2 and "ticket CHG1" in refused.stdout, refused.stdout + refused.stderr
-    private.succeeds(f"{FACTSD} thaw")
-    calendar = write(work / "calendar.yml", {"calendar": [{"reason": "year end"}]})
-    assert "year end" in private.run(f"{pull} -e factsd_config={calendar}").stdout
-    private.succeeds(f"test ! -e /pulled && {pull} && test -e /pulled")

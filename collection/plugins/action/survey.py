@@ -48,7 +48,7 @@ class ActionModule(ActionBase):
             call = Call(self, variables, {})
             call.take_variables(COLLECTING)
             record["scope"] = call.scope()
-            call.add_policy(for_rules=False)
+            call.add_policy()
             record["variables"] = call.add_inventory()
             result = call.run("survey")
             record.update(

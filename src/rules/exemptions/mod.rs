@@ -6,6 +6,7 @@ pub mod freeze_too_long;
 pub mod future_since;
 pub mod incomplete_freeze;
 pub mod invalid_expiry;
+pub mod outdated_host_policy;
 pub mod overridden_freeze;
 pub mod possible_mark;
 pub mod renewed_freeze;
@@ -44,6 +45,7 @@ pub static RULES: &[&super::rule::Rule] = &[
     &possible_mark::RULE,
     &future_since::RULE,
     &overridden_freeze::RULE,
+    &outdated_host_policy::RULE,
     &expiring_freeze::RULE,
     &ticket_closed::RULE,
     &ticket_unapproved::RULE,
