@@ -7,7 +7,7 @@ use nix::errno::Errno;
 
 use crate::parse::cause::TextCause;
 use crate::parse::text::{brief, shell_word};
-use crate::parse::{ini, time};
+use crate::parse::{ini, secret, time};
 use crate::sys::error::describe_errno;
 
 /// Tells a timeout from the other faults in an error string that Ansible has stored. Never reword it.
@@ -199,7 +199,7 @@ impl fmt::Display for Cause {
                 write!(out, "{TIMED_OUT} after {limit}")
             }
             Self::CustomFactsFailed(said) => {
-                write!(out, "Facter could not resolve them all: {}", brief(said))
+                write!(out, "Facter could not resolve them all: {}", brief(&secret::masked_data(said)))
             }
             Self::Untrusted => {
                 write!(out, "the script was not run, because an untrusted user could rewrite or replace it")

@@ -1,5 +1,6 @@
 //! What was seen on a host, before any parsing or judging. Surveys store exactly this.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use compact_str::CompactString;
@@ -7,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::stat::Stat;
 use crate::parse::document::Limits;
-use crate::parse::text::with_stray_bytes;
+use crate::parse::hash;
+use crate::parse::text::{with_stray_bytes, without_stray_characters};
 
 #[derive(
     Clone,
@@ -96,6 +98,9 @@ pub struct File {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub script: Option<CompactString>,
     pub outcome: Outcome,
+    /// For a file that is no fact, and whose text is not kept.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub shows_a_freeze: bool,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -148,7 +153,13 @@ pub struct Content {
     /// Where the first of those is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub invalid_at: Option<usize>,
+    /// Only for a text in which secrets are masked: the start of the real text's SHA-256.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checksum: Option<String>,
 }
+
+/// Enough to see a change, and too few to single out a password.
+const CHECKSUM_DIGITS: usize = 5;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -176,27 +187,70 @@ impl Evidence {
 impl From<Vec<u8>> for Content {
     fn from(bytes: Vec<u8>) -> Self {
         match String::from_utf8(bytes) {
-            Ok(text) => Self { text, invalid_at: None },
+            Ok(text) => Self { text, ..Self::default() },
             Err(error) => Self {
                 text: with_stray_bytes(error.as_bytes()),
                 invalid_at: Some(error.utf8_error().valid_up_to()),
+                checksum: None,
             },
         }
     }
 }
 
-impl File {
-    pub fn new(name: impl Into<CompactString>, outcome: Outcome) -> Self {
-        Self { name: name.into(), directory: 0, stat: None, link: None, sha256: None, script: None, outcome }
+impl Content {
+    pub fn bytes(&self) -> Cow<'_, [u8]> {
+        match self.invalid_at {
+            Some(_) => without_stray_characters(&self.text).into(),
+            None => self.text.as_bytes().into(),
+        }
     }
 
-    /// The text that values and positions come from: a script's output, or any other file's content.
-    pub fn text(&self) -> &str {
+    /// Another text, with the same bytes that are not UTF-8.
+    pub fn with_text(&self, text: &str) -> Self {
+        Self { text: text.into(), invalid_at: self.invalid_at, checksum: None }.bytes().into_owned().into()
+    }
+
+    pub fn checksum_of_real_text(&self) -> String {
+        self.checksum.clone().unwrap_or_else(|| hash::sha256(&self.bytes())[..CHECKSUM_DIGITS].into())
+    }
+}
+
+impl File {
+    pub fn new(name: impl Into<CompactString>, outcome: Outcome) -> Self {
+        Self {
+            name: name.into(),
+            directory: 0,
+            stat: None,
+            link: None,
+            sha256: None,
+            script: None,
+            outcome,
+            shows_a_freeze: false,
+        }
+    }
+
+    /// What values and positions come from: a script's output, or any other file's content.
+    pub fn content(&self) -> Option<&Content> {
         match &self.outcome {
-            Outcome::Read(content)
-            | Outcome::Ran { stdout: content, .. }
-            | Outcome::Ignored(Some(content)) => &content.text,
-            _ => "",
+            Outcome::Read(content) | Outcome::Ran { stdout: content, .. } => Some(content),
+            Outcome::Ignored(content) => content.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        self.content().map_or("", |content| &content.text)
+    }
+
+    pub fn is_masked(&self) -> bool {
+        self.content().is_some_and(|content| content.checksum.is_some())
+    }
+
+    /// The SHA-256 of the file on the host, or as much of its start as is known.
+    pub fn real_hash(&self) -> Option<&str> {
+        match &self.outcome {
+            Outcome::Read(Content { checksum: Some(checksum), .. }) => Some(checksum),
+            _ => self.sha256.as_deref(),
         }
     }
 

@@ -9,12 +9,8 @@ const BACKUP_ENDINGS: [&str; 19] = [
 const DATA_ENDINGS: [&str; 10] = ["json", "ini", "yml", "yaml", "txt", "cfg", "conf", "j2", "fact", "facts"];
 
 impl File {
-    /// The name up to its first dot: `exception` for `exception.json` and `.exception.fact`.
     pub fn stem(&self) -> &str {
-        let start = self.name.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1);
-        let name = self.name[start..].trim_start_matches('.');
-        let end = name.bytes().position(|byte| byte == b'.').unwrap_or(name.len());
-        name[..end].trim()
+        stem_of(&self.name)
     }
 
     /// Whether it is this fact, or was perhaps meant to be.
@@ -39,6 +35,14 @@ impl File {
         let name = self.name.trim().to_lowercase();
         name.rsplit_once('.').is_none_or(|(_, ending)| DATA_ENDINGS.contains(&ending))
     }
+}
+
+/// The name up to its first dot: `exception` for `exception.json` and `.exception.fact`.
+pub fn stem_of(path: &str) -> &str {
+    let start = path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1);
+    let name = path[start..].trim_start_matches('.');
+    let end = name.bytes().position(|byte| byte == b'.').unwrap_or(name.len());
+    name[..end].trim()
 }
 
 /// `bak`, `dpkg-old`, or a date.

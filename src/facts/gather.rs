@@ -188,7 +188,7 @@ impl<'a> Gathering<'a> {
     fn read_data(&mut self, path: &Path, size: u64, file: &mut File) {
         let size = usize::try_from(size).unwrap_or(usize::MAX);
         if size <= self.options.limits.size
-            && let Err(refusal) = self.allowance.take(size)
+            && let Some(refusal) = self.allowance.take(size)
         {
             file.outcome = refusal;
             return;
@@ -241,7 +241,7 @@ impl<'a> Gathering<'a> {
     }
 }
 
-/// Keeps keys, certificates and helper programs that sit beside the facts out of surveys.
+/// Keys, certificates and helper programs that sit beside the facts are not read beyond a `#!` line.
 fn content_of_ignored(path: &Path, file: &File) -> Option<Content> {
     if file.may_be_misnamed_data() {
         let (bytes, _) = read::steady(path, 1 << 16).ok()?;

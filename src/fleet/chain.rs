@@ -9,7 +9,6 @@ use super::folder::Listed;
 use super::survey::{Record, Survey};
 use super::viewpoint::{Timing, Viewpoint};
 use crate::facts::evidence::{File, Outcome};
-use crate::parse::text::without_stray_characters;
 use crate::parse::{hash, time};
 
 #[derive(Default, Serialize)]
@@ -148,9 +147,5 @@ impl Verification {
 /// A script's own text is not stored, so its hash cannot be checked.
 fn is_edited(file: &File) -> bool {
     let (Outcome::Read(content), Some(sha256)) = (&file.outcome, &file.sha256) else { return false };
-    let found = match content.invalid_at {
-        Some(_) => hash::sha256(&without_stray_characters(&content.text)),
-        None => hash::sha256(content.text.as_bytes()),
-    };
-    found != *sha256
+    hash::sha256(&content.bytes()) != *sha256
 }

@@ -10,6 +10,7 @@ use crate::facts::snapshot::Snapshot;
 use crate::freeze::judge::exemption::Occasion;
 use crate::freeze::judge::judgement::{self, Judgement};
 use crate::freeze::recognise::inventory::{Inventory, Variables};
+use crate::parse::secret::masked_prose;
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
 use crate::policy::settings::Policy;
@@ -103,9 +104,11 @@ impl Host {
 impl fmt::Display for NotSeen {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Unreachable(words) => write!(out, "unreachable: {words}"),
-            Self::Failed(words) => write!(out, "{words}"),
-            Self::GatheringFailed(words) => write!(out, "its facts were not gathered: {words}"),
+            Self::Unreachable(words) => write!(out, "unreachable: {}", masked_prose(words)),
+            Self::Failed(words) => write!(out, "{}", masked_prose(words)),
+            Self::GatheringFailed(words) => {
+                write!(out, "its facts were not gathered: {}", masked_prose(words))
+            }
             Self::NotGathered => write!(out, "its local facts were not gathered"),
             Self::HiddenByNoLog => write!(out, "its result is hidden by `no_log`"),
             Self::LeftOut => write!(out, "the newest survey left it out"),

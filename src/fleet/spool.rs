@@ -13,11 +13,14 @@ use super::memory::Memory;
 use super::survey::{Header, Record, Roster, Status, Survey, VERSION};
 use super::viewpoint::Viewpoint;
 use crate::facts::evidence::{Directory, Evidence};
-use crate::parse::hash;
+use crate::module::host_copy::masked_variables;
 use crate::parse::text::{count, shell_word};
 use crate::parse::time;
+use crate::parse::{hash, secret};
 use crate::policy::level::Scope;
 use crate::sys::{atomic, clock, read};
+
+const GITIGNORE: &str = "# Surveys describe every host, so they stay out of the repository.\n*\n";
 
 /// What the play set out to survey.
 #[derive(Deserialize)]
@@ -129,7 +132,10 @@ pub fn assemble(spool: &Path, folder: &Path) -> Result<Written> {
         bail!("the survey did not finish, so nothing is written");
     }
     let plan = plan(spool).context("the survey has no list of hosts")?;
-    atomic::create_directory(folder, 0o700)?;
+    if !folder.exists() {
+        atomic::create_directory(folder, 0o700)?;
+        atomic::write(&folder.join(".gitignore"), GITIGNORE.as_bytes(), 0o600)?;
+    }
     let mut listed = Listed::at(&[folder])?;
     listed.pass_over_future(Viewpoint { now: clock::now(), as_of: None });
     let earlier = listed.surveys;
@@ -179,14 +185,14 @@ fn record(host: &str, path: &Path) -> Record {
         (None, false) => Status::Failed,
     };
     let observed = spooled.observed.map(|second| time::from_second(second as i64));
-    let cause =
-        (status != Status::Seen).then(|| spooled.cause.unwrap_or_else(|| "it gave no evidence".into()));
+    let cause = (status != Status::Seen)
+        .then(|| secret::masked_prose(spooled.cause.as_deref().unwrap_or("it gave no evidence")).into());
     Record {
         host: host.into(),
         status,
         cause,
         scope: spooled.scope,
-        variables: spooled.variables,
+        variables: spooled.variables.map(|variables| masked_variables(variables.into()).into()),
         observed,
         evidence: spooled.evidence,
         ..Record::default()

@@ -15,6 +15,7 @@ use wait_timeout::ChildExt;
 
 use super::spool::{self, Written};
 use crate::facts::evidence::Dialect;
+use crate::parse::secret;
 use crate::policy::level::Scope;
 use crate::sys::process::Sentry;
 use crate::sys::{ansible, atomic, directory};
@@ -72,6 +73,7 @@ pub fn run(
         return spool::assemble(&work.spool, &request.folder);
     }
     let log = fs::read_to_string(&work.log).unwrap_or_default();
+    let log = secret::masked_data(&log);
     let lines: Vec<&str> = log.lines().filter(|line| !line.is_empty()).collect();
     for line in &lines[lines.len().saturating_sub(20)..] {
         onlooker.ansible_said(line);
@@ -146,8 +148,19 @@ impl Work {
         let is_verbose =
             request.ansible_arguments.iter().any(|word| word.starts_with("-v") || word == "--verbose");
         command.stdout(if is_verbose { Stdio::inherit() } else { File::create(&self.log)?.into() });
-        log::info!("running {command:?}");
+        let options: Vec<&str> =
+            request.ansible_arguments.iter().filter_map(|word| option_in(word)).collect();
+        log::info!("running {PROGRAM} on {:?}, with the options {options:?}", request.inventory);
         command.spawn().with_context(|| ansible::not_started(PROGRAM))
+    }
+}
+
+/// Its name alone, since a value such as that of `-e` may be a password.
+fn option_in(word: &str) -> Option<&str> {
+    if word.starts_with("--") {
+        word.split('=').next()
+    } else {
+        word.get(..2).filter(|_| word.starts_with('-'))
     }
 }
 

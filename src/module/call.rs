@@ -5,8 +5,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
-use base64::Engine;
+use anyhow::{Result, bail};
 
 use super::arguments::Arguments;
 use super::auditor::Auditor;
@@ -21,15 +20,10 @@ pub const AGENT_VERSION: &str = concat!("factsd-agent ", env!("CARGO_PKG_VERSION
 pub struct Call(Result<Vec<u8>>);
 
 impl Call {
-    /// Ansible passes the path of a file. The action plugins pass `--module BASE64`, or `--module -` and
-    /// standard input, which need no upload.
+    /// Ansible passes the path of a file. Where they can, the action plugins pass `--module -` and standard input.
     pub fn recognise(arguments: &[OsString], is_command: fn(&str) -> bool) -> Option<Self> {
         match arguments {
             [_, flag, input] if flag == "--module" && input == "-" => Some(Self(read::named(input.as_ref()))),
-            [_, flag, encoded] if flag == "--module" => {
-                let decoded = base64::engine::general_purpose::STANDARD.decode(encoded.as_encoded_bytes());
-                Some(Self(decoded.context("the arguments are not base64")))
-            }
             [_, file] if !file.to_str().is_some_and(is_command) && Path::new(file).is_file() => {
                 Some(Self(read::named(file.as_ref())))
             }

@@ -19,8 +19,8 @@ use crate::freeze::write::thawing::Thaw;
 use crate::freeze::write::writer::{Draft, Request, Writer};
 use crate::parse::diagnose::Channel;
 use crate::parse::document::Limits;
-use crate::parse::fact;
 use crate::parse::value::{Entry, Node};
+use crate::parse::{fact, secret};
 use crate::sys::clock;
 
 const OWN: &[&str] = &[
@@ -82,7 +82,8 @@ pub fn run(arguments: &Arguments, auditor: Option<&Auditor>) -> Result<Reply> {
         Outcome::Frozen(_) | Outcome::Lifted(_) => {}
     }
     if change.changed && arguments.flag("_ansible_diff")? {
-        let diff = json!({"before": change.before, "after": change.after, "before_header": path, "after_header": path});
+        let (before, after) = (secret::masked_data(&change.before), secret::masked_data(&change.after));
+        let diff = json!({"before": before, "after": after, "before_header": path, "after_header": path});
         reply.set("diff", diff);
     }
     if arguments.flag("_ansible_factsd_returns_fact")? {

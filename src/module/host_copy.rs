@@ -11,6 +11,7 @@ use super::arguments::Arguments;
 use crate::freeze::recognise::Found;
 use crate::freeze::recognise::inventory::{Inventory, Variables};
 use crate::freeze::recognise::record::Source;
+use crate::parse::secret;
 use crate::parse::value::Node;
 use crate::policy::find::ON_HOST as POLICY_PATH;
 use crate::policy::hierarchy::Policies;
@@ -37,9 +38,8 @@ pub struct InventoryCopy {
 impl HostCopy {
     pub fn wanted_by(arguments: &Arguments) -> Result<Self> {
         let groups = arguments.inventory()?.1;
-        let variables = arguments.node("_ansible_factsd_variables").map_or(&[][..], Node::entries);
-        let variables =
-            variables.iter().map(|entry| (entry.key.to_string(), entry.node.to_serde())).collect();
+        let variables = arguments.node("_ansible_factsd_variables").cloned().map(masked_variables);
+        let variables = variables.unwrap_or_default();
         let whole = InventoryCopy { groups, variables, ..InventoryCopy::default() };
         Ok(Self {
             policy: arguments.node("policy").map_or_else(|| Map::new().into(), Node::to_serde),
@@ -122,4 +122,14 @@ impl InventoryCopy {
         let freezes = found.records.iter().map(|record| format!("{} {:?}", record.key, record.fields));
         freezes.chain(found.doubts.iter().map(|doubt| doubt.message())).collect()
     }
+}
+
+/// Each variable was asked for as a mark or as a field of one, so only what is inside it can be a secret.
+pub fn masked_variables(variables: Node) -> Map<String, Value> {
+    let mut masked = Map::new();
+    for mut entry in variables.into_entries() {
+        secret::mask_within(&mut entry.node);
+        masked.insert(entry.key.into(), entry.node.to_serde());
+    }
+    masked
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::arguments::{Arguments, COLLECTING, JUDGING};
 use super::auditor::Auditor;
 use super::reply::Reply;
-use super::{distribution, subset};
+use super::{distribution, masking, subset};
 use crate::facts::evidence::Evidence;
 use crate::facts::gather::gather;
 use crate::facts::gathered::Gathered;
@@ -14,6 +14,7 @@ use crate::facts::interpret::interpret;
 use crate::facts::options::{Detail, Scripts};
 use crate::facts::snapshot::Origin;
 use crate::parse::value::{Entry, Node};
+use crate::sys::clock;
 
 const OWN: &[&str] = &["filter", "gather_subset", "gather_timeout", "on_error", "audit"];
 
@@ -70,7 +71,11 @@ fn add_audit(
 ) -> Result<()> {
     match auditor {
         Some(auditor) => reply.set("findings", (auditor.findings)(evidence.clone(), arguments)?),
-        None if arguments.controller_audits()? => reply.set("evidence", json!(evidence)),
+        None if arguments.controller_audits()? => {
+            let mut evidence = evidence.clone();
+            masking::forget_other_files(&mut evidence, &arguments.policy()?, clock::now());
+            reply.set("evidence", json!(evidence));
+        }
         None => bail!("factsd-agent has no rules; for `audit`, use the collection or factsd itself"),
     }
     Ok(())

@@ -9,6 +9,7 @@ mod freeze;
 pub mod freeze_guard;
 pub mod host_copy;
 mod local_facts;
+mod masking;
 mod overriding;
 mod reply;
 mod subset;

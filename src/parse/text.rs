@@ -1,11 +1,12 @@
 //! Places in users' text, and showing that text safely.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 
 use compact_str::CompactString;
 
+use super::secret::Secrets;
 use super::value::Span;
 
 /// The byte order mark, which some editors put at the start of a file.
@@ -16,9 +17,12 @@ pub struct Lines<'a> {
     text: &'a str,
     /// A byte offset, with its line and column.
     cursor: Cell<(usize, usize, usize)>,
+    /// The stem of the file's name, if the text is a fact's.
+    stem: &'a str,
+    secrets: OnceCell<Cow<'a, Secrets>>,
 }
 
-/// The part of a line that a finding points at.
+/// The part of a line that a finding points at, with any secret masked.
 #[derive(Clone, Debug)]
 pub struct Excerpt {
     pub text: String,
@@ -31,12 +35,16 @@ impl<'a> Lines<'a> {
     const CONTEXT: usize = 160;
 
     pub fn new(text: &'a str) -> Self {
-        Self::from_line(text, 1, 0)
+        Self::of_fact(text, "")
+    }
+
+    pub fn of_fact(text: &'a str, stem: &'a str) -> Self {
+        Self { text, cursor: Cell::new((0, 1, 1)), stem, secrets: OnceCell::new() }
     }
 
     /// `start` is the offset at which that line starts.
-    pub fn from_line(text: &'a str, line: usize, start: usize) -> Self {
-        Self { text, cursor: Cell::new((start, line, 1)) }
+    pub fn from_line(text: &'a str, line: usize, start: usize, secrets: &'a Secrets) -> Self {
+        Self { text, cursor: Cell::new((start, line, 1)), stem: "", secrets: Cow::Borrowed(secrets).into() }
     }
 
     /// The line and column of a byte offset, both counted from 1.
@@ -63,11 +71,12 @@ impl<'a> Lines<'a> {
         let line_start = text[earliest..start].rfind('\n').map(|at| earliest + at + 1);
         let last = text[start..latest].find(['\r', '\n']).map_or(latest, |at| start + at);
         let end = text.floor_char_boundary(span.end as usize).clamp(start, last);
-        let before = as_shown(&text[line_start.unwrap_or(earliest)..start]);
-        let marked = as_shown(&text[start..end]);
+        let secrets = self.secrets.get_or_init(|| Cow::Owned(Secrets::in_data(text, self.stem)));
+        let shown = |part| as_shown(&secrets.masked_part(text, part));
+        let (before, marked) = (shown(line_start.unwrap_or(earliest)..start), shown(start..end));
         Excerpt {
             mark: before.len()..before.len() + marked.len(),
-            text: before + &marked + &as_shown(&text[end..last]),
+            text: before + &marked + &shown(end..last),
             whole: line_start.is_some() || earliest == 0,
         }
     }

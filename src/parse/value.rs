@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use compact_str::CompactString;
 
+use super::secret::MASK;
+
 /// A range of bytes in the text that a value was read from. Empty where there was no text.
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
 pub struct Span {
@@ -198,8 +200,8 @@ impl Node {
         }
     }
 
-    /// One line of ASCII-only JSON in Python's dialect. Ansible splits a module's output into lines
-    /// at characters such as U+2028, so none may be written raw.
+    /// One line of JSON in Python's dialect. Ansible splits a module's output into lines at characters
+    /// such as U+2028, so all but ASCII and the mask of secrets is escaped.
     pub fn to_json(&self) -> String {
         Json { node: self, indent: None }.to_string()
     }
@@ -333,7 +335,7 @@ fn write_string(out: &mut fmt::Formatter, text: &str) -> fmt::Result {
             '\n' => out.write_str("\\n")?,
             '\r' => out.write_str("\\r")?,
             '\t' => out.write_str("\\t")?,
-            ' '..='~' => out.write_char(character)?,
+            ' '..='~' | MASK => out.write_char(character)?,
             _ => {
                 for unit in character.encode_utf16(&mut [0; 2]) {
                     write!(out, "\\u{unit:04x}")?;

@@ -6,11 +6,12 @@ use anyhow::{Result, bail};
 
 use crate::parse::document::{Document, Limits, SyntaxError};
 use crate::parse::value::{Node, Value};
-use crate::parse::{encoding, hash, json, scalar, yaml};
+use crate::parse::{encoding, hash, json, scalar, secret, yaml};
 use crate::sys::{atomic, read};
 
 /// The settings to which every level adds, so that a more specific one cannot drop a freeze by accident.
 pub(super) const ADDED_UP: [&str; 3] = ["calendar", "marks", "flags"];
+const WITH_REASONS: [&str; 3] = ["calendar", "marks", "ignore"];
 
 #[derive(Default)]
 pub struct Layer {
@@ -29,7 +30,12 @@ impl Layer {
         if yaml::has_second_document(&text) {
             bail!("{}: it has a second YAML document, which would be ignored", path.display());
         }
-        Ok(Self { path: path.into(), sha256: Some(hash::sha256(&bytes)), text, root: document.root })
+        let mut root = document.root;
+        // People write reasons in these, which reach reports and hosts.
+        for entry in root.entries_mut().iter_mut().filter(|entry| WITH_REASONS.contains(&&*entry.key)) {
+            secret::mask_within(&mut entry.node);
+        }
+        Ok(Self { path: path.into(), sha256: Some(hash::sha256(&bytes)), text, root })
     }
 
     pub fn mistake(&self, error: &SyntaxError) -> anyhow::Error {

@@ -24,6 +24,8 @@ pub struct Violation {
     pub steps: Vec<String>,
     /// Says what the schema wants, never what the value is.
     pub message: String,
+    /// False where it is the key that is at fault.
+    pub is_of_the_value: bool,
 }
 
 struct Loader(References);
@@ -106,7 +108,11 @@ fn flatten(error: &ValidationError, violations: &mut Vec<Violation>) {
         ErrorKind::AdditionalProperties { got } => {
             for key in got {
                 let steps = steps.iter().cloned().chain([key.to_string()]).collect();
-                violations.push(Violation { steps, message: "the key is not allowed".into() });
+                violations.push(Violation {
+                    steps,
+                    message: "the key is not allowed".into(),
+                    is_of_the_value: false,
+                });
             }
             return;
         }
@@ -119,5 +125,5 @@ fn flatten(error: &ValidationError, violations: &mut Vec<Violation>) {
         ErrorKind::MultipleOf { want, .. } => format!("it must be a multiple of {want}"),
         kind => kind.to_string(),
     };
-    violations.push(Violation { steps, message });
+    violations.push(Violation { steps, message, is_of_the_value: true });
 }

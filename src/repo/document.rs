@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use crate::parse::secret::Secrets;
 use crate::parse::text::Lines;
 use crate::parse::value::{Node, Span};
 
@@ -12,6 +13,7 @@ pub struct Document {
     /// None for a template.
     pub root: Option<Node>,
     line_starts: OnceLock<Vec<usize>>,
+    secrets: OnceLock<Secrets>,
 }
 
 #[derive(Clone)]
@@ -30,7 +32,7 @@ pub struct Locator {
 
 impl Document {
     pub fn new(path: PathBuf, text: String, root: Option<Node>) -> Self {
-        Self { path, text, root, line_starts: OnceLock::new() }
+        Self { path, text, root, line_starts: OnceLock::new(), secrets: OnceLock::new() }
     }
 
     /// The plays or the tasks that it lists.
@@ -61,7 +63,12 @@ impl Document {
     /// For finding one place, without counting the lines above it again.
     pub fn lines_near(&self, span: Span) -> Lines<'_> {
         let (line, start) = self.line_of(span);
-        Lines::from_line(&self.text, line, start)
+        Lines::from_line(
+            &self.text,
+            line,
+            start,
+            self.secrets.get_or_init(|| Secrets::in_data(&self.text, "")),
+        )
     }
 
     /// The line's number, and where it starts.

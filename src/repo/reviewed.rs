@@ -54,9 +54,10 @@ impl Reviewed {
         self.patterns.extend(Pattern::new(&parts.join("*").replace("**", "*")).ok());
     }
 
+    /// `sha256` may be only the start of a hash.
     pub fn standing(&self, name: &str, sha256: Option<&str>) -> Standing {
         let may_be = |hash: &Option<String>| {
-            hash.as_deref().zip(sha256).is_none_or(|(reviewed, deployed)| reviewed == deployed)
+            hash.as_deref().zip(sha256).is_none_or(|(reviewed, deployed)| reviewed.starts_with(deployed))
         };
         match self.by_name.get(name) {
             None if self.patterns.iter().any(|pattern| pattern.matches(name)) => Standing::Plausible,

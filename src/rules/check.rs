@@ -171,7 +171,7 @@ fn place(mut drafts: Vec<Draft>, origin: Origin) -> Vec<Finding> {
         else {
             continue;
         };
-        let lines = Lines::new(file.text());
+        let lines = Lines::of_fact(file.text(), file.stem());
         for Draft { finding, .. } in of_one_fact {
             let Some(span) = finding.span else { continue };
             // A line of a script's output is no line of the script.

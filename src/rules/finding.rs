@@ -24,7 +24,7 @@ pub struct Finding {
     pub why: &'static str,
     pub help: String,
     pub fix: Option<Fix>,
-    /// The host's own text, which may hold secrets. Kept only for files on this machine.
+    /// The host's own text, so it is kept only for files on this machine.
     pub excerpt: Option<Excerpt>,
 }
 

@@ -225,7 +225,7 @@ impl<'a> Subject<'a> {
         {
             return None;
         }
-        Some(reviewed.standing(&file.name, file.sha256.as_deref()))
+        Some(reviewed.standing(&file.name, file.real_hash()))
     }
 }
 

@@ -6,6 +6,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
+use crate::parse::secret;
+
 pub fn command(program: &str) -> Command {
     let mut command = Command::new(program);
     // Otherwise an inventory that cannot be read is a warning, and its hosts are quietly missing.
@@ -27,7 +29,11 @@ fn answer_of(program: &str, command: &mut Command) -> Result<Value> {
     let output = command.output().with_context(|| not_started(program))?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);
-        bail!("{program} failed: {}", said.split_whitespace().collect::<Vec<_>>().join(" "));
+        // Ansible quotes the lines of the inventory that it cannot read.
+        bail!(
+            "{program} failed: {}",
+            secret::masked_data(&said).split_whitespace().collect::<Vec<_>>().join(" ")
+        );
     }
     serde_json::from_slice(&output.stdout).with_context(|| format!("{program} printed no JSON"))
 }

@@ -22,6 +22,7 @@ mod properties;
 mod released;
 mod renewals;
 mod sandbox;
+mod secrets;
 mod sequences;
 mod several;
 mod surveyor;

@@ -55,7 +55,8 @@ class Sshd:
             "".join(f"{name}:{hashed}:19000::::::\n" for name in [*accounts, "nobody"]),
             0o600,
         )
-        write(work / "etc/sudoers", SUDOERS, 0o440)
+        self.sudo_log = work / "sudo.log"
+        write(work / "etc/sudoers", f"{SUDOERS}Defaults logfile={self.sudo_log}, loglinelen=0\n", 0o440)
         write(work / "etc/hosts", f"127.0.0.1 localhost {socket.gethostname()}\n")
         settings = {
             "ListenAddress": f"127.0.0.1:{self.port}",

@@ -37,9 +37,11 @@ def test_a_warm_host_costs_one_call_with_or_without_pipelining(ansible, sshd, wo
     assert not list(sshd.home("free").glob(".ansible/tmp/*"))
 
 
-def test_a_first_run_costs_two_calls(ansible, sshd):
+def test_a_first_run_costs_two_calls_with_or_without_sudo(ansible, sshd):
     gather(ansible.install(), {"a": sshd.host("free")}).ok()
     assert sshd.sessions() == 2
+    gather(ansible, {"a": sshd.host("free")}, become=True).ok()
+    assert sshd.sessions() == 4
 
 
 def test_become_environment_and_check_mode(ansible, sshd):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import json
 import re
 import shlex
@@ -10,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ansible.errors import AnsibleActionFail
+from ansible.errors import AnsibleActionFail, AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible_collections.factsd.core.plugins.plugin_utils.binaries import FOR_HOSTS
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result, read_reply
@@ -25,8 +24,6 @@ def _one_line(name: str) -> str:
 
 _LAUNCH = _one_line("launch.sh")
 _UPLOAD = _one_line("upload.sh")
-# aws_ssm types the command into a terminal, whose lines hold 4,095 bytes. `become` needs the rest.
-_LONGEST_COMMAND = 3400
 _STATUS = re.compile(r"factsd-launch: (\w+) ([^\r\n]*)")
 _ELSEWHERE = "set factsd_remote_dir to a directory where this user may write and run files"
 _REFUSALS = {
@@ -72,6 +69,7 @@ class Transport:
         self._action = action
         self._remote_dir = remote_dir
         self._upload_directory = ""
+        self._pipes = self._is_known_to_pipe() or self._is_sudo_over_ssh()
 
     def call(self, arguments: dict[str, Any]) -> Result:
         payload = json.dumps(arguments, default=str, separators=(",", ":")).encode()
@@ -88,22 +86,24 @@ class Transport:
         return answer.result
 
     def _launch(self, payload: bytes, binary: Path | None) -> _Answer:
-        """Standard input carries the binary or long arguments, where it can. Otherwise a file does."""
-        piped, upload = None, ""
-        if binary and self._can_pipe():
-            piped, upload = binary.read_bytes(), "-"
-        elif binary:
-            upload = self._put("factsd", binary)
+        done = self._run(payload, binary)
+        if self._pipes and not self._is_known_to_pipe() and not _STATUS.search(done["stdout"]):
+            # This sudo insists on a terminal.
+            self._pipes = False
+            done = self._run(payload, binary)
+        return _read(done)
 
-        command = self._command(upload, f"--module {base64.b64encode(payload).decode()}", bool(piped))
-        if len(command) > _LONGEST_COMMAND:
-            if piped is None and self._can_pipe():
-                piped, command = payload, self._command(upload, "--module -", is_piped=True)
-            else:
-                command = self._command(upload, shlex.quote(self._put("arguments", payload)), bool(piped))
-        return _read(self._action._low_level_execute_command(command, in_data=piped))
+    def _run(self, payload: bytes, binary: Path | None) -> Any:
+        """Standard input or files carry the arguments and the binary. A command line would reach sudo's log."""
+        if self._pipes:
+            piped = payload + b"\n" + (binary.read_bytes() if binary else b"")
+            command = self._command("-" if binary else "", "--module -")
+            return self._action._low_level_execute_command(command, in_data=piped)
+        upload = self._put("factsd", binary) if binary else ""
+        command = self._command(upload, shlex.quote(self._put("arguments", payload)))
+        return self._action._low_level_execute_command(command)
 
-    def _command(self, upload: str, arguments: str, is_piped: bool) -> str:
+    def _command(self, upload: str, arguments: str) -> str:
         cases = " ".join(
             f"Linux?{binary.machines}) arch={arch} hash={binary.sha256} size={binary.size} ;;"
             for arch, binary in FOR_HOSTS.items()
@@ -111,24 +111,31 @@ class Transport:
         environment: dict[str, Any] = {}
         self._action._compute_environment_string(environment)
         steps = [
-            f"{_assignment('place', self._remote_dir)}; {_assignment('piped', 'yes' if is_piped else '')};",
+            f"{_assignment('place', self._remote_dir)}; {_assignment('piped', 'yes' if self._pipes else '')};",
             f"choose() {{ case ${{1}} in {cases} *) false ;; esac; }};",
             _LAUNCH,
+            "IFS= read -r given;" if upload == "-" else "",
             f"{_assignment('upload', upload)}; {_UPLOAD}"
             if upload
             else '[ -n "${whole}" ] || stop absent "${arch}";',
             'echo "factsd-launch: started ${arch}";',
+            'printf %s "${given}" |' if upload == "-" else "",
             *(_assignment(name, str(value)) for name, value in environment.items()),
             f'"${{file}}" {arguments}',
         ]
         # `ansible_shell_executable` may be zsh, csh or fish.
         return f"/bin/sh -c {shlex.quote(' '.join(steps))}"
 
-    def _can_pipe(self) -> bool:
+    def _is_known_to_pipe(self) -> bool:
         connection = self._action._connection
         # Pipelining is off by default only because sudo may insist on a terminal.
         needs_no_terminal = connection.transport in ("ssh", "local") and not connection.become
         return bool(needs_no_terminal or self._action._is_pipelining_enabled("new"))
+
+    def _is_sudo_over_ssh(self) -> bool:
+        """Few hosts' sudo needs a terminal, and one refusal costs less than uploading a file each time."""
+        connection = self._action._connection
+        return bool(connection.transport == "ssh" and connection.become and connection.become.name == "sudo")
 
     def _put(self, name: str, content: Path | bytes) -> str:
         shell = self._action._connection._shell
@@ -139,8 +146,11 @@ class Transport:
         else:
             self._action._transfer_data(remote, content)
         if self._action._is_become_unprivileged():
-            # The binary is verified once copied, and arguments show in the process list anyway.
-            self._action._remote_chmod([self._upload_directory, remote], "a+rX")
+            try:
+                self._action._fixup_perms2([self._upload_directory, remote], execute=False)
+            except AnsibleError:
+                # The host has no ACLs. The binary is verified once copied, and a freeze is open to all there.
+                self._action._remote_chmod([self._upload_directory, remote], "a+rX")
         return remote
 
     def _make_upload_directory(self) -> str:

@@ -7,9 +7,11 @@ use rayon::prelude::*;
 use super::{Review, at_place, check_snapshot};
 use crate::audit::summary::Coverage;
 use crate::facts::cause::{Cause, Unrunnable};
+use crate::facts::file_name;
 use crate::facts::options::Scripts;
 use crate::facts::stat::Mode;
 use crate::freeze::judge::misnamed;
+use crate::parse::secret;
 use crate::parse::text::Lines;
 use crate::parse::value::Span;
 use crate::policy::rule_name::RuleName;
@@ -21,7 +23,7 @@ use crate::repo::source::{Body, Deployment, Origin, Part, Permissions, Source, W
 use crate::repo::template::Outline;
 use crate::rules::content::string_boolean;
 use crate::rules::finding::Finding;
-use crate::rules::ownership::{not_world_readable, secrets};
+use crate::rules::ownership::not_world_readable;
 use crate::rules::playbooks::template_syntax;
 
 /// These rules say that something is absent or doubled, which part of a file cannot show.
@@ -41,7 +43,7 @@ impl Review<'_> {
                 snapshot
                     .facts
                     .iter()
-                    .any(|fact| misnamed::holds_a_freeze(fact, self.policy, self.occasion.now))
+                    .any(|fact| misnamed::holds_a_freeze(&fact.file, self.policy, self.occasion.now))
             };
             if matches!(source.body, Body::Stray(_)) && !holds_a_freeze() {
                 continue;
@@ -125,7 +127,7 @@ fn as_written(mut found: Vec<Finding>, source: &Source, examined: &Examined) -> 
             }
         }
         if let (Some(task), Permissions::Set(mode)) = (&source.task, source.permissions) {
-            let may_be_secret = task.hides_its_log || secrets::may_be_in(&examined.text);
+            let may_be_secret = task.hides_its_log || secret::is_mentioned_in(&examined.text);
             finding.help = help_in_task(finding, fault.map(|fault| &fault.cause), task, mode, may_be_secret);
         } else if let Some(task) = &source.task {
             finding.help = format!("{} (deployed by {})", finding.help, task.place.cite());
@@ -181,7 +183,7 @@ fn place_all(found: Vec<Finding>, source: &Source, examined: &Examined) -> Vec<F
     match (&source.body, source.file(), &source.task) {
         _ if found.is_empty() => found,
         (body, Some(file), _) => {
-            let lines = Lines::new(&examined.text);
+            let lines = Lines::of_fact(&examined.text, file_name::stem_of(&source.name));
             let place = |finding: Finding| {
                 let is_in_output = finding.position.is_none() && finding.excerpt.is_some();
                 let finding = Finding { path: file.display().to_string(), ..finding };

@@ -3,8 +3,10 @@
 use indexmap::IndexMap;
 
 use super::{ChangeKind, Changes};
+use crate::facts::evidence::Content;
 use crate::facts::snapshot::{Fact, Snapshot};
 use crate::facts::stat::Stat;
+use crate::parse::secret;
 use crate::parse::value::{KeyPath, Node};
 
 fn facts_by_name(snapshot: &Snapshot) -> IndexMap<&str, &Fact> {
@@ -42,14 +44,20 @@ impl Changes<'_> {
         if let (Some(old), Some(new)) = (before.known(), after.known()) {
             self.values(&after.file.name, Some(old), Some(new), &after.root());
         }
-        let (Some(old_hash), Some(new_hash)) = (&before.file.sha256, &after.file.sha256) else { return };
-        if old_hash == new_hash {
-            return;
-        }
-        if after.file.script.is_some() {
-            self.push(ChangeKind::ContentChanged, &after.file.name, "the script itself");
-        } else if self.list.len() + self.told_already == listed_before {
-            self.push(ChangeKind::ContentChanged, &after.file.name, "the file's text");
+        let (old, new) = (&before.file, &after.file);
+        let hashes = old.real_hash().zip(new.real_hash());
+        let is_rewritten = hashes.is_some_and(|(old, new)| !old.starts_with(new) && !new.starts_with(old));
+        if is_rewritten && new.script.is_some() {
+            self.push(ChangeKind::ContentChanged, &new.name, "the script itself");
+        } else if self.list.len() + self.told_already > listed_before {
+            // The values have shown the change.
+        } else if old.is_masked() || new.is_masked() {
+            let checksums = [old, new].map(|file| file.content().map(Content::checksum_of_real_text));
+            if checksums[0] != checksums[1] {
+                self.push(ChangeKind::ContentChanged, &new.name, "a masked value, or the file's text");
+            }
+        } else if is_rewritten {
+            self.push(ChangeKind::ContentChanged, &new.name, "the file's text");
         }
     }
 
@@ -71,6 +79,8 @@ impl Changes<'_> {
                 return self.mappings(file, old, new, path);
             }
             _ if old == new => return,
+            // An older survey, or a directory, has the real value. The checksums show whether it changed.
+            (Some(old), Some(new)) if secret::is_masked(old) != secret::is_masked(new) => return,
             _ if self.told_before.covers(file, path, old) || self.told_after.covers(file, path, new) => {
                 self.told_already += 1;
                 return;

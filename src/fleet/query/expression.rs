@@ -11,8 +11,8 @@ use crate::freeze::judge::exemption::Exemption;
 use crate::freeze::judge::judgement::{Judgement, Verdict};
 use crate::freeze::judge::ticket;
 use crate::freeze::recognise::flag::{self, Name};
-use crate::parse::date;
 use crate::parse::value::{Node, Value, is_within};
+use crate::parse::{date, secret};
 use crate::policy::field::Field;
 use crate::policy::settings::Policy;
 
@@ -225,6 +225,7 @@ impl Test {
             Self::Glob(pattern) if pattern.as_str() == "*" => Some(true),
             _ if value.is_list() => any(value.items().iter().map(|item| self.passes(item, false))),
             _ if value.is_map() => Some(false),
+            _ if secret::is_masked(value) => None,
             Self::Glob(pattern) => Some(pattern.matches(&value.to_string())),
             Self::Equals(wanted) => equals(value, wanted, is_flag),
             Self::Compares(passing, bound) => Some(passing.contains(&order(&value.to_string(), bound)?)),

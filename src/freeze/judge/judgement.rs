@@ -153,7 +153,7 @@ impl Judgement {
             } else if !fact.file.is_ignored() {
                 found.source = Source::Host(index);
                 recognise::in_fact(fact, snapshot.origin, found);
-            } else if misnamed::looks_like_a_freeze(fact, policy, now) {
+            } else if misnamed::looks_like_a_freeze(&fact.file, policy, now) {
                 self.problem(
                     snapshot.path(fact),
                     "it looks like a freeze, but a file of that name is not read",

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::facts::evidence::Directory;
 use crate::freeze::recognise::record::Written;
-use crate::parse::time;
 use crate::parse::value::Node;
+use crate::parse::{secret, time};
 use crate::policy::field::Field;
 use crate::policy::settings::Policy;
 use crate::sys::accounts;
@@ -43,7 +43,9 @@ impl Override {
             bail!("an override may last {} at most (`max_override`)", time::spell(policy.max_override));
         }
         let required = |field: Field, text: &str| match Written::new(field, &Node::text(text)) {
-            Some(written) if written.text.len() <= 4096 => Ok(written.text),
+            Some(written) if written.text.len() <= 4096 => {
+                Ok(secret::masked_prose(&written.text).into_owned())
+            }
             _ => bail!("an override needs a real `{}`, of 4,096 bytes at most", field.name()),
         };
         let (ticket, reason) = (required(Field::Ticket, ticket)?, required(Field::Reason, reason)?);
@@ -64,7 +66,7 @@ impl Override {
     }
 
     pub fn from_text(text: &str) -> Option<Self> {
-        let stored: Stored = serde_json::from_str(text).ok()?;
+        let stored: Stored = serde_json::from_str(&secret::masked_prose(text)).ok()?;
         (stored.factsd_override == VERSION).then_some(stored.terms)
     }
 

@@ -2,6 +2,7 @@
 
 use super::layout;
 use super::record::Source;
+use crate::parse::secret;
 use crate::parse::text::brief;
 use crate::parse::value::Span;
 use crate::policy::action::Action;
@@ -70,7 +71,7 @@ impl Doubt {
         match &self.kind {
             DoubtKind::Misspelt(flag) => format!("`{key}` looks like a misspelt `{flag}`"),
             DoubtKind::Unclear(value) => {
-                format!("the flag `{key}` is neither true nor false: {}", brief(value))
+                format!("the flag `{key}` is neither true nor false: {}", brief(&secret::masked_prose(value)))
             }
             DoubtKind::NoFlag => format!("`{key}` looks like a freeze, but has no flag"),
             DoubtKind::Lock => format!("`{key}` is true, which may mean that the host must not change"),

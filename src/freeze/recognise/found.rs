@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use super::doubt::{Doubt, DoubtKind, can_be_plain_data};
 use super::flag;
 use super::record::{Record, Source, Written};
-use crate::parse::date;
 use crate::parse::value::{Node, Span};
+use crate::parse::{date, secret};
 use crate::policy::action::Action;
 use crate::policy::field::Field;
 use crate::policy::settings::Policy;
@@ -76,7 +76,9 @@ impl<'a> Found<'a> {
 
     pub fn possible_mark(&mut self, key: String, value: &Node) {
         if self.admits(&key) {
-            self.possible_marks.push(PossibleMark { key, value: value.clone() });
+            let mut value = value.clone();
+            secret::mask_within(&mut value);
+            self.possible_marks.push(PossibleMark { key, value });
         }
     }
 

@@ -1,6 +1,7 @@
 //! Which keys and values the policy's own `marks` match.
 
 use super::{flag, words};
+use crate::parse::secret;
 use crate::parse::value::{KeyPath, Node};
 use crate::policy::mark::{Mark, Target};
 use crate::policy::settings::Policy;
@@ -18,7 +19,7 @@ pub fn matches(mark: &Mark, value: &Node) -> Option<bool> {
                 (Some(wanted), Some(found)) if wanted == found => return Some(true),
                 _ if words::is_one_of(wanted.to_string().trim(), &[text.trim(), bare]) => return Some(true),
                 (Some(_), None) if !mark.is.is_list() => answer = None,
-                _ if text.contains("{{") => answer = None,
+                _ if text.contains("{{") || secret::is_masked(found) => answer = None,
                 _ => {}
             }
         }

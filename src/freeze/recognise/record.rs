@@ -1,11 +1,13 @@
 //! A freeze as it was declared, before anything is judged.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 
 use super::words;
 use crate::parse::text::brief;
 use crate::parse::value::{Node, Span};
-use crate::parse::{date, window};
+use crate::parse::{date, secret, window};
 use crate::policy::action::Action;
 use crate::policy::field::Field;
 
@@ -26,7 +28,7 @@ pub struct Record {
     /// The path of its flag or its mark.
     pub key: String,
     pub span: Span,
-    /// Of several for one field, the first counts.
+    /// Of several for one field, the first counts. A password in one is masked.
     pub fields: Vec<Written>,
     /// Whether it is over at its expiry. Any other freeze blocks until someone lifts it.
     pub ends_by_itself: bool,
@@ -44,6 +46,11 @@ const PLACEHOLDERS: [&str; 10] = ["tbd", "tba", "todo", "n/a", "none", "null", "
 
 impl Record {
     pub fn new(source: Source, key: String, span: Span, mut fields: Vec<Written>) -> Self {
+        for written in &mut fields {
+            if let Cow::Owned(masked) = secret::masked_prose(&written.text) {
+                written.text = masked;
+            }
+        }
         let zone = fields.iter().find(|written| written.field == Field::Timezone);
         if let Some(zone) = zone.map(|zone| brief(&zone.text).into_owned()) {
             fields.iter_mut().for_each(|written| written.default_to_zone(&zone));

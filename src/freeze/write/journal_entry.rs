@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::freeze::judge::exemption::Exemption;
 use crate::freeze::judge::overriding::Override;
+use crate::parse::secret;
 use crate::parse::text::BOM;
 use crate::policy::field::Field;
 use crate::sys::accounts;
@@ -65,7 +66,7 @@ impl Entry {
 
     /// None for a line that is damaged, or of a later version.
     pub fn read(line: &str) -> Option<Self> {
-        let entry: Self = serde_json::from_str(line.trim_start_matches(BOM)).ok()?;
+        let entry: Self = serde_json::from_str(&secret::masked_prose(line.trim_start_matches(BOM))).ok()?;
         (entry.factsd_journal == VERSION).then_some(entry)
     }
 
@@ -90,5 +91,5 @@ impl Entry {
 }
 
 fn bounded(text: &str) -> String {
-    text.chars().take(MOST_CHARACTERS).collect()
+    secret::masked_prose(text).chars().take(MOST_CHARACTERS).collect()
 }

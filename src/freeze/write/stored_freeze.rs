@@ -8,6 +8,7 @@ use crate::freeze::recognise::fields::{self, Fields};
 use crate::freeze::recognise::layout::{FIRST, FIRST_FLAG, FLAG, STAND_IN, STEM};
 use crate::freeze::recognise::record::{Record, Source, Written};
 use crate::freeze::recognise::{self, flag};
+use crate::parse::secret;
 use crate::parse::text::squeeze;
 use crate::parse::value::{Entry, KeyPath, Node, Span, Value};
 use crate::policy::field::Field;
@@ -138,7 +139,7 @@ impl<'a> StoredFreeze<'a> {
         let ticket = self.text(Field::Ticket).unwrap_or_else(|| "none".into());
         let reason = self.text(Field::Reason).unwrap_or_else(|| "no reason given".into());
         let until = self.text(Field::Expires).map(|expires| format!(", until {expires}"));
-        format!("{ticket} ({reason}){}", until.unwrap_or_default())
+        secret::masked_prose(&format!("{ticket} ({reason}){}", until.unwrap_or_default())).into()
     }
 
     /// `until 2027-01-08, only reboot`

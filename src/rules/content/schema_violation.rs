@@ -1,4 +1,5 @@
 use crate::facts::snapshot::Fact;
+use crate::parse::secret;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::rule::{Check, Needs, Rule, Subject};
 
@@ -24,6 +25,9 @@ fn validate<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
                 let entry = node.entry(step);
                 node = entry.map(|entry| &entry.node).or_else(|| node.dig(step)).unwrap_or(node);
                 span = entry.filter(|_| !node.is_scalar()).map_or(node.span, |entry| entry.key_span);
+            }
+            if node.is_scalar() && secret::is_masked(node) && violation.is_of_the_value {
+                continue;
             }
             let key = [&[name.to_owned()], &violation.steps[..]].concat().join(".");
             let message = format!("`{key}` breaks its schema: {}", violation.message);

@@ -3,7 +3,6 @@
 pub mod drifted_file;
 pub mod not_world_readable;
 mod owned;
-pub mod secrets;
 pub mod unmanaged_file;
 pub mod unowned_file;
 pub mod unreadable;

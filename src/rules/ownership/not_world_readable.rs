@@ -1,5 +1,6 @@
-use super::{owned, secrets};
+use super::owned;
 use crate::facts::cause::FaultKind;
+use crate::parse::secret;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::rule::{Check, Needs, Rule, Subject};
 
@@ -36,7 +37,7 @@ fn private(subject: &mut Subject) {
         };
         let wanted = if is_data { "0644" } else { "0755" };
         let predicate = format!("cannot be {verb} by every user (mode {mode})");
-        if owned.fact.is_some_and(|fact| secrets::may_be_in(fact.file.text())) {
+        if owned.fact.is_some_and(|fact| secret::is_mentioned_in(fact.file.text())) {
             owned.report_with_help(subject, &predicate, IF_SECRET.into());
         } else {
             owned.report(subject, &predicate, &format!("chmod {wanted}"), &format!("`mode: \"{wanted}\"`"));

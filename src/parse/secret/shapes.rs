@@ -1,0 +1,87 @@
+//! The secrets that are known by what stands around them, whatever their key.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use super::name;
+use crate::parse::value::Span;
+
+/// No password in a URL is longer, and no line is searched further for one.
+const LONGEST_WORD: usize = 1024;
+/// A user's name of this length, with no password after it, is a token.
+const SHORTEST_TOKEN: usize = 20;
+
+pub fn find(text: &str) -> Vec<Range<usize>> {
+    let after = |marker: &'static str| memmem::find_iter(text.as_bytes(), marker).map(|at| at + marker.len());
+    let mut found = Vec::new();
+    found.extend(after("://").chain(after(r":\/\/")).filter_map(|start| password_in_url(text, start)));
+    found.extend(after(" -u ").chain(after(" --user ")).filter_map(|start| password_of_user(text, start)));
+    found.extend(after("--").filter_map(|start| value_of_option(text, start)));
+    found.extend(after("Bearer ").map(|start| word_at(text, start)).filter(|token| token.len() >= 8));
+
+    let mut searched = 0;
+    for start in after("PRIVATE KEY-----").chain(after("PRIVATE KEY BLOCK-----")) {
+        let line = text[text.floor_char_boundary(start.saturating_sub(48))..start].rsplit_once("-----BEGIN");
+        if start > searched && line.is_some_and(|(_, kind)| !kind.contains("-----END")) {
+            searched = add_private_key(text, start, &mut found);
+        }
+    }
+    found
+}
+
+/// It ends at a space or a quote, and at a line break that JSON has escaped.
+fn word_at(text: &str, start: usize) -> Range<usize> {
+    let rest = &text[start..text.floor_char_boundary(start + LONGEST_WORD)];
+    let word = rest.split(|character: char| character.is_whitespace() || "\"'".contains(character)).next();
+    let word = word.and_then(|word| word.split(r"\n").next()).unwrap_or_default();
+    start..start + word.len()
+}
+
+fn password_in_url(text: &str, start: usize) -> Option<Range<usize>> {
+    let url = text[word_at(text, start)].split("://").next()?;
+    // People leave the `@` and `/` of a password unescaped.
+    let (login, _) = url.rsplit_once('@')?;
+    let Some((user, password)) = login.split_once(':') else {
+        return (login.len() >= SHORTEST_TOKEN && !login.contains('/')).then(|| start..start + login.len());
+    };
+    let is_a_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+    (!user.contains(['/', '[']) && !is_a_port).then(|| start + user.len() + 1..start + login.len())
+}
+
+/// `curl -u user:password`
+fn password_of_user(text: &str, start: usize) -> Option<Range<usize>> {
+    let login = word_at(text, past_quote(text, start));
+    let colon = text[login.clone()].find(':')?;
+    Some(login.start + colon + 1..login.end)
+}
+
+/// `--password hunter2`
+fn value_of_option(text: &str, start: usize) -> Option<Range<usize>> {
+    let rest = &text[start..text.floor_char_boundary(start + 48)];
+    let (option, value) = rest.split_once(' ')?;
+    let is_an_option = option.chars().all(|character| character.is_ascii_alphabetic() || character == '-');
+    (is_an_option && !value.starts_with('-') && name::is_secret(option))
+        .then(|| word_at(text, past_quote(text, start + option.len() + 1)))
+}
+
+/// A quote that a comma or a bracket follows closes the string around it, and opens none.
+fn past_quote(text: &str, start: usize) -> usize {
+    let inside = text[start..].trim_start_matches('\\').strip_prefix(['"', '\'']);
+    inside
+        .filter(|rest| !rest.starts_with([',', '}', ']', ':']))
+        .map_or(start, |rest| text.len() - rest.len())
+}
+
+/// Adds each run of base64 in the key that starts here, and returns where the key ends.
+fn add_private_key(text: &str, start: usize, found: &mut Vec<Range<usize>>) -> usize {
+    let is_base64 = |character: char| character.is_ascii_alphanumeric() || r"+/=\".contains(character);
+    let rest = &text[start..text.floor_char_boundary(start + (1 << 14))];
+    let body = match rest.split_once("-----END") {
+        Some((body, _)) => body,
+        None => rest.split(|next: char| !is_base64(next) && !next.is_whitespace()).next().unwrap_or(rest),
+    };
+    let runs = body.split(|character| !is_base64(character)).filter(|run| !run.is_empty());
+    found.extend(runs.map(|run| Span::of(run, text).range()));
+    start + body.len()
+}
