@@ -78,17 +78,17 @@ pub fn ask_this_host(
     directories: &[PathBuf],
     options: Options,
 ) -> Result<guard::Guard> {
-    let copy = InventoryCopy::in_use_with(policies)?;
+    let copy = InventoryCopy::in_use_with(policies, directories)?;
     let variables = copy.variables();
     let question =
         Question { inventory: Inventory { variables: variables.as_ref(), groups: &copy.groups }, ..question };
     let host = question.read(directories, options);
     let mut guard = question.answer(&host);
-    let is_blocked_from_afar = host
+    let is_blocked_by_a_copy = host
         .judgement
         .freezes()
         .any(|freeze| freeze.blocks(question.actions) && !matches!(freeze.record.source, Source::Host(_)));
-    if is_blocked_from_afar && policies.is_the_hosts_copy() && !guard.may_change {
+    if is_blocked_by_a_copy && policies.is_the_hosts_copy() && !guard.may_change {
         let advice = "this host has a copy of the inventory's freezes and the calendar; after lifting one \
             there, run the playbook factsd.core.host_setup again";
         guard.help.insert(0, advice.into());

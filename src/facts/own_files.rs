@@ -27,21 +27,21 @@ pub fn read_into(directory: &mut Directory, path: &Path, scripts: &Scripts) {
 }
 
 /// The directory in memory that holds the same files while the disk of this one takes no writes.
-pub fn spare_of(facts: &Path) -> PathBuf {
+pub fn fallback_of(facts: &Path) -> PathBuf {
     let real = facts.canonicalize().or_else(|_| std::path::absolute(facts)).unwrap_or_default();
     Path::new("/run/factsd").join(&hash::sha256(real.as_os_str().as_encoded_bytes())[..16])
 }
 
 /// With the lines that have yet to reach the disk.
 pub fn journal_of(facts: &Path) -> Option<String> {
-    let parts = [facts.join(JOURNAL), spare_of(facts).join(JOURNAL)].map(|path| text_of(&path));
-    parts.into_iter().flatten().reduce(|on_disk, spare| on_disk + &spare)
+    let parts = [facts.join(JOURNAL), fallback_of(facts).join(JOURNAL)].map(|path| text_of(&path));
+    parts.into_iter().flatten().reduce(|on_disk, fallback| on_disk + &fallback)
 }
 
-/// The spare one is the newer, since whatever writes to the disk removes it.
+/// The fallback one is the newer, since whatever writes to the disk removes it.
 pub fn override_of(facts: &Path) -> PathBuf {
-    Some(spare_of(facts).join(OVERRIDE))
-        .filter(|spare| spare.exists())
+    Some(fallback_of(facts).join(OVERRIDE))
+        .filter(|fallback| fallback.exists())
         .unwrap_or_else(|| facts.join(OVERRIDE))
 }
 

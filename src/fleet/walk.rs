@@ -18,6 +18,7 @@ use crate::facts::interpret::interpret;
 use crate::facts::options::Options;
 use crate::facts::snapshot::Origin;
 use crate::freeze::judge::guard::gather_evidence;
+use crate::freeze::write::journal;
 use crate::module::host_copy::InventoryCopy;
 use crate::parse::hash::Listing;
 use crate::policy::hierarchy::Policies;
@@ -223,7 +224,8 @@ impl Fleet {
 
     fn gather_host(&self, name: &str, paths: &[PathBuf], scope: &Scope, policies: &Policies) -> Result<Host> {
         let mut host = Host { scope: scope.clone(), ..Host::new(name, Err(NotSeen::NotGathered)) };
-        let inventory = InventoryCopy::in_use_with(policies)?;
+        paths.iter().for_each(|directory| journal::mend(directory));
+        let inventory = InventoryCopy::in_use_with(policies, paths)?;
         (host.variables, host.groups) = (inventory.variables(), inventory.groups);
         match policies.for_host(|| host.policy_scope()) {
             Ok(policy) => {

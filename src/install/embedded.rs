@@ -13,7 +13,7 @@ const FILES: &[(&str, &str)] = files! {
     "collection/" => "": "galaxy.yml" "README.md" "meta/runtime.yml";
     "collection/plugins/plugin_utils/" => "plugins/plugin_utils/":
         "launch.sh" "upload.sh" "binaries.py" "transport.py" "reply.py" "action.py" "gathering.py" "inventory.py"
-        "distribution.py" "guard.py" "connections.py" "hook.py" "managers.py";
+        "distribution.py" "guard.py" "connections.py" "hook.py" "package_managers.py";
     "collection/plugins/plugin_utils/enforcement/" => "plugins/plugin_utils/enforcement/":
         "admission.py" "asking.py" "fact_files.py" "gate.py" "ledger.py" "lookahead.py" "running.py" "skip_frozen.py"
         "skipping.py" "summary.py"

@@ -1,13 +1,14 @@
 //! The copies that `host_setup` leaves on a host, so that the veto knows what only the controller knows: the
 //! host's policy, and the inventory's freezes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::arguments::Arguments;
+use crate::facts::dialect::ansible;
 use crate::freeze::recognise::Found;
 use crate::freeze::recognise::inventory::{Inventory, Variables};
 use crate::freeze::recognise::record::Source;
@@ -43,7 +44,7 @@ impl HostCopy {
         let whole = InventoryCopy { groups, variables, ..InventoryCopy::default() };
         Ok(Self {
             policy: arguments.node("policy").map_or_else(|| Map::new().into(), Node::to_serde),
-            inventory: whole.without_the_needless(&arguments.policy()?),
+            inventory: whole.reduced_to_its_freezes(&arguments.policy()?),
         })
     }
 
@@ -71,9 +72,10 @@ impl Default for InventoryCopy {
 }
 
 impl InventoryCopy {
-    /// For this machine: the groups given with `--scope` and, under the installed policy, the installed copy.
-    pub fn in_use_with(policies: &Policies) -> Result<Self> {
-        let mut copy = if policies.is_the_hosts_copy() { Self::installed()? } else { Self::default() };
+    /// The groups given with `--scope` and, for this machine's own facts or policy, the installed copy.
+    pub fn in_use_with(policies: &Policies, directories: &[PathBuf]) -> Result<Self> {
+        let is_this_host = policies.is_the_hosts_copy() || directories == [Path::new(ansible::DIRECTORY)];
+        let mut copy = if is_this_host { Self::installed()? } else { Self::default() };
         copy.groups.splice(..0, policies.given_groups().iter().cloned());
         Ok(copy)
     }
@@ -95,7 +97,7 @@ impl InventoryCopy {
     }
 
     /// Whatever changes no freeze is left out, so that the copy is not outdated by it, and shows it to nobody.
-    fn without_the_needless(mut self, policy: &Policy) -> Self {
+    fn reduced_to_its_freezes(mut self, policy: &Policy) -> Self {
         let declared = self.declarations(policy);
         for group in self.groups.clone() {
             let mut smaller = self.clone();

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, column};
+use crate::sandbox::{Sandbox, column, day};
 
 const EVERYTHING: &str = "other,packages,reboot";
 
@@ -29,6 +29,7 @@ fn blocked(sandbox: &Sandbox, variables: &Value, group: &str) -> String {
 
 #[test]
 fn a_variable_blocks_what_its_name_says() {
+    let in_three_days = day(3).parse::<jiff::civil::Date>().unwrap().strftime("%A").to_string();
     let period = |start, end| json!({"start": start, "end": end});
     let (sandbox, mut wrong) = (Sandbox::new(), Vec::new());
     for (variables, expected) in [
@@ -63,6 +64,13 @@ fn a_variable_blocks_what_its_name_says() {
         (json!({"change_freeze": period("2020-01-01", "2020-02-01")}), ""),
         (json!({"patching": {"freeze_periods": [period("2020-01-01", "2999-01-01")]}}), EVERYTHING),
         (json!({"blackouts": {"Summer change freeze": period("2998-01-01", "2999-01-01")}}), ""),
+        (json!({"blackouts": [{"start": "2020-01-01", "until": "2999-01-01"}]}), EVERYTHING),
+        (json!({"blackouts": [{"start": "2020-01-01", "end": "2999-01-01", "frozen": true}]}), EVERYTHING),
+        (json!({"blackouts": [{"start": "2020-01-01", "end": "2999-01-01", "frozen": false}]}), ""),
+        (json!({"change_freeze": {"enabled": true, "start": "2020-01-01", "end": "2020-02-01"}}), ""),
+        (json!({"change_freeze": {"enabled": true, "start": "2020-01-01", "end": "2999-01-01"}}), EVERYTHING),
+        (json!({"blackouts": [{"days": [in_three_days], "start": "00:00", "end": "24:00"}]}), ""),
+        (json!({"blackouts": [{"day": "weekdays, weekend", "start": "00:00", "end": "24:00"}]}), EVERYTHING),
         (json!({"alert_blackouts": [period("2020-01-01", "2999-01-01")]}), ""),
     ] {
         let found = blocked(&sandbox, &variables, "web");
@@ -81,7 +89,9 @@ fn a_group_blocks_what_its_name_says() {
             EVERYTHING,
             "change_freeze do-not-patch nopatch_hosts db_nopatch nopatch_0 tag_PatchGroup_nopatch no_patch_True",
         ),
-        ("packages,reboot", "skip_patching patching_disabled tag_PatchingEnabled_false"),
+        (EVERYTHING, "db_change_freeze prod_patch_exempt aws_tag_ChangeFreeze_true"),
+        ("", "aws_tag_DoNotPatch_0 label_nopatch_0 es_host_frozen pre_change_freeze"),
+        ("packages,reboot", "skip_patching patching_disabled aws_tag_PatchingEnabled_false"),
         ("reboot", "no_reboot prod_no_reboot"),
         (
             "",

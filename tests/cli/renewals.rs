@@ -185,3 +185,35 @@ fn the_module_applies_a_length_once() {
     assert!(!changes(&sandbox, "30d"));
     assert_eq!(listed(&sandbox, "", "expires"), [day(40)]);
 }
+
+#[test]
+fn a_second_flag_outlasts_a_handover_with_its_age() {
+    let old = json!({"frozen": true, "do_not_patch": true, "ticket": "A1", "reason": "move"});
+    let new =
+        json!({"frozen": true, "ticket": "B1", "only": "reboot", "starts": day(-1), "takes_over_from": "A1"});
+    let sandbox =
+        Sandbox::with("exception.fact", json!({"change_control": old, "other_freezes": [new]}).to_string());
+    sandbox.age("facts/exception.fact", 20);
+    let age_of_old = || {
+        sandbox.run("guard facts --action packages --format json").exits(1).json()["exemptions"][0]["age_days"].take()
+    };
+    assert_eq!(age_of_old(), 20);
+    sandbox.run("freeze facts --ticket C1 --reason r --for 1d --only reboot").exits(0);
+    assert_eq!(age_of_old(), 20);
+}
+
+#[test]
+fn a_length_is_never_cut_short_by_the_records_zone() {
+    for zone in ["Pacific/Kiritimati", "Pacific/Pago_Pago"] {
+        let record = json!({"frozen": true, "ticket": "A1", "reason": "move", "timezone": zone});
+        let sandbox = Sandbox::with("exception.fact", json!({"change_control": record}).to_string());
+        sandbox.run("freeze facts --ticket A1 --for 1d").exits(0);
+        let in_hours =
+            |hours| format!("--as-of {}", jiff::Timestamp::now() + jiff::SignedDuration::from_hours(hours));
+        assert_eq!(
+            [23, 49].map(|hours| sandbox.verdict_with(&in_hours(hours))),
+            ["frozen", "stale"],
+            "{zone}"
+        );
+    }
+}

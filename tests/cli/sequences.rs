@@ -57,6 +57,8 @@ fn file(random: &mut Rng) -> String {
     root["other_freezes"] =
         (1..random.u8(1..4)).map(|number| record(random, &format!("CHG{number}"), &["frozen"])).collect();
     root["apps"] = json!([{"name": "web", "locks": record(random, "APP1", &any_flag)}]);
+    root["blackouts"] =
+        json!([{"start": "22:00", "end": "04:00", "days": "Mon-Sat"}, {"start": day(-9), "end": day(5)}]);
     root["patch_exempt"] = json!(random.bool());
     root.to_string()
 }

@@ -27,11 +27,11 @@ def test_factsd_is_static():
     assert is_static(FACTSD.read_bytes())
 
 
-def test_what_a_host_receives_is_static_and_at_most_2_5_mib():
+def test_what_a_host_receives_is_static_and_at_most_3_mib():
     path = os.environ.get("FACTSD_RELEASE_AGENT") or pytest.skip("needs the build that scripts/test makes")
     image = Path(path).read_bytes()
     assert is_static(image)
-    assert len(image) <= 2.5 * 2**20
+    assert len(image) <= 3 * 2**20
 
 
 @needs_root

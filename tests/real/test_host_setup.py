@@ -34,6 +34,7 @@ def test_the_host_gets_the_policy_and_the_inventorys_freezes_and_a_survey_sees_t
     said = private.is_refused(install)
     assert "CHG7" in said and "host_setup again" in said
     assert "CHG7" in private.run("factsd exemptions").stdout and private.run("factsd thaw").returncode == 1
+    assert "CHG7" in private.run(f"cd {work}; factsd guard").stdout
     assert "port" not in private.succeeds("cat /etc/factsd/inventory.json")
 
     write(work / "hosts.ini", "db01\n")
@@ -70,10 +71,11 @@ def test_everything_can_be_removed(private):
         (f"{DNF5.format('5.2.6.2')}; {ACTIONS}", "its dnf 5 is 5.2.6.2"),
         ("echo plugins=False >>/etc/dnf/dnf.conf", "/etc/dnf/dnf.conf turns off the plugins"),
         ("rm -r /etc/dpkg /etc/apt /usr/bin/zypper /usr/lib/python3/dist-packages/dnf", "is not known"),
+        ("echo 'db01 no_patch={{ansible_facts.a}}' >$HOME/hosts.ini", "no_patch may declare a freeze"),
     ],
-    ids=["yum3", "no-actions", "old-dnf5", "no-plugins", "none"],
+    ids=["yum3", "no-actions", "old-dnf5", "no-plugins", "none", "needs-facts"],
 )
-def test_a_package_manager_that_cannot_be_hooked_fails_the_host_before_any_change(private, host, cause):
+def test_a_host_that_the_veto_cannot_serve_fails_before_any_change(private, host, cause):
     private.succeeds(host)
     done = private.run(private.ansible_playbook("factsd.core.host_setup"))
     assert done.returncode == 2 and cause in done.stdout and "changed=0" in done.stdout, done.stdout

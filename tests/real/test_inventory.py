@@ -51,11 +51,14 @@ def test_a_plays_own_variables_freeze_nothing_and_only_marks_are_rendered(ansibl
     hosts = {
         "plain": {**local(work), "patch_api_token": trap, "reboot_timeout": "{{ undefined }}"},
         "skipped": {**local(work), "skip_patching": "{{ tier == 'db' }}", "tier": "db"},
+        "like-a-fact": {**local(work), "env": {"no_reboot": True}},
+        "by-facts": {**local(work), "no_reboot": "{{ ansible_facts.env is defined }}"},
         "undefined": {**local(work), "patching_enabled": "{{ undefined }}"},
         "tagged": {**local(work), "labels": {"nopatch": True, "ticket": "CHG1", "cost": trap}},
     }
     tasks = [
-        {"set_fact": {"skip_patching": False, "no_reboot": True}},
+        {"set_fact": {"env": {}, "cacheable": True}},
+        {"set_fact": {"skip_patching": False, "no_reboot": True, "tier": "web"}},
         {"debug": {"msg": "a"}, "register": "change_freeze"},
         *(
             {"name": action, "factsd.core.freeze_guard": {"action": action, "on_unknown": "warn"}}
@@ -66,6 +69,8 @@ def test_a_plays_own_variables_freeze_nothing_and_only_marks_are_rendered(ansibl
     assert {name: [done.of(action)[name]["verdict"] for action in ("other", "reboot")] for name in hosts} == {
         "plain": ["clear", "clear"],
         "skipped": ["clear", "frozen"],
+        "like-a-fact": ["clear", "frozen"],
+        "by-facts": ["clear", "frozen"],
         "undefined": ["clear", "unknown"],
         "tagged": ["frozen", "frozen"],
     }

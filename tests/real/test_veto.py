@@ -121,7 +121,8 @@ def test_the_glass_breaks_on_a_disk_that_takes_no_writes(private, work, spoil):
     private.succeeds(f"cd /etc/ansible && {spoil}")
 
     assert "kept in /run/factsd/" in private.succeeds(f"{GLASS} 2>&1")
-    private.succeeds(f"{install} && factsd override --end")
+    private.succeeds(f"{install} && mv /etc/factsd /away && {install} && mv /away /etc/factsd")
+    private.succeeds("factsd override --end")
     private.is_refused(install)
 
     private.succeeds("mount -o remount,rw /etc/ansible && rm -f /etc/ansible/filler")

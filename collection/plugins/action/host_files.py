@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import shlex
 
 from ansible.errors import AnsibleActionFail
@@ -9,8 +10,8 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.action import ActionBase
 from ansible_collections.factsd.core.plugins.plugin_utils.action import COLLECTING, Call, Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.binaries import whole_for
-from ansible_collections.factsd.core.plugins.plugin_utils.inventory import as_list
-from ansible_collections.factsd.core.plugins.plugin_utils.managers import Managers
+from ansible_collections.factsd.core.plugins.plugin_utils.inventory import UNRENDERABLE, as_list
+from ansible_collections.factsd.core.plugins.plugin_utils.package_managers import PackageManagers
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result, untemplatable
 
 _DEFAULT_DIRECTORY = "/etc/ansible/facts.d"
@@ -23,7 +24,7 @@ class ActionModule(ActionBase):
     def run(self, tmp: str | None = None, task_vars: Variables | None = None) -> Result:
         super().run(tmp, task_vars)
         arguments = self._task.args
-        managers, wants_veto = Managers(arguments["probe"]), boolean(arguments["veto"])
+        managers, wants_veto = PackageManagers(arguments["probe"]), boolean(arguments["veto"])
         if wants_veto and (obstacle := managers.obstacle()):
             raise AnsibleActionFail(
                 f"the veto would not protect this host: {obstacle}. "
@@ -61,8 +62,15 @@ def _settings(call: Call) -> Result:
     directories = [str(path) for path in as_list(call.arguments.get("fact_path"))]
     if any(not path.startswith("/") or "$" in path for path in directories):
         raise AnsibleActionFail("the hooks need a factsd_fact_path that is absolute, with no variable")
+    copies = call.audit_on_controller("host-copy")
+    for name, value in json.loads(copies["inventory"])["variables"].items():
+        if UNRENDERABLE in json.dumps(value):
+            raise AnsibleActionFail(
+                f"{name} may declare a freeze, and cannot be rendered from the inventory alone, so the veto "
+                "would refuse every change; make it need no fact and no variable of a play"
+            )
     return {
-        **call.audit_on_controller("host-copy"),
+        **copies,
         "guard_arguments": shlex.join([*flags, f"--scope=host={call.host}", *directories]),
         "fact_directories": shlex.join([*directories, _DEFAULT_DIRECTORY]),
     }

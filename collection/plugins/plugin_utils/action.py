@@ -16,6 +16,7 @@ from ansible.errors import AnsibleActionFail, AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible_collections.factsd.core.plugins.plugin_utils.binaries import run_on_controller
 from ansible_collections.factsd.core.plugins.plugin_utils.inventory import (
+    UNRENDERABLE,
     as_list,
     inventory_variables,
     marked_variables,
@@ -152,11 +153,11 @@ class Call:
         variables: Variables = dict.fromkeys(marked_variables(policy))
         whole = [path[0] for path in needed.from_inventory if len(path) == 1]
         for name in whole:
-            variables[name] = self._render_if_possible(in_inventory()[name])
+            variables[name] = self._render(in_inventory()[name], in_inventory())
         for name, key in (path for path in needed.from_inventory if path[0] not in whole):
             variables[name] = {
                 **(variables.get(name) or {}),
-                key: self._render_if_possible(in_inventory()[name][key]),
+                key: self._render(in_inventory()[name][key], in_inventory()),
             }
         for name in needed.from_play:
             try:
@@ -238,12 +239,13 @@ class Call:
     def _template(self, value: Any) -> Any:
         return None if value is None else self._templar.template(value)
 
-    def _render_if_possible(self, value: Any) -> Any:
-        """A mark that stays a template makes the host unknown, for what the mark would block."""
+    def _render(self, value: Any, inventory: Variables) -> Any:
+        """With the inventory's variables and the host's facts, so that no variable of a play lifts a freeze."""
+        own = {name: found for name, found in self._variables.items() if name.startswith(("ansible_", "hostvars"))}
         try:
-            return _plain(self._template(value))
+            return _plain(self._templar.copy_with_new_env(available_variables={**own, **inventory}).template(value))
         except AnsibleError:
-            return "{{ a value that cannot be rendered }}"
+            return UNRENDERABLE
 
     def _default(self, name: str, value: Any) -> None:
         if value is not None:

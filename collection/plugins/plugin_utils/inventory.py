@@ -17,6 +17,8 @@ _STEM = re.compile("|".join(r"[\W_]?".join(stem) for stem in _STEMS), re.IGNOREC
 _MAGIC = ("vars", "hostvars", "groups")
 _LONGEST_WORD = 80
 _UNRENDERED = "{{ }}"
+# A mark that stays a template makes the host unknown, for what the mark would block.
+UNRENDERABLE = "{{ a value that cannot be rendered }}"
 
 
 @dataclass
@@ -24,6 +26,13 @@ class Wanted:
     # Each is a variable's name, or that and a key in it.
     from_inventory: list[list[str]]
     from_play: list[str]
+
+
+class _NoFacts:
+    """Stands in for Ansible's fact cache."""
+
+    def get(self, *_: Any) -> dict[str, Any]:
+        return {}
 
 
 def wanted(
@@ -53,13 +62,14 @@ def inventory_variables(manager: Any, name: str) -> dict[str, Any]:
         return {}
     stores = (manager._nonpersistent_fact_cache, manager._vars_cache)
     set_aside = [(store, store.pop(name)) for store in stores if name in store]
+    facts, manager._fact_cache = manager._fact_cache, _NoFacts()
     try:
         variables = manager.get_vars(host=host, include_hostvars=False)
     finally:
+        manager._fact_cache = facts
         for store, kept in set_aside:
             store[name] = kept
-    facts = variables.get("ansible_facts", {})
-    return {key: value for key, value in variables.items() if key not in facts}
+    return {key: value for key, value in variables.items() if key not in ("ansible_facts", "ansible_local")}
 
 
 def marked_variables(policy: Mapping[str, Any]) -> list[str]:

@@ -28,7 +28,7 @@ impl TakenOver {
 
     /// A renewal takes over only from a freeze that starts before it, so a circle of them cannot end them all.
     pub fn includes(&self, freeze: &Exemption) -> bool {
-        if self.0.is_empty() || !layout::is_liftable(freeze.key()) {
+        if self.0.is_empty() || !layout::is_liftable(freeze.key()) || freeze.record.has_synonym {
             return false;
         }
         let time = self.0.get(&ticket::normalise(name_for(freeze.text(Field::Ticket))));

@@ -42,7 +42,7 @@ impl Terms {
     }
 
     /// Whether `except` leaves anything of it. Two zones may differ by another amount in half a year.
-    pub fn have_an_open_minute(&self, now: Timestamp) -> bool {
+    pub fn are_ever_in_force(&self, now: Timestamp) -> bool {
         let week_from = |day: i64| day * 24 * 60..(day + 7) * 24 * 60;
         let mut minutes = week_from(0).chain(week_from(182));
         minutes.any(|minute| self.is_in_its_windows(time::after(now, SignedDuration::from_mins(minute))))

@@ -27,10 +27,11 @@ const OTHER_SUBJECTS: [&str; 9] = [
     "power",
 ];
 /// These are the times at which changes may be made.
-const PERMITTING: [&str; 6] = ["maintenance", "allow", "allowed", "except", "exception", "exceptions"];
+const TIMES_FOR_CHANGES: [&str; 6] = ["maintenance", "allow", "allowed", "except", "exception", "exceptions"];
 const STARTS: [&str; 8] =
     ["start", "starts", "begin", "from", "startdate", "starttime", "startsat", "startat"];
-const ENDS: [&str; 7] = ["end", "ends", "to", "enddate", "endtime", "endsat", "endat"];
+const DAYS: [&str; 4] = ["day", "days", "weekday", "weekdays"];
+const ENDS: [&str; 8] = ["end", "ends", "to", "until", "enddate", "endtime", "endsat", "endat"];
 
 /// `blackouts`, `freeze_windows`, `Summer change freeze`.
 pub fn is_name(key: &str) -> bool {
@@ -48,10 +49,11 @@ pub struct Blackout<'a> {
     entries: &'a [Entry],
     start: &'a Entry,
     end: &'a Entry,
+    /// With a flag of its own, the mapping is an ordinary freeze, which someone must lift.
+    pub flag: Option<&'a Entry>,
 }
 
 impl<'a> Blackout<'a> {
-    /// A mapping with a flag of its own is an ordinary freeze, which someone must lift.
     pub fn at(path: &KeyPath, stem: &str, entries: &'a [Entry], policy: &Policy) -> Option<Self> {
         if entries.len() < 2 || !lies_under_a_name(path, stem) {
             return None;
@@ -62,32 +64,40 @@ impl<'a> Blackout<'a> {
                 .find(|entry| entry.node.is_scalar() && names.contains(&squeeze(&entry.key).as_str()))
         };
         let is_a_flag =
-            |entry: &Entry| entry.node.is_scalar() && flag::classify(&entry.key, policy) == Name::Flag;
-        let blackout = Self { entries, start: named(&STARTS)?, end: named(&ENDS)? };
-        (!entries.iter().any(is_a_flag)).then_some(blackout)
+            |entry: &&Entry| entry.node.is_scalar() && flag::classify(&entry.key, policy) == Name::Flag;
+        Some(Self {
+            entries,
+            start: named(&STARTS)?,
+            end: named(&ENDS)?,
+            flag: entries.iter().find(is_a_flag),
+        })
     }
 
     pub fn record(&self, path: &KeyPath, found: &mut Found) {
-        let is_switched_off = self.value_of(&["enabled", "active"]).and_then(flag::truth) == Some(false);
+        let is_switched_off = self.value_of(&flag::SWITCHES).and_then(flag::truth) == Some(false);
         let mut fields = self.times();
         if is_switched_off || fields.is_empty() {
             return;
         }
+        let is_one_of_its_times = |written: &Written| match written.field {
+            Field::Since => written.text == self.start.node.to_string().trim(),
+            field => matches!(field, Field::Starts | Field::Expires),
+        };
         let others = Fields::new(self.entries, found.policy).of("frozen").into_iter();
-        fields.extend(
-            others.filter(|written| !matches!(written.field, Field::Since | Field::Starts | Field::Expires)),
-        );
+        fields.extend(others.filter(|written| !is_one_of_its_times(written)));
         let label =
             self.value_of(&["name", "description"]).cloned().or_else(|| path.last_key().map(Node::text));
         fields.extend(label.and_then(|label| Written::implied(Field::Reason, &label)));
         found.period(path, self.start.key_span, fields);
     }
 
-    /// Two times of day are a daily window.
+    /// Two times of day are a window, on the days that are named or on every day.
     fn times(&self) -> Vec<Written> {
         let hours = format!("{}-{}", self.start.node, self.end.node);
         if hours.contains(':') && Window::parse(&hours).is_ok() {
-            return Vec::from_iter(Written::implied(Field::During, &Node::text(hours)));
+            let days = self.value_of(&DAYS).into_iter().flat_map(Node::one_or_many).map(Node::to_string);
+            let window = days.chain([hours]).collect::<Vec<_>>().join(" ");
+            return Vec::from_iter(Written::implied(Field::During, &Node::text(window)));
         }
         let dates = [(Field::Starts, self.start), (Field::Expires, self.end)];
         dates.into_iter().filter_map(|(field, entry)| Written::new(field, &entry.node)).collect()
@@ -105,7 +115,7 @@ fn lies_under_a_name(path: &KeyPath, stem: &str) -> bool {
         KeyPath::Index(list, _) => lies_under_a_name(list, stem),
         KeyPath::Key(parent, label) => {
             is_name(label)
-                || is_name(parent.last_key().unwrap_or(stem)) && !words::has_one_of(label, &PERMITTING)
+                || is_name(parent.last_key().unwrap_or(stem)) && !words::has_one_of(label, &TIMES_FOR_CHANGES)
         }
     }
 }

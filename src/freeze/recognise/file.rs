@@ -97,7 +97,9 @@ fn walk(file: File, path: &KeyPath, value: &Node, found: &mut Found) {
 fn in_mapping(place: &Place, found: &mut Found) {
     let first = found.records.len();
     let any_name_may_count = !found.policy.flags.is_empty() || Letters::of(place.name()).may_spell_a_mark();
-    if let Some(blackout) = Blackout::at(place.path, place.file.stem, place.entries, found.policy) {
+    if let Some(blackout) = Blackout::at(place.path, place.file.stem, place.entries, found.policy)
+        && blackout.flag.is_none()
+    {
         blackout.record(place.path, found);
     }
     let names_a_freeze = flag::may_hold_a_word(place.name());
@@ -138,7 +140,10 @@ fn merge_synonyms(place: &Place, first: usize, found: &mut Found) {
     let is_synonym = |record: &mut Record| {
         record.key != plain.key && record.fields == plain.fields && !name_of(record).contains('.')
     };
-    found.records.extract_if(first.., is_synonym).for_each(drop);
+    if found.records.extract_if(first.., is_synonym).count() > 0 {
+        let kept = found.records[first..].iter_mut().filter(|record| record.key == plain.key);
+        kept.for_each(|record| record.has_synonym = true);
+    }
 }
 
 fn whole_file(fact: &Fact, value: &Node, file: File, origin: Origin, found: &mut Found) {

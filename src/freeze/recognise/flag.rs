@@ -7,6 +7,8 @@ use crate::policy::pattern::covers;
 use crate::policy::settings::Policy;
 
 pub(super) const WORDS: [&str; 3] = ["frozen", "freeze", "exempt"];
+/// In a mapping that is named for a freeze, each turns it on or off.
+pub(super) const SWITCHES: [&str; 2] = ["enabled", "active"];
 
 /// One slip from a flag, and words in their own right.
 const OTHER_WORDS: [&str; 5] = ["freezer", "freezes", "breeze", "frieze", "id"];

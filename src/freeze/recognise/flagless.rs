@@ -135,7 +135,7 @@ fn is_sign(entry: &Entry, depth: usize, policy: &Policy) -> bool {
         Some(Field::Timezone) => false,
         Some(_) => depth <= 1,
         None if words::is_one_of(key, &["start", "end", "ends", "start_time", "end_time"]) => true,
-        None if words::is_one_of(key, &["enabled", "active"]) => depth <= 1,
+        None if words::is_one_of(key, &flag::SWITCHES) => depth <= 1,
         None if words::is_one_of(key, &["value", "state", "status"]) => depth == 0 && is_true(&entry.node),
         None => starts_with_a_word && !entry.node.is_list() && entry.node.any(&is_true),
     }

@@ -89,7 +89,12 @@ impl<'a> Inventory<'a> {
         // The blackouts in a variable are found with it, whatever their labels.
         let parent_meaning =
             parent.and_then(|parent| vocabulary::of_variable(&parent.key, "", &parent.node, found.policy));
+        let is_a_blackout = |variable: &Entry| {
+            let path = KeyPath::Key(&KeyPath::Root, &variable.key);
+            Blackout::at(&path, "", variable.node.entries(), found.policy).is_some()
+        };
         match meaning {
+            _ if parent.is_some_and(is_a_blackout) => {}
             _ if entry.node.is_scalar() => self.add(named, first, found),
             _ if matches!(parent_meaning, Some(Meaning::Blackouts | Meaning::Mark(_))) => {}
             _ if blackouts(&named, found) => {}
@@ -101,8 +106,9 @@ impl<'a> Inventory<'a> {
     /// The records from `first` on are those that other names have made.
     fn add(self, Named { key, name, value, meaning, fields }: Named, first: usize, found: &mut Found) {
         // A mark of the policy for the same variable or group gives the freeze its terms.
-        let is_the_policys = found.policy.marks.iter().any(|mark| self.key_of(mark).as_ref() == Some(&key));
-        if is_the_policys || value.is_null() || value.as_str() == Some("") {
+        let is_marked_by_policy =
+            found.policy.marks.iter().any(|mark| self.key_of(mark).as_ref() == Some(&key));
+        if is_marked_by_policy || value.is_null() || value.as_str() == Some("") {
             return;
         }
         let fields = match meaning {
@@ -184,9 +190,14 @@ impl<'a> Inventory<'a> {
 fn blackouts(named: &Named, found: &mut Found) -> bool {
     let mut has_any = false;
     each_mapping(named.value, &KeyPath::Key(&KeyPath::Root, &named.key), &mut |path, mapping| {
-        if let Some(blackout) = Blackout::at(path, "", mapping.entries(), found.policy) {
-            blackout.record(path, found);
-            has_any = true;
+        let Some(blackout) = Blackout::at(path, "", mapping.entries(), found.policy) else { return };
+        has_any = true;
+        let Some(flag) = blackout.flag else { return blackout.record(path, found) };
+        let (key, fields) = (KeyPath::Key(path, &flag.key), Fields::new(mapping.entries(), found.policy));
+        match flag::truth(&flag.node) {
+            Some(true) => found.record(key, flag.key_span, fields.of(&flag.key)),
+            Some(false) => {}
+            None => found.doubt(key, flag.node.span, DoubtKind::Unclear(flag.node.to_json())),
         }
     });
     has_any
@@ -194,13 +205,11 @@ fn blackouts(named: &Named, found: &mut Found) -> bool {
 
 /// `change_freeze: {ticket: CHG1}`. A list of names is data, and a switch in the mapping speaks for it.
 fn structured_mark(Named { key, value, .. }: Named, mark: BuiltIn, found: &mut Found) {
-    let has_key =
-        |names: [&str; 3]| value.entries().iter().any(|entry| names.contains(&&*squeeze(&entry.key)));
-    let is_a_group = has_key(["hosts", "children", "vars"]);
+    let is_a_group = ["hosts", "children", "vars"].iter().any(|key| value.get(key).is_some());
     let holds_mappings = !value.entries().is_empty() || value.items().iter().any(Node::is_map);
     if is_a_group
         || !holds_mappings
-        || has_key(["enabled", "active", "frozen"])
+        || value.entries().iter().any(|entry| vocabulary::is_a_switch(&entry.key))
         || !mark.is_for_a_true_value()
     {
         return;

@@ -32,6 +32,8 @@ pub struct Record {
     pub fields: Vec<Written>,
     /// Whether it is over at its expiry. Any other freeze blocks until someone lifts it.
     pub ends_by_itself: bool,
+    /// Whether another flag beside it says the same, and would stay if this one were lifted.
+    pub has_synonym: bool,
 }
 
 /// A field as it was written.
@@ -55,7 +57,7 @@ impl Record {
         if let Some(zone) = zone.map(|zone| brief(&zone.text).into_owned()) {
             fields.iter_mut().for_each(|written| written.default_to_zone(&zone));
         }
-        Self { source, key, span, fields, ends_by_itself: source == Source::Calendar }
+        Self { source, key, span, fields, ends_by_itself: source == Source::Calendar, has_synonym: false }
     }
 
     pub fn written(&self, field: Field) -> Option<&Written> {

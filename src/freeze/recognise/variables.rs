@@ -21,9 +21,9 @@ pub struct Candidate<'a> {
 /// Ansible's variables hold facts, and factsd's own are settings and lists.
 pub fn candidates<'a>(variables: &'a [Entry], policy: &Policy) -> Vec<Candidate<'a>> {
     let mut all = Vec::new();
-    let is_the_sites =
+    let is_set_by_the_site =
         |variable: &&Entry| !["ansible_", "factsd_"].iter().any(|own| variable.key.starts_with(own));
-    for variable in variables.iter().filter(is_the_sites) {
+    for variable in variables.iter().filter(is_set_by_the_site) {
         let keys = variable.node.entries().iter().map(|entry| (Some(variable), entry));
         for (parent, entry) in std::iter::once((None, variable)).chain(keys) {
             let parent_name = parent.map_or("", |parent| &parent.key);

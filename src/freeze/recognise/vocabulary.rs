@@ -13,10 +13,13 @@ pub const STEMS: [&str; 9] =
     ["patch", "freez", "frozen", "exempt", "reboot", "blackout", "tupdate", "tupgrade", "neverup"];
 
 const FILLERS: [&str; 8] = ["is", "in", "has", "under", "os", "host", "server", "system"];
-const PATCHING: [&str; 7] = ["patch", "patches", "patching", "update", "updates", "upgrade", "upgrades"];
+const UPDATING: [&str; 7] = ["patch", "patches", "patching", "update", "updates", "upgrade", "upgrades"];
 const CHANGING: [&str; 4] = ["change", "changes", "control", "maintenance"];
 /// `release_freeze` is one, but `deploy_frozen` may deploy a search cluster's frozen tier.
 const RELEASING: [&str; 4] = ["deploy", "deployment", "release", "code"];
+/// In a group's name, each says that its hosts are not under the mark that follows.
+const NEGATING: [&str; 11] =
+    ["no", "not", "non", "pre", "post", "after", "outside", "without", "ignore", "skip", "bypass"];
 
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub enum Meaning {
@@ -31,7 +34,7 @@ pub enum Meaning {
 /// `parent` is the variable that holds the key, or is empty.
 pub fn of_variable(key: &str, parent: &str, value: &Node, policy: &Policy) -> Option<Meaning> {
     let is_added = parent.is_empty() && flag::is_added_by_policy(key, policy);
-    let is_its_switch = words::is_one_of(key, &["enabled", "active", "frozen"]);
+    let is_its_switch = is_a_switch(key);
     let of_parent = || mark_named(parent).filter(|mark| is_its_switch && mark.is_for_a_true_value());
     if let Some(mark) = BuiltIn::of(key, parent).or_else(|| mark_named(key)).or_else(of_parent) {
         return Some(Meaning::Mark(mark));
@@ -52,15 +55,20 @@ pub fn of_variable(key: &str, parent: &str, value: &Node, policy: &Policy) -> Op
     }
 }
 
+/// In `change_freeze: {enabled: true}`, the key speaks for the mapping.
+pub fn is_a_switch(key: &str) -> bool {
+    words::is_one_of(key, &flag::SWITCHES) || key.eq_ignore_ascii_case("frozen")
+}
+
 /// A group stands for a name and a value: `nopatch`, `db_nopatch`, `tag_PatchingEnabled_false`.
 pub fn of_group(group: &str, policy: &Policy) -> Option<(String, Node, Meaning)> {
     let mut all: Vec<&str> = words::of(group).collect();
-    if all.len() > 1 && words::is_one_of(all[0], &["tag", "tags", "label", "labels"]) {
-        all.remove(0);
-    }
+    let tag = all.iter().position(|word| words::is_one_of(word, &["tag", "tags", "label", "labels"]));
+    let tag = tag.filter(|at| at + 1 < all.len());
+    all.drain(..tag.map_or(0, |at| at + 1));
     let truth = all.last().and_then(|last| flag::truth(&Node::text(*last))).filter(|_| all.len() > 1);
     // A number more likely tells `nopatch_0` from `nopatch_1` than it gives a value.
-    let is_numbered = all.last().is_some_and(|last| last.parse::<u32>().is_ok()) && !group.starts_with("tag");
+    let is_numbered = all.last().is_some_and(|last| last.parse::<u32>().is_ok()) && tag.is_none();
     if truth.is_some()
         || is_numbered
         || all.last().is_some_and(|last| words::is_one_of(last, &["hosts", "servers"]))
@@ -69,8 +77,11 @@ pub fn of_group(group: &str, policy: &Policy) -> Option<(String, Node, Meaning)>
     }
     let (name, value) = (all.join("_"), Node::from(Value::Bool(is_numbered || truth.unwrap_or(true))));
     let ends_in_a_mark = || {
-        let mut endings = (1..all.len()).filter(|at| !words::is_one_of(all[at - 1], &["not", "non"]));
-        endings.find_map(|at| BuiltIn::named(&all[at..].join("_")).filter(|mark| mark.is_for_a_true_value()))
+        // `es_host_frozen` is likelier a search cluster's frozen tier.
+        let may_start_one =
+            |at: &usize| !words::is_one_of(all[at - 1], &NEGATING) && !words::is_one_of(all[*at], &FILLERS);
+        let mut endings = (1..all.len()).filter(may_start_one);
+        endings.find_map(|at| mark_named(&all[at..].join("_")).filter(|mark| mark.is_for_a_true_value()))
     };
     let meaning = match of_variable(&name, "", &value, policy) {
         Some(Meaning::Mark(mark)) => Meaning::Mark(mark),
@@ -85,7 +96,7 @@ pub fn mark_named(name: &str) -> Option<BuiltIn> {
         let squeezed = squeeze(name);
         let name = squeezed.strip_suffix("active").unwrap_or(&squeezed);
         if let Some(topic) = ["exemptfrom", "freeze"].iter().find_map(|verb| name.strip_prefix(verb))
-            && PATCHING.contains(&topic)
+            && UPDATING.contains(&topic)
         {
             return Some(BuiltIn::SkipsPatching);
         }
@@ -98,7 +109,7 @@ pub fn mark_named(name: &str) -> Option<BuiltIn> {
         if is_of(&["reboot", "reboots"]) {
             Some(BuiltIn::NoReboot)
         } else {
-            let is_sure = is_of(&PATCHING) || word != "exempt" && is_of(&[&PATCHING[..], &CHANGING].concat());
+            let is_sure = is_of(&UPDATING) || word != "exempt" && is_of(&[&UPDATING[..], &CHANGING].concat());
             (is_sure || names_the_host || word == "freeze" && is_of(&RELEASING)).then_some(BuiltIn::Refusal)
         }
     })
@@ -108,7 +119,7 @@ pub fn mark_named(name: &str) -> Option<BuiltIn> {
 fn is_loose_flag(key: &str, policy: &Policy) -> bool {
     let all: Vec<&str> = words::of(key).collect();
     let name = match all.split_last() {
-        Some((last, before)) if words::is_one_of(last, &["enabled", "active"]) => before.join("_"),
+        Some((last, before)) if words::is_one_of(last, &flag::SWITCHES) => before.join("_"),
         _ => key.into(),
     };
     let says_blackout = blackout::is_name(&name) && words::has_one_of(&name, &["blackout"]);

@@ -23,8 +23,8 @@ const MOST_BYTES: usize = 128 << 10;
 
 /// The journal of one directory, which stays locked while this lives.
 pub(super) struct Journal<'a> {
-    directory: &'a Path,
-    /// For a new file. It can only close an existing one.
+    pub directory: &'a Path,
+    /// The mode of a new journal. An existing one loses any permission that this lacks.
     mode: u32,
     _lock: File,
 }
@@ -40,7 +40,7 @@ struct Announcement {
 /// Adds the lines that the journal is owed, if there are any and this user can. It never waits for a writer.
 pub fn mend(directory: &Path) {
     let is_owed = directory.join(ANNOUNCEMENT).exists()
-        || own_files::spare_of(directory).join(own_files::JOURNAL).exists();
+        || own_files::fallback_of(directory).join(own_files::JOURNAL).exists();
     if is_owed
         && let Ok(lock) = File::open(directory)
         && lock.try_lock().is_ok()
@@ -59,7 +59,7 @@ impl<'a> Journal<'a> {
         Self::lock_for(directory, directory)
     }
 
-    /// `directory` is the spare one of `facts`, or the same.
+    /// `directory` is the fallback one of `facts`, or the same.
     pub fn lock_for(facts: &Path, directory: &'a Path) -> Result<Self> {
         let _lock = directory::lock(directory)?;
         let journal = Self { directory, mode: mode_beside(facts), _lock };
@@ -99,10 +99,10 @@ impl<'a> Journal<'a> {
             }
             remove(&path)?;
         }
-        let spare = own_files::spare_of(self.directory).join(own_files::JOURNAL);
-        if let Some((lines, _)) = contents(&spare)? {
+        let fallback = own_files::fallback_of(self.directory).join(own_files::JOURNAL);
+        if let Some((lines, _)) = contents(&fallback)? {
             self.append_once(&String::from_utf8_lossy(&lines))?;
-            remove(&spare)?;
+            remove(&fallback)?;
         }
         Ok(())
     }

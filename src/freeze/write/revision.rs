@@ -94,7 +94,7 @@ fn refuse_if_never_in_force(freeze: &Exemption, policy: &Policy, now: Timestamp)
     {
         bail!("the freeze would end on {expires}, before it starts on {}", starts.as_beginning());
     }
-    if !freeze.terms.have_an_open_minute(now) {
+    if !freeze.terms.are_ever_in_force(now) {
         bail!("the freeze would never be in force, because `except` leaves nothing of it");
     }
     Ok(())

@@ -10,7 +10,7 @@ use crate::freeze::judge::exemption::Exemption;
 use crate::freeze::judge::terms;
 use crate::parse::date::{self, Moment};
 use crate::parse::value::Node;
-use crate::parse::{quantity, time, window};
+use crate::parse::{quantity, time, window, zone};
 use crate::policy::action::Action;
 use crate::policy::field::Field;
 use crate::policy::settings::Policy;
@@ -135,7 +135,12 @@ impl TypedTerms {
 fn end_of(length: SignedDuration, freeze: &Exemption, given_at: Timestamp) -> Moment {
     let from = freeze.terms.starts.map_or(given_at, |starts| starts.start().max(given_at));
     let end = time::after(from, length);
-    if length.as_secs() % time::DAY == 0 { Moment::day_of(end) } else { Moment::Instant(end) }
+    if length.as_secs() % time::DAY != 0 {
+        return Moment::Instant(end);
+    }
+    // The day will be read in the record's zone.
+    let offset = freeze.text(Field::Timezone).and_then(zone::named).map(|zone| zone.to_offset(end).seconds());
+    Moment::day_of(time::from_second(end.as_second() + i64::from(offset.unwrap_or(0))))
 }
 
 fn is_near(one: Moment, other: Moment) -> bool {

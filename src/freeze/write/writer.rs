@@ -71,6 +71,33 @@ pub struct Writer<'a> {
 }
 
 impl Change {
+    /// `written` is the file's new text, or None if it stays as it is.
+    fn new(
+        path: &Path,
+        old: Option<&Fact>,
+        file: &ExceptionFile,
+        written: Option<String>,
+        done: Done,
+    ) -> Self {
+        let before = old.map_or("", |fact| fact.file.text()).to_owned();
+        let old_root = || old.and_then(|fact| fact.value.clone()).unwrap_or_default();
+        Self {
+            path: path.into(),
+            changed: written.is_some(),
+            root: if written.is_some() { file.to_node() } else { old_root() },
+            after: written.unwrap_or_else(|| before.clone()),
+            before,
+            described: match done.outcome {
+                Outcome::Frozen(index) | Outcome::StillFrozen(index) => file.freezes[index].terms_in_words(),
+                _ => String::new(),
+            },
+            outcome: done.outcome,
+            warnings: done.warnings,
+            mode: old.and_then(mode_of),
+            events: done.events,
+        }
+    }
+
     /// None where no terms are asked for, so that there is nothing to vet.
     pub fn draft(&self) -> Option<Draft> {
         let index = match self.outcome {
@@ -142,38 +169,16 @@ impl Writer<'_> {
             Request::Thaw(thaw) => thaw.apply(&mut file, self.now),
         };
         done.warnings.extend(warnings_about_the_rest(request, old, &judgement, path));
-        let (changed, described) = match done.outcome {
-            Outcome::Frozen(index) | Outcome::StillFrozen(index) => {
-                let is_json = old.is_some_and(|fact| fact.syntax == Syntax::Json);
-                (
-                    !is_json || file.to_node().to_json() != opened.to_json(),
-                    file.freezes[index].terms_in_words(),
-                )
+        let changed = match done.outcome {
+            // INI is rewritten as JSON, so that its flag becomes a real boolean.
+            Outcome::Frozen(_) | Outcome::StillFrozen(_) => {
+                old.is_none_or(|fact| fact.syntax != Syntax::Json) || file.to_node() != opened
             }
-            Outcome::Lifted(_) => (true, String::new()),
-            Outcome::Several(_) | Outcome::NoneToLift => (false, String::new()),
+            Outcome::Lifted(_) => true,
+            Outcome::Several(_) | Outcome::NoneToLift => false,
         };
-
-        let before = old.map_or("", |fact| fact.file.text()).to_owned();
-        let (root, after) = if changed {
-            (file.to_node(), self.checked_text(&file, &done, &judgement)?)
-        } else {
-            (old.and_then(|fact| fact.value.clone()).unwrap_or_default(), before.clone())
-        };
-        let Done { outcome, events, warnings, .. } = done;
-        let mode = old.and_then(mode_of);
-        let change = Change {
-            path: path.into(),
-            before,
-            after,
-            changed,
-            outcome,
-            described,
-            warnings,
-            root,
-            mode,
-            events,
-        };
+        let written = changed.then(|| self.checked_text(&file, &done, &judgement)).transpose()?;
+        let change = Change::new(path, old, &file, written, done);
         if let Some(draft) = change.draft() {
             (self.vet)(&draft)?;
         }

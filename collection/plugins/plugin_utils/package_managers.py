@@ -18,7 +18,7 @@ _OLDEST_DNF5 = [5, 2, 11]
 _DEFAULT_DNF_REBOOT = "shutdown -r +5 'Rebooting after applying package updates'"
 
 
-class Managers:
+class PackageManagers:
     def __init__(self, probe: str) -> None:
         self._found: dict[str, list[str]] = defaultdict(list)
         for line in probe.splitlines():
