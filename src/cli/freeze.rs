@@ -5,11 +5,10 @@ use serde_json::json;
 
 use super::exit::Exit;
 use super::guard::ask_this_host;
-use super::local_directory::refuse_host_name;
+use super::local_directory::{self, refuse_host_name};
 use super::options::PolicyFlags;
 use super::output::{Holds, Output, say, tell, warn};
 use crate::audit::unwritten::vet_freeze;
-use crate::facts::dialect::ansible;
 use crate::facts::options::Options;
 use crate::freeze::judge::guard::Question;
 use crate::freeze::judge::judgement::Verdict;
@@ -36,7 +35,7 @@ An empty value, as in --only '', removes one.";
 #[command(after_help = FREEZE_EXAMPLES, group = clap::ArgGroup::new("term").required(true))]
 pub struct Freeze {
     /// The facts directory
-    #[arg(value_name = "DIR", default_value = ansible::DIRECTORY)]
+    #[arg(value_name = "DIR", default_value = local_directory::default())]
     directory: PathBuf,
     /// The change that approves it
     #[arg(long)]
@@ -124,7 +123,7 @@ impl Freeze {
 #[command(after_help = "Examples:\n  factsd thaw --ticket CHG0004417\n  factsd thaw --all")]
 pub struct Thaw {
     /// The facts directory
-    #[arg(value_name = "DIR", default_value = ansible::DIRECTORY)]
+    #[arg(value_name = "DIR", default_value = local_directory::default())]
     directory: PathBuf,
     /// Lift this ticket's freeze alone; `none` names one that has no ticket
     #[arg(long)]
@@ -164,9 +163,9 @@ impl Thaw {
             (Outcome::Lifted(freezes), _) => {
                 say(freezes.iter().map(|freeze| format!("lifted the freeze in {path}: {freeze}")))?
             }
-            (_, Some(ticket)) => {
-                say([format!("changed nothing in {path}, which has no freeze under {ticket}")])?
-            }
+            (_, Some(ticket)) => say([format!(
+                "changed nothing in {path}, which has no freeze under {ticket} that a command can lift"
+            )])?,
             (_, None) => say([format!("changed nothing in {path}")])?,
         }
         let host = self.policy.host_name();

@@ -1,9 +1,11 @@
 //! The DIR of the commands that act on this machine, where people type a host's name by mistake.
 
+use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Result, bail};
 
+use crate::module::host_copy;
 use crate::parse::text::shell_word;
 
 /// Refuses a bare word that is no directory. `module` and `arguments` do the same job on another host.
@@ -19,4 +21,9 @@ pub fn refuse_host_name(directory: &Path, module: &str, arguments: &str) -> Resu
     bail!(
         "`{word}` is no directory, and this command acts on this machine only. For a host: {command}. For a new directory, write ./{word}"
     )
+}
+
+/// Where a freeze or an override goes when no DIR is given.
+pub fn default() -> OsString {
+    host_copy::own_directories().pop().unwrap_or_default().into()
 }

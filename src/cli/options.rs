@@ -14,6 +14,7 @@ use crate::fleet::export;
 use crate::fleet::query::selection::Selection;
 use crate::fleet::viewpoint::Viewpoint;
 use crate::freeze::judge::ticket::Tickets;
+use crate::module::host_copy;
 use crate::parse::date::{self, Moment};
 use crate::parse::document::Limits;
 use crate::parse::value::{Entry, Node};
@@ -76,7 +77,11 @@ impl Collecting {
     }
 
     pub fn directories(&self, given: &[PathBuf]) -> Vec<PathBuf> {
-        if given.is_empty() { (self.dialect.descriptor().default_directories)() } else { given.into() }
+        match (given, self.dialect) {
+            ([], Dialect::Ansible) => host_copy::own_directories(),
+            ([], dialect) => (dialect.descriptor().default_directories)(),
+            _ => given.into(),
+        }
     }
 }
 
@@ -168,8 +173,9 @@ impl PolicyFlags {
     /// With no other policy, the one that `host_setup` has left on this machine applies.
     pub fn load_on_host(&self) -> Result<Policies> {
         let installed = Path::new(find::ON_HOST);
-        if self.config.is_none() && installed.exists() && self.file().is_none() {
-            return Policies::load(Some(installed), self.settings(), self.scope());
+        if self.config.is_none() && host_copy::is_set_up() && self.file().is_none() {
+            return Policies::load(Some(installed), self.settings(), self.scope())
+                .context("this host's policy is damaged; run the playbook factsd.core.host_setup again");
         }
         self.load()
     }

@@ -5,10 +5,9 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::exit::Exit;
-use super::local_directory::refuse_host_name;
+use super::local_directory::{self, refuse_host_name};
 use super::options::PolicyFlags;
 use super::output::{say, warn};
-use crate::facts::dialect::ansible;
 use crate::freeze::judge;
 use crate::freeze::write::directory::Effect;
 use crate::freeze::write::overriding;
@@ -24,7 +23,7 @@ use crate::sys::clock;
 )]
 pub struct Override {
     /// The facts directory
-    #[arg(value_name = "DIR", default_value = ansible::DIRECTORY)]
+    #[arg(value_name = "DIR", default_value = local_directory::default())]
     directory: PathBuf,
     /// The incident or the change that calls for it
     #[arg(long, required_unless_present = "end")]

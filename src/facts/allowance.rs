@@ -18,13 +18,15 @@ impl Allowance {
     }
 
     /// Takes so many bytes, or gives the outcome of a fact for which there is no room.
-    pub fn take(&self, bytes: usize) -> Option<Outcome> {
-        let taken = self.left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(bytes));
-        taken.is_err().then_some(Outcome::OverTotal { limit: self.limit })
+    pub fn take(&self, bytes: usize) -> Result<(), Outcome> {
+        match self.left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(bytes)) {
+            Ok(_) => Ok(()),
+            Err(_) => Err(Outcome::OverTotal { limit: self.limit }),
+        }
     }
 
     pub fn admit_output(&self, outcome: Outcome) -> Outcome {
         let Outcome::Ran { stdout, stderr, .. } = &outcome else { return outcome };
-        self.take(stdout.text.len() + stderr.text.len()).unwrap_or(outcome)
+        self.take(stdout.text.len() + stderr.text.len()).err().unwrap_or(outcome)
     }
 }

@@ -54,6 +54,7 @@ pub enum Cause {
     Unreadable(String),
     NotAFile(String),
     NameNotUtf8,
+    Withheld,
 
     NotRun,
     NotRendered,
@@ -126,6 +127,7 @@ impl Cause {
             | Self::Unreachable { .. }
             | Self::Unreadable(_)
             | Self::NotAFile(_)
+            | Self::Withheld
             | Self::NameNotUtf8 => FaultKind::Unreadable,
             Self::NotRun | Self::NotRendered => FaultKind::Skipped,
             Self::Stored(error) => match error {
@@ -165,6 +167,7 @@ impl Cause {
             Self::Unreadable(_) => "make it a regular file with mode 0644, or gather with `become`",
             Self::NotAFile(_) => "replace it with a regular file, or remove it",
             Self::NameNotUtf8 => "rename it",
+            Self::Withheld => "run `factsd audit` on the host, and mend what it reports",
             Self::NotRun => "pass `--run`",
             Self::NotRendered => "audit it where it is deployed",
             Self::Stored(_) => "run `factsd audit` on the host, or `factsd survey`, for the cause",
@@ -216,6 +219,9 @@ impl fmt::Display for Cause {
             Self::Unreadable(why) => write!(out, "it cannot be read: {why}"),
             Self::NotAFile(what) => write!(out, "it is {what}"),
             Self::NameNotUtf8 => write!(out, "its name is not UTF-8"),
+            Self::Withheld => {
+                write!(out, "the survey left it out, since masking its secrets changes how it reads")
+            }
             Self::NotRun => write!(out, "the script was not run"),
             Self::NotRendered => write!(out, "it is a template"),
             Self::Stored(error) => write!(out, "{error}"),

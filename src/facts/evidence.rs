@@ -144,6 +144,8 @@ pub enum Outcome {
         errno: i32,
     },
     NameNotUtf8,
+    /// With its secrets masked, it would not have read the same.
+    Withheld,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -153,13 +155,25 @@ pub struct Content {
     /// Where the first of those is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub invalid_at: Option<usize>,
-    /// Only for a text in which secrets are masked: the start of the real text's SHA-256.
+    /// Only for a text in which secrets are masked.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub checksum: Option<String>,
+    pub checksums: Option<Box<Checksums>>,
 }
 
-/// Enough to see a change, and too few to single out a password.
-const CHECKSUM_DIGITS: usize = 5;
+/// Each is the start of a SHA-256: enough to see a change, and too little to single out a strong password.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Checksums {
+    /// Of the real text.
+    pub text: String,
+    /// Of the masked values alone.
+    pub secrets: String,
+}
+
+impl Checksums {
+    pub fn of(bytes: &[u8]) -> String {
+        hash::sha256(bytes)[..4].into()
+    }
+}
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -191,7 +205,7 @@ impl From<Vec<u8>> for Content {
             Err(error) => Self {
                 text: with_stray_bytes(error.as_bytes()),
                 invalid_at: Some(error.utf8_error().valid_up_to()),
-                checksum: None,
+                checksums: None,
             },
         }
     }
@@ -207,11 +221,13 @@ impl Content {
 
     /// Another text, with the same bytes that are not UTF-8.
     pub fn with_text(&self, text: &str) -> Self {
-        Self { text: text.into(), invalid_at: self.invalid_at, checksum: None }.bytes().into_owned().into()
+        Self { text: text.into(), invalid_at: self.invalid_at, checksums: None }.bytes().into_owned().into()
     }
 
     pub fn checksum_of_real_text(&self) -> String {
-        self.checksum.clone().unwrap_or_else(|| hash::sha256(&self.bytes())[..CHECKSUM_DIGITS].into())
+        self.checksums
+            .as_ref()
+            .map_or_else(|| Checksums::of(&self.bytes()), |checksums| checksums.text.clone())
     }
 }
 
@@ -242,14 +258,15 @@ impl File {
         self.content().map_or("", |content| &content.text)
     }
 
-    pub fn is_masked(&self) -> bool {
-        self.content().is_some_and(|content| content.checksum.is_some())
+    /// None unless secrets are masked in it.
+    pub fn checksums(&self) -> Option<&Checksums> {
+        self.content()?.checksums.as_deref()
     }
 
     /// The SHA-256 of the file on the host, or as much of its start as is known.
     pub fn real_hash(&self) -> Option<&str> {
         match &self.outcome {
-            Outcome::Read(Content { checksum: Some(checksum), .. }) => Some(checksum),
+            Outcome::Read(Content { checksums: Some(checksums), .. }) => Some(&checksums.text),
             _ => self.sha256.as_deref(),
         }
     }

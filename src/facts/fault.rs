@@ -73,6 +73,7 @@ impl Fault {
             }
             Outcome::Unreadable(why) => Self::new(Cause::Unreadable(why.clone()), Stock::Hides),
             Outcome::NotAFile(what) => stops(Cause::NotAFile(what.clone())),
+            Outcome::Withheld => stops(Cause::Withheld),
             Outcome::NameNotUtf8 => stops(Cause::NameNotUtf8),
         })
     }

@@ -188,7 +188,7 @@ impl<'a> Gathering<'a> {
     fn read_data(&mut self, path: &Path, size: u64, file: &mut File) {
         let size = usize::try_from(size).unwrap_or(usize::MAX);
         if size <= self.options.limits.size
-            && let Some(refusal) = self.allowance.take(size)
+            && let Err(refusal) = self.allowance.take(size)
         {
             file.outcome = refusal;
             return;

@@ -105,16 +105,6 @@ impl Fact {
         self.value.as_ref().filter(|_| self.fault.is_none())
     }
 
-    /// `key` is a dotted path that starts with the fact's name, if it has one.
-    pub fn value_at(&self, key: &str) -> Option<&Node> {
-        let value = self.value.as_ref()?;
-        let Some(name) = &self.name else { return value.dig(key) };
-        match key.strip_prefix(name.as_str())? {
-            "" => Some(value),
-            rest => value.dig(rest.strip_prefix('.')?),
-        }
-    }
-
     /// The top-level keys that it gives.
     pub fn top_level(&self) -> impl Iterator<Item = (&str, &Node)> {
         let named = self.name.as_deref().zip(self.value.as_ref());

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::basis::Input;
 use super::host::Host;
+use crate::freeze::recognise::flag;
 use crate::freeze::recognise::inventory::Variables;
 use crate::parse::hash;
 use crate::parse::value::Node;
@@ -63,7 +64,17 @@ impl Inventory {
         if let Some(member) = self.members.get(&host.name) {
             host.groups = member.groups.iter().cloned().collect();
             host.scope.extend(scope_in(&member.variables));
-            host.variables = Some(Variables::All(member.variables.clone()));
+            let mut variables = member.variables.clone();
+            // Only a survey has rendered the templates.
+            let is_template = |node: &Node| node.as_str().is_some_and(flag::is_template);
+            if let Some(Variables::Asked(surveyed)) = host.variables.take() {
+                for entry in surveyed.into_entries() {
+                    if variables.get(&entry.key).is_some_and(|given| given.any(&is_template)) {
+                        variables.set(&entry.key, entry.node);
+                    }
+                }
+            }
+            host.variables = Some(Variables::All(variables));
         }
     }
 }

@@ -45,7 +45,7 @@ pub struct Variables {
 /// Whoever shows a survey as it runs.
 pub trait Onlooker {
     fn progress(&mut self, done: usize, total: usize);
-    /// One of the last lines that Ansible printed before it gave up.
+    /// One of its warnings, or of the last lines that it printed before it gave up.
     fn ansible_said(&mut self, line: &str);
 }
 
@@ -68,13 +68,12 @@ pub fn run(
     );
     let status = watch(ansible, &work.spool, onlooker)?;
     drop(sentry);
+    masked_lines(&work.warnings).iter().for_each(|line| onlooker.ansible_said(line));
 
     if spool::is_finished(&work.spool) {
         return spool::assemble(&work.spool, &request.folder);
     }
-    let log = fs::read_to_string(&work.log).unwrap_or_default();
-    let log = secret::masked_data(&log);
-    let lines: Vec<&str> = log.lines().filter(|line| !line.is_empty()).collect();
+    let lines = masked_lines(&work.log);
     for line in &lines[lines.len().saturating_sub(20)..] {
         onlooker.ansible_said(line);
     }
@@ -82,6 +81,11 @@ pub fn run(
         bail!("no host matches `{}`, or Ansible ran no task, so nothing is written", request.variables.hosts);
     }
     bail!("{PROGRAM} did not finish the survey ({status}), so nothing is written")
+}
+
+fn masked_lines(path: &Path) -> Vec<String> {
+    let text = String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+    secret::masked_data(&text).lines().filter(|line| !line.is_empty()).map(String::from).collect()
 }
 
 /// Better now than after an hour of collecting.
@@ -98,6 +102,7 @@ struct Work {
     variables: PathBuf,
     spool: PathBuf,
     log: PathBuf,
+    warnings: PathBuf,
 }
 
 impl Work {
@@ -108,6 +113,7 @@ impl Work {
             variables: root.join("variables.yml"),
             spool: root.join("spool"),
             log: root.join("log"),
+            warnings: root.join("warnings"),
         }
     }
 
@@ -148,6 +154,8 @@ impl Work {
         let is_verbose =
             request.ansible_arguments.iter().any(|word| word.starts_with("-v") || word == "--verbose");
         command.stdout(if is_verbose { Stdio::inherit() } else { File::create(&self.log)?.into() });
+        // Ansible quotes the lines of an inventory that it cannot read, so its warnings are masked first.
+        command.stderr(File::create(&self.warnings)?);
         let options: Vec<&str> =
             request.ansible_arguments.iter().filter_map(|word| option_in(word)).collect();
         log::info!("running {PROGRAM} on {:?}, with the options {options:?}", request.inventory);

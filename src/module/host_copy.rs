@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use super::arguments::Arguments;
 use crate::facts::dialect::ansible;
+use crate::facts::evidence::Dialect;
 use crate::freeze::recognise::Found;
 use crate::freeze::recognise::inventory::{Inventory, Variables};
 use crate::freeze::recognise::record::Source;
@@ -34,6 +35,9 @@ pub struct InventoryCopy {
     factsd_inventory: u32,
     pub groups: Vec<String>,
     variables: Map<String, Value>,
+    /// The inventory's `factsd_fact_path`, so that a freeze at the console goes where the veto looks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    fact_path: Vec<PathBuf>,
 }
 
 impl HostCopy {
@@ -41,7 +45,12 @@ impl HostCopy {
         let groups = arguments.inventory()?.1;
         let variables = arguments.node("_ansible_factsd_variables").cloned().map(masked_variables);
         let variables = variables.unwrap_or_default();
-        let whole = InventoryCopy { groups, variables, ..InventoryCopy::default() };
+        let mut fact_path = arguments.fact_paths(Dialect::Ansible)?;
+        let is_of_ansible = arguments.choice::<Dialect>("dialect")?.unwrap_or_default() == Dialect::Ansible;
+        if !is_of_ansible || fact_path == [Path::new(ansible::DIRECTORY)] {
+            fact_path.clear();
+        }
+        let whole = InventoryCopy { groups, variables, fact_path, ..InventoryCopy::default() };
         Ok(Self {
             policy: arguments.node("policy").map_or_else(|| Map::new().into(), Node::to_serde),
             inventory: whole.reduced_to_its_freezes(&arguments.policy()?),
@@ -50,8 +59,7 @@ impl HostCopy {
 
     /// The paths of this machine's copies that differ from what the arguments call for.
     pub fn outdated(arguments: &Arguments) -> Result<Vec<String>> {
-        let is_set_up = [POLICY_PATH, INVENTORY_PATH].iter().any(|path| Path::new(path).exists());
-        if !is_set_up {
+        if !is_set_up() {
             return Ok(Vec::new());
         }
         let wanted = Self::wanted_by(arguments)?;
@@ -67,14 +75,14 @@ impl HostCopy {
 
 impl Default for InventoryCopy {
     fn default() -> Self {
-        Self { factsd_inventory: VERSION, groups: Vec::new(), variables: Map::new() }
+        Self { factsd_inventory: VERSION, groups: Vec::new(), variables: Map::new(), fact_path: Vec::new() }
     }
 }
 
 impl InventoryCopy {
     /// The groups given with `--scope` and, for this machine's own facts or policy, the installed copy.
     pub fn in_use_with(policies: &Policies, directories: &[PathBuf]) -> Result<Self> {
-        let is_this_host = policies.is_the_hosts_copy() || directories == [Path::new(ansible::DIRECTORY)];
+        let is_this_host = policies.is_the_hosts_copy() || directories == own_directories();
         let mut copy = if is_this_host { Self::installed()? } else { Self::default() };
         copy.groups.splice(..0, policies.given_groups().iter().cloned());
         Ok(copy)
@@ -124,6 +132,17 @@ impl InventoryCopy {
         let freezes = found.records.iter().map(|record| format!("{} {:?}", record.key, record.fields));
         freezes.chain(found.doubts.iter().map(|doubt| doubt.message())).collect()
     }
+}
+
+/// Whether `host_setup` has run on this machine.
+pub fn is_set_up() -> bool {
+    [POLICY_PATH, INVENTORY_PATH].iter().any(|path| Path::new(path).exists())
+}
+
+/// Where this machine's Ansible facts are. The last directory is the one whose files win.
+pub fn own_directories() -> Vec<PathBuf> {
+    let given = InventoryCopy::installed().unwrap_or_default().fact_path;
+    if given.is_empty() { vec![ansible::DIRECTORY.into()] } else { given }
 }
 
 /// Each variable was asked for as a mark or as a field of one, so only what is inside it can be a secret.

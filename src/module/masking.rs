@@ -1,15 +1,17 @@
 //! Takes the secrets out of evidence before it leaves the host. What is left gives the same verdict.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 
-use crate::facts::evidence::{Content, Evidence, File, Outcome};
+use crate::facts::evidence::{Checksums, Content, Evidence, File, Outcome};
 use crate::facts::snapshot::{Fact, Origin};
 use crate::freeze::judge::misnamed;
-use crate::freeze::recognise::record::Source;
+use crate::freeze::recognise::record::{Record, Source};
 use crate::freeze::recognise::{self, Found};
 use crate::parse::hash;
 use crate::parse::secret::{self, Secrets};
-use crate::parse::value::Span;
+use crate::parse::value::{Entry, KeyPath, Node, Span};
 use crate::policy::settings::Policy;
 
 /// Of a file that is no fact, only its interpreter is kept, and whether it shows a freeze.
@@ -39,33 +41,59 @@ pub fn mask_secrets(evidence: &mut Evidence, policy: &Policy) {
 }
 
 fn mask_fact(file: &mut File, read: impl Fn(&File) -> Fact, policy: &Policy) {
-    let mut secrets = Secrets::in_data(file.text(), file.stem());
-    if secrets.is_empty() {
+    if file.is_ignored() {
         return;
     }
     let real = read(file);
     let declared = recognised(&real, policy);
-    secrets.read_as_prose(file.text(), places_of_freezes(&real, &declared).map(Span::range).collect());
-    let masked = secrets.masked(file.text()).into_owned();
-
-    if let Outcome::Read(content) | Outcome::Ran { stdout: content, .. } = &mut file.outcome
-        && masked != content.text
-    {
-        *content = Content { checksum: Some(content.checksum_of_real_text()), ..content.with_text(&masked) };
-        // `verify` checks the text that is stored, and a whole hash of the real one would confirm a guess.
-        if file.script.is_none() && file.sha256.is_some() {
-            file.sha256 = Some(hash::sha256(&content.bytes()));
-        }
+    let secrets = secrets_in(&real, &declared);
+    let (Outcome::Read(content) | Outcome::Ran { stdout: content, .. }) = &mut file.outcome else { return };
+    let masked = secrets.masked(&content.text);
+    if masked == content.text {
+        return;
     }
+    let checksums = Checksums {
+        text: content.checksum_of_real_text(),
+        secrets: Checksums::of(secrets.values(&content.text).collect::<Vec<_>>().join("\0").as_bytes()),
+    };
+    *content = Content { checksums: Some(Box::new(checksums)), ..content.with_text(&masked) };
+    // `verify` checks the text that is stored, and a whole hash of the real one would confirm a guess.
+    if file.script.is_none() && file.sha256.is_some() {
+        file.sha256 = Some(hash::sha256(&content.bytes()));
+    }
+
     let stored = read(file);
     let left = recognised(&stored, policy);
-    let hides_something = left.records.len() < declared.records.len()
-        || left.doubts.len() < declared.doubts.len()
-        || real.fault.is_some() && stored.fault.is_none();
-    if hides_something {
-        let why = "masking its secrets would hide a fault or a freeze; run `factsd audit` on the host";
-        (file.outcome, file.sha256) = (Outcome::Unreadable(why.into()), None);
+    let reads_the_same = left.records.len() >= declared.records.len()
+        && left.doubts.len() >= declared.doubts.len()
+        && real.fault.is_some() == stored.fault.is_some();
+    if !reads_the_same {
+        (file.outcome, file.sha256) = (Outcome::Withheld, None);
     }
+}
+
+fn secrets_in(fact: &Fact, declared: &Found) -> Secrets {
+    let (text, stem) = (fact.file.text(), fact.file.stem());
+    let places_of = |record: &Record| {
+        record.fields.iter().map(|field| field.span).chain([record.span]).collect::<Vec<_>>()
+    };
+    let of_freezes: HashSet<Span> = declared.records.iter().flat_map(places_of).collect();
+    let is_needed = |path: &KeyPath, entry: &Entry| {
+        [entry.key_span, entry.node.span]
+            .iter()
+            .any(|span| *span != Span::default() && of_freezes.contains(span))
+            || recognise::is_marked_by_policy(path, declared.policy)
+    };
+    let in_parsed = |value: &Node| {
+        Secrets::in_parsed(text, &fact.root(), &Entry::new(stem, value.clone()), &fact.repeats, &is_needed)
+    };
+    fact.known().and_then(in_parsed).unwrap_or_else(|| {
+        let mut secrets = Secrets::in_data(text, stem);
+        if let Some(fault) = &fact.fault {
+            secrets.keep_fault_at(text, fault.span.range().start);
+        }
+        secrets
+    })
 }
 
 fn recognised<'a>(fact: &Fact, policy: &'a Policy) -> Found<'a> {
@@ -74,12 +102,4 @@ fn recognised<'a>(fact: &Fact, policy: &'a Policy) -> Found<'a> {
         recognise::in_fact(fact, Origin::Survey, &mut found);
     }
     found
-}
-
-/// Where the value of each freeze's flag is, and each of its fields.
-fn places_of_freezes(fact: &Fact, found: &Found) -> impl Iterator<Item = Span> {
-    found.records.iter().flat_map(|record| {
-        let flag = fact.value_at(&record.key).filter(|value| value.is_scalar()).map(|value| value.span);
-        record.fields.iter().map(|written| written.span).chain(flag)
-    })
 }

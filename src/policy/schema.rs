@@ -24,7 +24,7 @@ pub struct Violation {
     pub steps: Vec<String>,
     /// Says what the schema wants, never what the value is.
     pub message: String,
-    /// False where it is the key that is at fault.
+    /// False where the keys, or the number of items, are at fault.
     pub is_of_the_value: bool,
 }
 
@@ -125,5 +125,9 @@ fn flatten(error: &ValidationError, violations: &mut Vec<Violation>) {
         ErrorKind::MultipleOf { want, .. } => format!("it must be a multiple of {want}"),
         kind => kind.to_string(),
     };
-    violations.push(Violation { steps, message, is_of_the_value: true });
+    let is_of_the_shape = matches!(
+        error.kind,
+        ErrorKind::Required { .. } | ErrorKind::MinItems { .. } | ErrorKind::MaxItems { .. }
+    );
+    violations.push(Violation { steps, message, is_of_the_value: !is_of_the_shape });
 }

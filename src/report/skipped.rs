@@ -29,6 +29,7 @@ struct GuardResult {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Freeze {
+    key: String,
     state: String,
     only: Option<Vec<String>>,
     ticket: Option<String>,
@@ -49,6 +50,9 @@ pub struct Row<'a> {
     expires: &'a str,
     task: &'a str,
     delegate: &'a str,
+    /// The line names a freeze by this if it has no ticket and no reason.
+    #[serde(skip)]
+    key: &'a str,
 }
 
 impl<'a> Row<'a> {
@@ -68,7 +72,7 @@ impl<'a> Row<'a> {
 
     /// `db01 (packages): frozen, ticket CHG0004417, owner storage, reason disk move, expires 2027-01-08`
     fn line(self) -> String {
-        let Self { host, skipped, verdict, ticket, owner, reason, expires, task, delegate } = self;
+        let Self { host, skipped, verdict, ticket, owner, reason, expires, task, delegate, key } = self;
         let mut line = match task {
             "" => format!("{host} ({skipped}): "),
             _ if skipped == "other" => format!("{host}, at \"{task}\": "),
@@ -78,6 +82,9 @@ impl<'a> Row<'a> {
             line += &format!("its delegate {delegate} is ");
         }
         line += verdict;
+        if ticket.is_empty() && reason.is_empty() {
+            line += &format!(" by `{key}`");
+        }
         for (title, cell) in [("ticket", ticket), ("owner", owner), ("reason", reason), ("expires", expires)]
         {
             if !cell.is_empty() {
@@ -104,7 +111,7 @@ impl Skipped {
             let [ticket, owner, reason, expires] =
                 [&freeze.ticket, &freeze.owner, &freeze.reason, &freeze.expires]
                     .map(|text| text.as_deref().unwrap_or_default());
-            rows.push(Row { ticket, owner, reason, expires, ..shared });
+            rows.push(Row { ticket, owner, reason, expires, key: &freeze.key, ..shared });
         }
         if rows.is_empty() || shared.verdict == "unknown" {
             rows.push(Row { reason: self.guard.msg.trim_start_matches("unknown: "), ..shared });

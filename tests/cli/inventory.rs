@@ -71,6 +71,14 @@ fn a_variable_blocks_what_its_name_says() {
         (json!({"change_freeze": {"enabled": true, "start": "2020-01-01", "end": "2999-01-01"}}), EVERYTHING),
         (json!({"blackouts": [{"days": [in_three_days], "start": "00:00", "end": "24:00"}]}), ""),
         (json!({"blackouts": [{"day": "weekdays, weekend", "start": "00:00", "end": "24:00"}]}), EVERYTHING),
+        (json!({"blackouts": "{{ site_dates }}"}), "other?,packages?,reboot?"),
+        (json!({"tags": ["web", "nopatch"]}), EVERYTHING),
+        (
+            json!({"ec2_tags": [{"Key": "NoReboot", "Value": "true"}, {"Key": "DoNotPatch", "Value": "false"}]}),
+            "reboot",
+        ),
+        (json!({"tags": {"DoNotPatch": ""}}), EVERYTHING),
+        (json!({"tags": ["patching", "frozen"], "skip_tags": ["nopatch"], "no_patch": ""}), ""),
         (json!({"alert_blackouts": [period("2020-01-01", "2999-01-01")]}), ""),
     ] {
         let found = blocked(&sandbox, &variables, "web");

@@ -217,3 +217,16 @@ fn a_length_is_never_cut_short_by_the_records_zone() {
         );
     }
 }
+
+#[test]
+fn a_renewal_that_starts_after_the_old_expiry_counts_its_length_from_then_and_keeps_the_age() {
+    let old = json!({"frozen": true, "ticket": "C1", "reason": "move", "since": day(-50), "expires": day(2)});
+    let sandbox = Sandbox::with("exception.fact", json!({"change_control": old}).to_string());
+    let renew = |length| {
+        sandbox.run(&format!("freeze facts --ticket C2 --replaces C1 --starts {} --for {length}", day(3)))
+    };
+    renew("60d").exits(2).on_stderr("freeze-too-long");
+    renew("14d").exits(0);
+    let row = sandbox.json(&format!("guard facts --as-of {}", day(4)))["exemptions"][0].take();
+    assert_eq!((&row["expires"], &row["age_days"]), (&json!(day(17)), &json!(54)));
+}

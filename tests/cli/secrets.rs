@@ -10,7 +10,16 @@ const PLANTED: [&str; 2] = ["PLANTED", "73519046"];
 const POLICY: &str = "
 calendar: [{reason: 'see https://me:PLANTED@wiki', starts: 2099-01-01, expires: 2099-01-02}]
 ignore: [{rule: slow-script, reason: 'token=PLANTED'}]
-schemas: {json: {properties: {PGPASSWORD: {type: number}}}}";
+schemas: {json: {properties: {PGPASSWORD: {type: number}}}, forms: {properties: {api_keys: {uniqueItems: true}}}}";
+
+const PLAYBOOK: &str = r#"
+- hosts: all
+  tasks:
+  - copy: {dest: /etc/ansible/facts.d/a.fact, content: '{"token": "PLANTED",}'}
+  - copy: {dest: /etc/ansible/facts.d/api_token.fact, content: PLANTED}
+  - ini_file: path=/etc/ansible/facts.d/db.fact section=db option=password value=PLANTED%a
+  - {debug: {}, when: "ansible_local.db.db.password == 'PLANTED'"}
+"#;
 
 /// Each file's name with any mode, and its text.
 fn cases() -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -26,7 +35,8 @@ fn planted() -> Sandbox {
             .write(&path, format!("{}\n", text.trim_end()))
             .chmod(&path, u32::from_str_radix(mode, 8).unwrap());
     }
-    sandbox.policy(POLICY);
+    let utf16 = "\u{feff}{\"password\": \"PLANTED\"}".encode_utf16().flat_map(u16::to_le_bytes);
+    sandbox.write("facts/utf16.fact", Vec::from_iter(utf16)).policy(POLICY);
     sandbox
 }
 
@@ -59,6 +69,7 @@ impl Sandbox {
 }
 
 fn leaks_in(text: &str) -> Vec<String> {
+    let text = text.replace("\\u0000", "").replace("\\u{0}", "");
     let around = |(at, _)| text[text.floor_char_boundary(usize::saturating_sub(at, 60))..at].to_owned();
     PLANTED.iter().flat_map(|secret| text.match_indices(secret).map(around)).collect()
 }
@@ -70,7 +81,7 @@ fn a_survey_holds_no_secret_and_gives_the_findings_of_the_real_files() {
         let survey = sandbox.survey_of_facts(dialect);
         let stored = sandbox.read(&survey);
         assert_eq!(leaks_in(&stored), [""; 0]);
-        assert!(!stored.contains("would hide"), "{stored}");
+        assert!(!stored.contains("withheld"), "{stored}");
         let (real, masked) = (
             sandbox.findings_in_files(&format!("facts --dialect {dialect}")),
             sandbox.findings_in_files("surveys"),
@@ -94,7 +105,7 @@ fn only_the_commands_that_ask_for_values_show_a_secret() {
         json!({"ansible_local": sandbox.run("collect facts --on-error warn").json()}).to_string(),
     );
     sandbox.write("events.json", r#"{"plays": [{"tasks": [{"hosts": {"db03": {"unreachable": true, "msg": "no http://me:PLANTED@proxy"}}}]}]}"#);
-    sandbox.write("repo/site.yml", "- hosts: all\n  tasks:\n  - {copy: {dest: /etc/ansible/facts.d/a.fact, content: '{\"token\": \"PLANTED\",}'}}\n");
+    sandbox.write("repo/site.yml", PLAYBOOK);
     let mut lines = vec![
         "guard facts",
         "guard facts --format json",
@@ -136,6 +147,13 @@ fn only_the_commands_that_ask_for_values_show_a_secret() {
 }
 
 #[test]
+fn a_secret_that_is_itself_the_fault_stays_one() {
+    let sandbox = Sandbox::with("app.fact", r#"{"password": 073519046}"#);
+    assert_eq!(leaks_in(&sandbox.read(&sandbox.survey_of_facts("ansible"))), [""; 0]);
+    assert!(sandbox.rules("audit surveys").contains(&"unparsable".into()));
+}
+
+#[test]
 fn extending_a_freeze_writes_no_mask_into_its_file() {
     let sandbox = Sandbox::new();
     sandbox.run("freeze facts --ticket CHG1 --reason token=PLANTED --for 1d").exits(0);
@@ -150,6 +168,8 @@ fn what_only_sounds_like_a_secret_is_stored_as_it_is() {
         "token_ttl": 3600, "password_max_days": 365, "max_tokens": 4096, "bypass": "cache", "keyboard": "de-latin1",
         "secret_path": "/etc/app", "password_authentication": "no", "pass_count": 1200, "public_key": "ssh-ed25519 AAAA",
         "key": "value", "vault": {"address": "https://vault:8200/v1/a@b"}, "git": "ssh://git@example.org/a", "tokenizer": "bpe",
+        "salt": {"role": "master"}, "ssl_key_size": 4096, "ssh_key_fingerprint": "SHA256:abc", "token_expires_in": 3600,
+        "run": "docker run -u 1000:1000 docker://nginx:1.25@sha256:abc",
         "password": "{{ vault_password }}", "frozen": true, "ticket": "CHG1", "reason": "new password: ask storage",
     });
     let sandbox = Sandbox::with("app.fact", text.to_string());
@@ -171,11 +191,13 @@ fn a_change_of_a_masked_value_is_seen_and_a_question_about_one_is_unknown() {
     sandbox.run("query app.password:hunter2 surveys").exits(1).on_stderr("db01");
     sandbox.run("query app.tier:gold surveys").exits(0);
 
-    sandbox.write("facts/app.fact", fact("hunter3")).write("live.json", fact("hunter3"));
+    sandbox
+        .write("facts/app.fact", fact("hunter3"))
+        .write("live.json", fact("hunter3").replace("gold", "iron"));
     let second = sandbox.survey_of_facts("ansible");
     assert_eq!(
         column(&sandbox.json(&format!("diff {first} {second}"))["changes"], "key"),
-        ["app.fact", "live.fact"]
+        ["app.fact", "live.tier", "live.fact"]
     );
     assert!(is_drifted());
     sandbox.policy("marks: [{key: app.password, is: hunter3}]").run("exemptions surveys").exits(3);
@@ -207,7 +229,7 @@ fn however_a_file_is_damaged_it_keeps_its_shape_and_masking_never_mends_it() {
             Some(masked) => {
                 assert_eq!((shape(masked), is_json(masked)), (shape(real), is_json(real)), "{real}\n{masked}")
             }
-            None => assert!(!is_json(real) && file["outcome"]["unreadable"].is_string(), "{real}"),
+            None => assert!(!is_json(real) && file["outcome"] == "withheld", "{real}"),
         }
     }
 }

@@ -50,6 +50,16 @@ def test_the_host_gets_the_policy_and_the_inventorys_freezes_and_a_survey_sees_t
     assert "CHG0004417" in said and "groups.no_patch" in said
 
 
+def test_a_freeze_at_the_console_goes_where_the_veto_looks(private, work):
+    write(work / "hosts.ini", "db01 factsd_fact_path=/opt/facts\n")
+    private.set_up()
+    assert "/opt/facts/" in private.succeeds("factsd freeze --ticket CHG1 --reason move --for 1d")
+    assert "CHG1" in private.is_refused(f"dpkg -i {deb(work, 'probe')}")
+    assert private.run("factsd guard").returncode == 1
+    write(work / "hosts.ini", "db01\n")
+    assert outdated(private) == ["/etc/factsd/inventory.json"]
+
+
 def test_everything_can_be_removed(private):
     places = "/etc/dpkg /etc/apt /etc/dnf /etc/profile.d /usr/bin /usr/local /usr/lib/python3 /usr/lib/zypp"
     left = f"find {places} -name '*factsd*' -not -name '*.pyc'"

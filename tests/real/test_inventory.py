@@ -76,3 +76,25 @@ def test_a_plays_own_variables_freeze_nothing_and_only_marks_are_rendered(ansibl
     }
     assert done.of("other")["tagged"]["exemptions"][0]["ticket"] == "CHG1"
     assert not (work / "rendered").exists()
+
+
+def test_a_survey_notes_what_may_be_a_mark_and_an_inventory_keeps_what_it_rendered(newest, work):
+    write(work / "facts/app.fact", {"a": 1})
+    hosts = {
+        "lone": {"change_freeze_until": "2099-01-01"},
+        "answered": {"change_freeze": False, "change_freeze_until": "2099-01-01"},
+        "dates": {"blackout_dates": ["2099-01-01"]},
+        "tagged": {"tags": ["web", {"Key": "DoNotPatch", "Value": "true"}]},
+        "rendered": {"blackouts": "{{ dates }}", "dates": [{"start": "2020-01-01", "end": "2099-01-01"}]},
+        "dev": {"change_freeze": "{{ 1 == 2 }}"},
+    }
+    write(work / "hosts.json", {"all": {"hosts": hosts, "vars": local(work)}})
+    assert newest.factsd("survey", "-i", "hosts.json").returncode == 0
+    for more in ([], ["-i", "hosts.json"]):
+        register = json.loads(newest.factsd("exemptions", "surveys", "--format", "json", *more).stdout)
+        assert ({row["host"] for row in register["exemptions"]}, register["unknown"]) == (
+            {"tagged", "rendered"},
+            [],
+        )
+        findings = json.loads(newest.factsd("audit", "surveys", "--format", "json", *more).stdout)["findings"]
+        assert {found["host"] for found in findings if found["rule"] == "possible-mark"} == {"lone", "dates"}

@@ -50,5 +50,6 @@ def test_plays_get_secrets_and_nothing_that_factsd_writes_has_one(ansible, sshd,
 def test_an_inventory_that_cannot_be_read_is_not_quoted_with_its_password(newest, work):
     write(work / "hosts.yml", "all:\n  vars:\n    ansible_password: PLANTED: {\n")
     write(work / "cache/db01", {"ansible_local": {}})
-    done = newest.factsd("audit", "cache", "-i", "hosts.yml")
-    assert done.returncode == 2 and "ansible_password" in done.stderr and "PLANTED" not in done.stderr
+    for command in (["audit", "cache"], ["survey"]):
+        done = newest.factsd(*command, "-i", "hosts.yml")
+        assert done.returncode == 2 and "ansible_password" in done.stderr and "PLANTED" not in done.stderr

@@ -66,6 +66,19 @@ def test_apt_finishes_a_run_that_is_frozen_midway_and_repairs_a_broken_one(priva
     private.succeeds("apt-get -f -y -o Dpkg::Options::=--force-confold install")
     assert private.succeeds(f"{states} needy needed") == "ii ii "
 
+    private.succeeds(
+        f"{GLASS} && apt-mark auto second && dpkg -P --force-depends needed && factsd override --end"
+    )
+    private.is_refused("apt-get -f -y --autoremove install")
+    private.succeeds("apt-get -f -y install && apt-get check")
+
+    half_installed = "/^Package: needed$/,/^$/s/^Status:.*/Status: install reinstreq half-installed/"
+    private.is_refused("apt-get -y install --reinstall needed")
+    private.succeeds(
+        f"sed -i '{half_installed}' /var/lib/dpkg/status && apt-get -y install --reinstall needed"
+    )
+    assert private.succeeds(f"{states} needed") == "ii "
+
 
 @pytest.mark.parametrize("manager", [DNF, ZYPPER], ids=["dnf", "zypper"])
 def test_an_rpm_transaction_that_is_frozen_midway_finishes(private, work, manager):

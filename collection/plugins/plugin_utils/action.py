@@ -241,9 +241,15 @@ class Call:
 
     def _render(self, value: Any, inventory: Variables) -> Any:
         """With the inventory's variables and the host's facts, so that no variable of a play lifts a freeze."""
-        own = {name: found for name, found in self._variables.items() if name.startswith(("ansible_", "hostvars"))}
+        own = {
+            name: found
+            for name, found in self._variables.items()
+            if name.startswith(("ansible_", "hostvars"))
+        }
         try:
-            return _plain(self._templar.copy_with_new_env(available_variables={**own, **inventory}).template(value))
+            return _plain(
+                self._templar.copy_with_new_env(available_variables={**own, **inventory}).template(value)
+            )
         except AnsibleError:
             return UNRENDERABLE
 

@@ -87,12 +87,22 @@ def as_list(value: Any) -> list[Any]:
 def _outline(variables: Mapping[str, Any]) -> dict[str, Any]:
     """The site's variables and their own keys, with no value but booleans, numbers and short words."""
     return {
-        str(name): {str(key): _brief(inner) for key, inner in value.items()}
-        if isinstance(value, dict)
-        else _brief(value)
+        str(name): [_keys_of(tag) for tag in value] if _is_a_list_of_tags(name, value) else _keys_of(value)
         for name, value in variables.items()
         if name not in _MAGIC and not str(name).startswith("ansible_")
     }
+
+
+def _is_a_list_of_tags(name: Any, value: Any) -> bool:
+    return isinstance(value, list) and str(name).lower().endswith(("tags", "labels"))
+
+
+def _keys_of(value: Any) -> Any:
+    return (
+        {str(key): _brief(inner) for key, inner in value.items()}
+        if isinstance(value, dict)
+        else _brief(value)
+    )
 
 
 def _brief(value: Any) -> Any:
@@ -106,6 +116,8 @@ def _may_matter(found: Any) -> bool:
     if isinstance(found, str):
         return bool(_STEM.search(found))
     name, value = found
+    if isinstance(value, list):
+        return _may_matter(name) or bool(_STEM.search(json.dumps(value)))
     if isinstance(value, dict):
         return _may_matter(name) or any(map(_may_matter, value.items()))
     return _may_matter(name) or (isinstance(value, str) and bool(_STEM.match(value)))

@@ -149,7 +149,7 @@ class Transport:
             try:
                 self._action._fixup_perms2([self._upload_directory, remote], execute=False)
             except AnsibleError:
-                # The host has no ACLs. The binary is verified once copied, and a freeze is open to all there.
+                # With no ACLs, the other user can read the files only if everyone can, until the call ends.
                 self._action._remote_chmod([self._upload_directory, remote], "a+rX")
         return remote
 

@@ -11,7 +11,7 @@ use crate::facts::file_name;
 use crate::facts::options::Scripts;
 use crate::facts::stat::Mode;
 use crate::freeze::judge::misnamed;
-use crate::parse::secret;
+use crate::parse::secret::{self, Secrets};
 use crate::parse::text::Lines;
 use crate::parse::value::Span;
 use crate::policy::rule_name::RuleName;
@@ -133,7 +133,14 @@ fn as_written(mut found: Vec<Finding>, source: &Source, examined: &Examined) -> 
             finding.help = format!("{} (deployed by {})", finding.help, task.place.cite());
         }
     }
-    place_all(found, source, examined)
+    let mut placed = place_all(found, source, examined);
+    // In a task, a secret may stand apart from the name that shows it to be one.
+    if source.file().is_none()
+        && !Secrets::in_data(&examined.text, file_name::stem_of(&source.name)).is_empty()
+    {
+        placed.iter_mut().for_each(|finding| finding.excerpt = None);
+    }
+    placed
 }
 
 /// None if the finding rests on something that a template's outline only stands in for.

@@ -45,20 +45,25 @@ impl Changes<'_> {
             self.values(&after.file.name, Some(old), Some(new), &after.root());
         }
         let (old, new) = (&before.file, &after.file);
+        let values_show_it = self.list.len() + self.told_already > listed_before;
         let hashes = old.real_hash().zip(new.real_hash());
         let is_rewritten = hashes.is_some_and(|(old, new)| !old.starts_with(new) && !new.starts_with(old));
-        if is_rewritten && new.script.is_some() {
-            self.push(ChangeKind::ContentChanged, &new.name, "the script itself");
-        } else if self.list.len() + self.told_already > listed_before {
-            // The values have shown the change.
-        } else if old.is_masked() || new.is_masked() {
-            let checksums = [old, new].map(|file| file.content().map(Content::checksum_of_real_text));
-            if checksums[0] != checksums[1] {
-                self.push(ChangeKind::ContentChanged, &new.name, "a masked value, or the file's text");
+        let has_other_secrets = match (old.checksums(), new.checksums()) {
+            (Some(old), Some(new)) => old.secrets != new.secrets,
+            (None, None) => false,
+            // An older survey, or a directory, has the real values.
+            _ => {
+                let [old, new] = [old, new].map(|file| file.content().map(Content::checksum_of_real_text));
+                old != new && !values_show_it
             }
-        } else if is_rewritten {
-            self.push(ChangeKind::ContentChanged, &new.name, "the file's text");
-        }
+        };
+        let detail = match new.script {
+            Some(_) if is_rewritten => "the script itself",
+            _ if has_other_secrets => "a masked value",
+            None if is_rewritten && !values_show_it => "the file's text",
+            _ => return,
+        };
+        self.push(ChangeKind::ContentChanged, &new.name, detail);
     }
 
     fn ownership(&mut self, name: &str, old: &Stat, new: &Stat) {
@@ -79,7 +84,7 @@ impl Changes<'_> {
                 return self.mappings(file, old, new, path);
             }
             _ if old == new => return,
-            // An older survey, or a directory, has the real value. The checksums show whether it changed.
+            // Only the checksums can show whether a value that is masked on one side has changed.
             (Some(old), Some(new)) if secret::is_masked(old) != secret::is_masked(new) => return,
             _ if self.told_before.covers(file, path, old) || self.told_after.covers(file, path, new) => {
                 self.told_already += 1;

@@ -225,8 +225,9 @@ impl Test {
             Self::Glob(pattern) if pattern.as_str() == "*" => Some(true),
             _ if value.is_list() => any(value.items().iter().map(|item| self.passes(item, false))),
             _ if value.is_map() => Some(false),
+            Self::Glob(pattern) if pattern.matches(&value.to_string()) => Some(true),
             _ if secret::is_masked(value) => None,
-            Self::Glob(pattern) => Some(pattern.matches(&value.to_string())),
+            Self::Glob(_) => Some(false),
             Self::Equals(wanted) => equals(value, wanted, is_flag),
             Self::Compares(passing, bound) => Some(passing.contains(&order(&value.to_string(), bound)?)),
         }

@@ -45,6 +45,11 @@ pub fn is_name(key: &str) -> bool {
     last.is_some_and(|last| words::is_one_of(last, &NOUNS)) && !words::has_one_of(name, &OTHER_SUBJECTS)
 }
 
+/// `blackouts` and `freeze_windows` can hold nothing else, while `pip_freeze` may.
+pub fn is_sure_name(key: &str) -> bool {
+    is_name(key) && (words::has_one_of(key, &["blackout", "blackouts"]) || words::has_one_of(key, &LISTS))
+}
+
 pub struct Blackout<'a> {
     entries: &'a [Entry],
     start: &'a Entry,

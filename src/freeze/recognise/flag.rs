@@ -115,7 +115,7 @@ pub(super) fn is_exempting_status(key: &str, value: &Node) -> bool {
         && is_of_the_host(&squeeze(words::last_segment(key)))
 }
 
-pub(super) fn is_template(text: &str) -> bool {
+pub fn is_template(text: &str) -> bool {
     ["{{", "{%", "<%"].iter().any(|opening| text.contains(opening))
 }
 

@@ -1,6 +1,6 @@
 //! The freezes that are declared away from the host: in the inventory, and in the policy's calendar.
 
-use super::blackout::Blackout;
+use super::blackout::{self, Blackout};
 use super::doubt::DoubtKind;
 use super::fields::Fields;
 use super::found::Found;
@@ -59,13 +59,7 @@ impl<'a> Inventory<'a> {
             self.variable(&candidate, first, found);
         }
         for group in self.groups {
-            let Some((name, value, meaning)) = vocabulary::of_group(group, found.policy) else { continue };
-            let fields = self.fields_of(&name, meaning, found.policy);
-            self.add(
-                Named { key: format!("groups.{group}"), name: &name, value: &value, meaning, fields },
-                first,
-                found,
-            );
+            self.group_or_tag(group, format!("groups.{group}"), first, found);
         }
         for mark in &found.policy.marks {
             self.mark_of_policy(mark, found);
@@ -99,8 +93,24 @@ impl<'a> Inventory<'a> {
             _ if matches!(parent_meaning, Some(Meaning::Blackouts | Meaning::Mark(_))) => {}
             _ if blackouts(&named, found) => {}
             Meaning::Mark(mark) => structured_mark(named, mark, found),
+            Meaning::Tags => self.tags(&named, first, found),
+            Meaning::Blackouts if blackout::is_sure_name(&entry.key) && !entry.node.items().is_empty() => {
+                found.possible_mark(named.key, &entry.node)
+            }
             Meaning::LooseFlag | Meaning::Blackouts | Meaning::Possible => {}
         }
+    }
+
+    fn tags(self, list: &Named, first: usize, found: &mut Found) {
+        for (name, tag) in vocabulary::tags_in(list.value) {
+            self.group_or_tag(&tag, format!("{}.{name}", list.key), first, found);
+        }
+    }
+
+    fn group_or_tag(self, spelt: &str, key: String, first: usize, found: &mut Found) {
+        let Some((name, value, meaning)) = vocabulary::of_group(spelt, found.policy) else { return };
+        let fields = self.fields_of(&name, meaning, found.policy);
+        self.add(Named { key, name: &name, value: &value, meaning, fields }, first, found);
     }
 
     /// The records from `first` on are those that other names have made.
@@ -124,12 +134,17 @@ impl<'a> Inventory<'a> {
                     );
                 }
             },
+            Meaning::Blackouts
+                if blackout::is_sure_name(name) && value.as_str().is_some_and(flag::is_template) =>
+            {
+                return found.doubt(key, value.span, DoubtKind::Unrendered);
+            }
             Meaning::LooseFlag | Meaning::Blackouts if value.as_str().is_some_and(flag::is_template) => {
                 return;
             }
             Meaning::LooseFlag if fields.iter().any(Written::is_telling) => fields,
             Meaning::LooseFlag | Meaning::Possible => return found.possible_mark(key, value),
-            Meaning::Blackouts => return,
+            Meaning::Blackouts | Meaning::Tags => return,
         };
         // A cloud's tag arrives both as a variable and as a group.
         let is_repeated = found.records[first..].iter().any(|record| {

@@ -28,6 +28,11 @@ pub fn candidates<'a>(variables: &'a [Entry], policy: &Policy) -> Vec<Candidate<
         for (parent, entry) in std::iter::once((None, variable)).chain(keys) {
             let parent_name = parent.map_or("", |parent| &parent.key);
             let meaning = vocabulary::of_variable(&entry.key, parent_name, &entry.node, policy);
+            let siblings = parent.map_or(variables, |parent| parent.node.entries());
+            let has_its_flag =
+                |mark: &str| siblings.iter().any(|sibling| squeeze(&sibling.key) == squeeze(mark));
+            let meaning =
+                meaning.filter(|_| !vocabulary::mark_of_field(&entry.key).is_some_and(has_its_flag));
             all.extend(meaning.map(|meaning| Candidate { parent, entry, meaning }));
         }
     }

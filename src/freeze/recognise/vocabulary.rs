@@ -27,6 +27,8 @@ pub enum Meaning {
     /// A freeze only beside a ticket, a reason or an expiry.
     LooseFlag,
     Blackouts,
+    /// Tags that are listed, or that have no value, of which one means something.
+    Tags,
     /// Worth a note, and no more.
     Possible,
 }
@@ -49,10 +51,40 @@ pub fn of_variable(key: &str, parent: &str, value: &Node, policy: &Policy) -> Op
         Some(Meaning::LooseFlag)
     } else if blackout::is_name(key) && (may_be_anything || !value.is_scalar()) {
         Some(Meaning::Blackouts)
+    } else if holds_tags(key) && tags_in(value).any(|(_, tag)| of_group(&tag, policy).is_some()) {
+        Some(Meaning::Tags)
+    } else if may_be_true && BuiltIn::misspelt_as(key).is_some() || mark_of_field(key).is_some() {
+        Some(Meaning::Possible)
     } else {
         // A role's switch for its own reboot is too common to mention.
         Possible::of(key, parent, value).filter(|possible| possible.only.is_none()).map(|_| Meaning::Possible)
     }
+}
+
+/// `ec2_tags` are the host's own, and `skip_tags` are a role's setting.
+fn holds_tags(key: &str) -> bool {
+    words::of(key).last().is_some_and(|last| words::is_one_of(last, &["tags", "labels"]))
+        && !words::has_one_of(key, &["skip", "run", "only", "exclude", "excluded", "include", "filter"])
+}
+
+/// Each tag's name, and the group that a cloud's inventory would make of it. A tag in a mapping that has a
+/// value is a key like any other, and is left out.
+pub fn tags_in(tags: &Node) -> impl Iterator<Item = (String, String)> {
+    let listed = tags.items().iter().filter_map(|item| {
+        let part = |name| item.entries().iter().find(|entry| entry.key.eq_ignore_ascii_case(name));
+        let name = item.as_str().or_else(|| part("key")?.node.as_str())?;
+        let value = part("value").map(|entry| entry.node.to_string()).unwrap_or_default();
+        Some((name.into(), format!("tag_{name}_{value}")))
+    });
+    let bare = tags.entries().iter().filter(|entry| entry.node.as_str() == Some(""));
+    listed.chain(bare.map(|entry| (entry.key.to_string(), format!("tag_{}", entry.key))))
+}
+
+/// `change_freeze` for `change_freeze_until`, which may stand for a freeze where that flag is missing.
+pub fn mark_of_field(key: &str) -> Option<&str> {
+    let last = words::of(key).last().filter(|last| words::is_one_of(last, &["until", "expires", "end"]))?;
+    let mark = key.strip_suffix(last)?.trim_end_matches(['_', '-']);
+    mark_named(mark).filter(|mark| mark.is_for_a_true_value()).and(Some(mark))
 }
 
 /// In `change_freeze: {enabled: true}`, the key speaks for the mapping.

@@ -39,7 +39,7 @@ pub fn revise<'a>(
     keep_age_past_starts(&mut stored, &olds, now);
 
     let kept_its_expiry = is_extension
-        && stored.judge(now).terms.starts == olds[0].terms.starts
+        && stored.judge_without_expiry(now).terms.starts == olds[0].terms.starts
         && terms.is_applied_to(&before, policy, now);
     if !kept_its_expiry {
         terms.write_expiry(&mut stored, policy, now)?;
@@ -77,7 +77,7 @@ fn keep_since(stored: &mut StoredFreeze, olds: &[Exemption], policy: &Policy, no
 fn keep_age_past_starts(stored: &mut StoredFreeze, olds: &[Exemption], now: Timestamp) {
     let began = olds.iter().filter_map(start_of).filter(|start| *start <= now).min();
     if let Some(began) =
-        began.filter(|began| start_of(&stored.judge(now)).is_some_and(|start| start > *began))
+        began.filter(|began| start_of(&stored.judge_without_expiry(now)).is_some_and(|start| start > *began))
     {
         stored.set_text(Field::InForceSince, began);
     }
@@ -114,6 +114,9 @@ fn weakenings(old: &Exemption, new: &Exemption) -> Vec<String> {
     let mut warnings = Vec::new();
     if let Some((old, _)) = old.expires().zip(new.expires()).filter(|(old, new)| old.end() > new.end()) {
         warnings.push(format!("this shortens the freeze under {name}, which ran until {old}"));
+    }
+    if old.expiry.is_none() {
+        warnings.push(format!("the freeze under {name} had no expiry, and now has one"));
     }
     // A freeze that is replaced holds until its renewal starts.
     let is_replaced = old.text(Field::Ticket) != new.text(Field::Ticket);

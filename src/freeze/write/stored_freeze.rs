@@ -8,7 +8,7 @@ use crate::freeze::recognise::fields::{self, Fields};
 use crate::freeze::recognise::layout::{FIRST, FIRST_FLAG, FLAG, STAND_IN, STEM};
 use crate::freeze::recognise::record::{Record, Source, Written};
 use crate::freeze::recognise::{self, flag};
-use crate::parse::secret;
+use crate::parse::secret::masked_prose;
 use crate::parse::text::squeeze;
 use crate::parse::value::{Entry, KeyPath, Node, Span, Value};
 use crate::policy::field::Field;
@@ -54,6 +54,11 @@ impl<'a> StoredFreeze<'a> {
         let fields = Fields::new(self.mapping.entries(), self.policy).of(FLAG);
         let record = Record::new(Source::Host(0), FIRST_FLAG.into(), Span::default(), fields);
         Exemption::judge(record, String::new(), None, self.policy, Occasion { now, tickets: None }).0
+    }
+
+    /// While its terms are being revised, the old expiry may lie before the new `starts`, which makes neither count.
+    pub fn judge_without_expiry(&self, now: Timestamp) -> Exemption {
+        self.with_only(|part| part != Part::Term(Field::Expires)).judge(now)
     }
 
     pub fn text(&self, field: Field) -> Option<String> {
@@ -139,7 +144,7 @@ impl<'a> StoredFreeze<'a> {
         let ticket = self.text(Field::Ticket).unwrap_or_else(|| "none".into());
         let reason = self.text(Field::Reason).unwrap_or_else(|| "no reason given".into());
         let until = self.text(Field::Expires).map(|expires| format!(", until {expires}"));
-        secret::masked_prose(&format!("{ticket} ({reason}){}", until.unwrap_or_default())).into()
+        format!("{} ({}){}", masked_prose(&ticket), masked_prose(&reason), until.unwrap_or_default())
     }
 
     /// `until 2027-01-08, only reboot`

@@ -106,7 +106,7 @@ impl TypedTerms {
         policy: &Policy,
         now: Timestamp,
     ) -> Result<()> {
-        let freeze = stored.judge(now);
+        let (old, freeze) = (stored.judge(now).expires(), stored.judge_without_expiry(now));
         let text = match &self.end {
             End::Until(until) => {
                 let expires = date::parse(until, policy.date_order).ok();
@@ -117,9 +117,7 @@ impl TypedTerms {
             End::After(length) | End::OnceAfter(length) => {
                 let expires = end_of(quantity::duration(length).map_err(anyhow::Error::msg)?, &freeze, now);
                 // A length of hours gives a new instant each second, and a rerun must not count as a change.
-                let old = freeze
-                    .expires()
-                    .filter(|old| matches!(old, Moment::Instant(_)) && is_near(*old, expires));
+                let old = old.filter(|old| matches!(old, Moment::Instant(_)) && is_near(*old, expires));
                 old.unwrap_or(expires).to_string()
             }
         };

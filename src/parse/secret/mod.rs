@@ -2,6 +2,7 @@
 
 mod name;
 mod named;
+mod parsed;
 mod shapes;
 
 use std::borrow::Cow;
@@ -19,55 +20,54 @@ const PLAIN_WORDS: [&str; 10] =
     ["true", "false", "yes", "no", "on", "off", "null", "none", "enabled", "disabled"];
 
 /// Where the secrets in one text are. Each method takes that same text.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Secrets {
     /// In order, and apart.
     ranges: Vec<Range<usize>>,
+    /// The starts of those that are numbers, where only a string can take their place.
     json_numbers: Vec<usize>,
+    /// In a text that was parsed, no backslash is a fault to be kept.
+    is_parsed: bool,
 }
 
 impl Secrets {
     /// In a file, or in what a program printed. Every value of `secrets.fact` is one, so the file's stem counts.
     pub fn in_data(text: &str, stem: &str) -> Self {
-        let mut search = Search::new(text, Kind::Data);
-        search.add_values_of_keys();
-        search.add_values_of_sections();
+        let mut search = Search::new(text, Kind::Data).values_of_keys();
+        search.add_values_known_by_their_line();
         if name::is_secret(stem) {
             search.add_every_value();
         }
-        Self::with_shapes(text, search)
+        // No key can be found in UTF-16 or in a binary. The first four characters show which it is.
+        if text.contains('\0') {
+            search.found.push(text.char_indices().nth(4).map_or(text.len(), |(at, _)| at)..text.len());
+        }
+        Self::from(search).with_shapes(text)
     }
 
-    fn in_prose(text: &str) -> Self {
-        let mut search = Search::new(text, Kind::Prose);
-        search.add_values_of_keys();
-        Self::with_shapes(text, search)
-    }
-
-    fn with_shapes(text: &str, Search { mut found, mut json_numbers, .. }: Search) -> Self {
-        found.extend(shapes::find(text));
-        found.retain(|range| !is_plain(&text[range.clone()]));
-        json_numbers.sort_unstable();
-        Self { ranges: joined(found), json_numbers }
+    fn with_shapes(mut self, text: &str) -> Self {
+        self.ranges.extend(shapes::find(text));
+        self.ranges.retain(|range| !is_plain(&text[range.clone()]));
+        self.json_numbers.sort_unstable();
+        Self { ranges: joined(self.ranges), ..self }
     }
 
     pub fn is_empty(&self) -> bool {
         self.ranges.is_empty()
     }
 
-    /// These parts are masked only as `in_prose` would mask them, whichever key they are under.
-    pub fn read_as_prose(&mut self, text: &str, parts: Vec<Range<usize>>) {
-        let parts = joined(parts.into_iter().filter(|part| text.get(part.clone()).is_some()).collect());
-        let is_inside_a_part = |range: &Range<usize>| {
-            let after = parts.partition_point(|part| part.start <= range.start);
-            after.checked_sub(1).is_some_and(|last| range.end <= parts[last].end)
-        };
-        self.ranges.retain(|range| !is_inside_a_part(range));
-        for part in &parts {
-            let inner = Self::in_prose(&text[part.clone()]).ranges;
-            self.ranges.extend(inner.iter().map(|range| part.start + range.start..part.start + range.end));
+    pub fn values<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
+        self.ranges.iter().map(|range| &text[range.clone()])
+    }
+
+    /// Leaves the punctuation at this place as it is, since it is what a parser stopped at.
+    pub fn keep_fault_at(&mut self, text: &str, at: usize) {
+        let is_punctuation = text.as_bytes().get(at).is_some_and(u8::is_ascii_punctuation);
+        if let Some(index) = self.ranges.iter().position(|range| is_punctuation && range.contains(&at)) {
+            let Range { start, end } = self.ranges[index];
+            self.ranges.splice(index..=index, [start..at, at + 1..end]);
+            self.json_numbers.retain(|number| *number != start);
         }
-        self.ranges = joined(std::mem::take(&mut self.ranges));
     }
 
     pub fn masked<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -84,10 +84,16 @@ impl Secrets {
             if inside == *range && self.json_numbers.binary_search(&range.start).is_ok() {
                 masked += &format!("\"{}\"", MASK.to_string().repeat(range.len() - 2));
             } else {
-                push_masked(&mut masked, &text[inside]);
+                push_masked(&mut masked, &text[inside], self.is_parsed);
             }
         }
         masked + &text[done..part.end]
+    }
+}
+
+impl From<Search<'_>> for Secrets {
+    fn from(search: Search) -> Self {
+        Self { ranges: search.found, json_numbers: search.json_numbers, is_parsed: false }
     }
 }
 
@@ -98,7 +104,7 @@ pub fn masked_data(text: &str) -> Cow<'_, str> {
 
 /// For a reason or a message. It masks URLs' passwords, private keys and the likes of `password=x`.
 pub fn masked_prose(text: &str) -> Cow<'_, str> {
-    Secrets::in_prose(text).masked(text)
+    Secrets::from(Search::new(text, Kind::Prose).values_of_keys()).with_shapes(text).masked(text)
 }
 
 /// Masks the values under the keys that look secret in a mapping or a list, and any other text as prose.
@@ -162,14 +168,15 @@ fn joined(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
 }
 
 /// It keeps the characters that decide whether JSON, INI or YAML can be read, and where a value ends.
-fn push_masked(masked: &mut String, secret: &str) {
+fn push_masked(masked: &mut String, secret: &str, is_parsed: bool) {
     let mut rest = secret;
     while let Some(first) = rest.chars().next() {
         let (length, is_kept) = match first {
             '\\' if is_an_escape(rest) => (2, false),
+            '\\' => (1, !is_parsed || rest.len() == 1),
             '%' => (length_of_reference(rest).unwrap_or(1), true),
             '#' | ';' => (1, masked.is_empty() || masked.ends_with(char::is_whitespace)),
-            '\\' | '"' | '\'' | '“' | '”' | '‘' | '’' | char::REPLACEMENT_CHARACTER => {
+            '"' | '\'' | '“' | '”' | '‘' | '’' | char::REPLACEMENT_CHARACTER => {
                 (first.len_utf8(), true)
             }
             _ => (

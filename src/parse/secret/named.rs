@@ -8,12 +8,13 @@ use crate::parse::value::Span;
 
 const QUOTES: [char; 6] = ['"', '\'', '“', '”', '‘', '’'];
 const BLANKS: [char; 2] = [' ', '\t'];
+const END_OF_COLOUR: &str = "\x1b[0m";
 const LONGEST_KEY: usize = 160;
 
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub enum Kind {
     Data,
-    /// What a person wrote, in which `the password: ask the owner` gives none away.
+    /// What a person wrote, in which `password: hunter2` gives one away, and `password: ask the owner` does not.
     Prose,
 }
 
@@ -21,7 +22,6 @@ pub struct Search<'a> {
     text: &'a str,
     kind: Kind,
     pub found: Vec<Range<usize>>,
-    /// The starts of those that are numbers in JSON, where only a string can take their place.
     pub json_numbers: Vec<usize>,
 }
 
@@ -35,7 +35,10 @@ enum Key {
     StartsLine {
         indent: usize,
     },
+    /// After a space, in a message or a command line.
     InLine,
+    /// Right after a quote or a semicolon, as in `'TOKEN=a b'`, so that a space does not end its value.
+    StartsItem,
 }
 
 impl<'a> Search<'a> {
@@ -43,7 +46,7 @@ impl<'a> Search<'a> {
         Self { text, kind, found: Vec::new(), json_numbers: Vec::new() }
     }
 
-    pub fn add_values_of_keys(&mut self) {
+    pub fn values_of_keys(mut self) -> Self {
         let bytes = self.text.as_bytes();
         // Where the string in double quotes ends that the search is in. No value inside it reaches further.
         let mut string_end: Option<usize> = None;
@@ -71,16 +74,24 @@ impl<'a> Search<'a> {
             string_end = string_end.filter(|end| key != Key::Json && !self.opens_a_value(next, *end));
             next = self.add_value(key, next, string_end.unwrap_or(bytes.len()));
         }
+        self
     }
 
-    /// Those under a line such as `[credentials]`.
-    pub fn add_values_of_sections(&mut self) {
-        let mut is_secret = false;
+    /// Those under a line such as `[credentials]`, and those of lines such as `requirepass hunter2`.
+    pub fn add_values_known_by_their_line(&mut self) {
+        let mut is_in_secret_section = false;
         for line in self.text.lines() {
-            match header_in(line) {
-                Some(section) => is_secret = name::is_secret(section),
-                None if is_secret => self.add_value_in_line(line, true),
-                None => {}
+            if let Some(section) = header_in(line) {
+                is_in_secret_section = name::is_secret(section);
+            } else if is_in_secret_section {
+                self.add_value_in_line(line, true);
+            } else if let Some((key, value)) = line.trim().split_once(BLANKS)
+                && key.len() < LONGEST_KEY
+                && key.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter))
+                && !line.contains([':', '='])
+                && name::is_secret(key)
+            {
+                self.add_part(value);
             }
         }
     }
@@ -89,7 +100,7 @@ impl<'a> Search<'a> {
         let start = self.text.trim_start_matches(BOM).trim();
         let is_ini = self.text.lines().any(|line| header_in(line).is_some());
         if !is_ini && (start.starts_with(['{', '[', '"']) || start.parse::<f64>().is_ok()) {
-            let mut next = self.range_of(start).start;
+            let mut next = Span::of(start, self.text).range().start;
             while next < self.text.len() {
                 next = self.add_members(next, self.text.len(), Key::Json);
             }
@@ -101,14 +112,14 @@ impl<'a> Search<'a> {
 
     fn secret_key_before(&self, end: usize) -> Option<Key> {
         let from = self.text.floor_char_boundary(end.saturating_sub(LONGEST_KEY));
-        let written = self.text[from..end].trim_end_matches(BLANKS);
+        let written = self.text[from..end].trim_end_matches(BLANKS).trim_end_matches(END_OF_COLOUR);
         let in_quotes = written.strip_suffix(QUOTES);
         let up_to_name = in_quotes.map_or(written, |inside| inside.trim_end_matches('\\'));
         let before =
-            up_to_name.trim_end_matches(|last: char| last.is_alphanumeric() || "_-. ".contains(last));
+            up_to_name.trim_end_matches(|last: char| last.is_alphanumeric() || "_-. ()".contains(last));
         let name = &up_to_name[before.len()..];
         let after_escape = name.strip_prefix('n').filter(|_| before.ends_with('\\'));
-        if !name::is_secret(after_escape.unwrap_or(name)) {
+        if !name::is_secret(after_escape.unwrap_or(name)) && !is_value_of_a_secret_name(up_to_name) {
             return None;
         }
         let margin = before.rsplit(['\n', '\r', BOM]).next().unwrap_or(before);
@@ -119,6 +130,11 @@ impl<'a> Search<'a> {
             None if starts_line && self.kind == Kind::Data => Key::StartsLine {
                 indent: margin.len() + name.len() - name.trim_start_matches([' ', '-']).len(),
             },
+            None if !name.contains(' ')
+                && (before.ends_with(';') || self.kind == Kind::Data && before.ends_with(QUOTES)) =>
+            {
+                Key::StartsItem
+            }
             None => Key::InLine,
         })
     }
@@ -129,24 +145,34 @@ impl<'a> Search<'a> {
             && self.text[end..].strip_prefix('"').is_some_and(|rest| !is_after_a_value(rest))
     }
 
-    /// Each of these functions returns where the search goes on.
+    /// Returns where the search goes on, as the functions that it calls do.
     fn add_value(&mut self, key: Key, after_key: usize, limit: usize) -> usize {
         let is_member = matches!(key, Key::Json | Key::Quoted);
         let rest = &self.text[after_key..limit];
         let rest = rest.strip_prefix("> ").or(rest.strip_prefix('>').filter(|_| is_member)).unwrap_or(rest);
+        let (is_compared, rest) = rest.strip_prefix("= ").map_or((false, rest), |rest| (true, rest));
         let value = if is_member { rest.trim_start() } else { rest.trim_start_matches(BLANKS) };
         let start = limit - value.len();
         let is_assignment = start == after_key && self.text[..start].ends_with('=');
         match key {
-            Key::StartsLine { indent } => self.add_rest_of_line_and_block(start, indent),
-            Key::InLine if self.kind == Kind::Prose && !is_assignment => start,
+            _ if is_compared && !value.starts_with(QUOTES) => start,
+            Key::StartsLine { indent } if !is_compared => self.add_rest_of_line_and_block(start, indent),
+            Key::InLine if self.kind == Kind::Prose && !is_assignment => {
+                let (word, next) = self.bare(start, limit, true);
+                let letters = self.text[word.clone()].trim_end_matches(['.', ',', ')', '"']);
+                if !letters.chars().skip(1).all(char::is_lowercase) {
+                    self.add(word, key);
+                }
+                next
+            }
             _ if is_member && value.starts_with(['{', '[']) && !value.starts_with("{{") => {
                 self.add_members(start, limit, key)
             }
             _ => {
                 let ends_at_a_space = key == Key::InLine && is_assignment;
-                let (value, next) =
-                    self.quoted(start, limit).unwrap_or_else(|| self.bare(start, limit, ends_at_a_space));
+                let (value, next) = self
+                    .quoted(start, limit, key)
+                    .unwrap_or_else(|| self.bare(start, limit, ends_at_a_space));
                 self.add(value, key);
                 next
             }
@@ -156,11 +182,11 @@ impl<'a> Search<'a> {
     fn add_rest_of_line_and_block(&mut self, start: usize, indent: usize) -> usize {
         let mut lines = self.text[start..].split_inclusive('\n');
         let first = lines.next().unwrap_or_default();
-        let value = without_yaml_markers(first.trim_end());
+        let value = without_block_marker(first.trim_end());
         if value == "[" || value == "{" {
             return self.add_members(start, self.text.len(), Key::Quoted);
         }
-        self.add(self.range_of(value), Key::InLine);
+        self.add_part(value);
 
         let holds_keys = value.is_empty() && !first.contains(['|', '>']);
         let mut next = start + first.len();
@@ -173,7 +199,7 @@ impl<'a> Search<'a> {
             if holds_keys {
                 self.add_value_in_line(line, false);
             } else {
-                self.add(self.range_of(line.trim()), Key::InLine);
+                self.add_part(line.trim());
             }
             next += line.len();
         }
@@ -191,7 +217,7 @@ impl<'a> Search<'a> {
         };
         let separator = content.match_indices([':', '=']).next().filter(is_of_a_key);
         let value = separator.map_or(content, |(at, _)| content[at + 1..].trim_start());
-        self.add(self.range_of(without_yaml_markers(value)), Key::InLine);
+        self.add_part(without_block_marker(value));
     }
 
     /// Every value up to the bracket that closes the one at `start`.
@@ -205,8 +231,9 @@ impl<'a> Search<'a> {
                 ',' | ':' => {}
                 _ if character.is_whitespace() => {}
                 _ => {
-                    let (value, after) =
-                        self.quoted(next, limit).unwrap_or_else(|| self.bare_member(next, limit));
+                    let (value, after) = self
+                        .quoted(next, limit, Key::Quoted)
+                        .unwrap_or_else(|| self.bare_member(next, limit));
                     if !self.text[after..limit].trim_start().starts_with(':') {
                         self.add(value, key);
                     }
@@ -220,18 +247,25 @@ impl<'a> Search<'a> {
     }
 
     /// What is inside the quotes that open here, and where they end.
-    fn quoted(&self, start: usize, limit: usize) -> Option<(Range<usize>, usize)> {
+    fn quoted(&self, start: usize, limit: usize, key: Key) -> Option<(Range<usize>, usize)> {
         let from_quote = self.text[start..limit].trim_start_matches('\\');
         let quote = from_quote.chars().next().filter(|first| ['"', '\''].contains(first))?;
         let backslashes = limit - start - from_quote.len();
         let inside = start + backslashes + 1;
-        // A template that forgets to escape a password leaves a quote in the middle of it.
-        let end = self.closing_quote(inside, limit, quote, backslashes, is_after_a_value);
+        // A template that forgets to escape a password leaves a quote or a line break in the middle of it.
+        let may_follow = if key == Key::Json { is_after_a_member } else { is_after_a_value };
+        let mut end = self.closing_quote(inside, limit, quote, backslashes, may_follow);
+        let goes_on = |rest: &str| rest.starts_with('\n') && !rest.trim_start().starts_with(['"', '}', ']']);
+        while key == Key::Json
+            && goes_on(&self.text[end..self.text.floor_char_boundary(limit.min(end + LONGEST_KEY))])
+        {
+            end = self.closing_quote(end + 1, limit, quote, backslashes, may_follow);
+        }
         let is_closed = self.text[end..limit].starts_with(quote);
         Some(if is_closed { (inside..end - backslashes, end + 1) } else { (inside..end, end) })
     }
 
-    /// Failing that, the end of the line. The opening quote had so many `backslashes` before it.
+    /// The end of the line if there is none. The opening quote had so many `backslashes` before it.
     fn closing_quote(
         &self,
         inside: usize,
@@ -276,15 +310,32 @@ impl<'a> Search<'a> {
 
     fn add(&mut self, range: Range<usize>, key: Key) {
         let value = &self.text[range.clone()];
-        if key == Key::Json && !self.text[..range.start].ends_with(QUOTES) && value.parse::<f64>().is_ok() {
+        if key == Key::Json
+            && !self.text[..range.start].ends_with(QUOTES)
+            && value.parse::<serde_json::Number>().is_ok()
+        {
             self.json_numbers.push(range.start);
         }
         self.found.push(range);
     }
 
-    fn range_of(&self, part: &str) -> Range<usize> {
-        if part.is_empty() { 0..0 } else { Span::of(part, self.text).range() }
+    fn add_part(&mut self, part: &str) {
+        if !part.is_empty() {
+            self.found.push(Span::of(part, self.text).range());
+        }
     }
+}
+
+/// `option=password value`, or the same in YAML or JSON.
+fn is_value_of_a_secret_name(up_to_key: &str) -> bool {
+    let Some(before) = up_to_key.strip_suffix("value") else { return false };
+    let words = before.rsplit(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
+    let mut words = words.filter(|word| !word.is_empty());
+    words.next().is_some_and(name::is_secret) && words.next().is_some_and(name::names_the_value)
+}
+
+fn is_after_a_member(rest: &str) -> bool {
+    rest.trim_start_matches(BLANKS).chars().next().is_none_or(|next| ",}]\r\n".contains(next))
 }
 
 fn is_after_a_value(rest: &str) -> bool {
@@ -297,14 +348,10 @@ fn header_in(line: &str) -> Option<&str> {
     (name.starts_with(char::is_alphabetic) && !name.contains([',', '"'])).then_some(name)
 }
 
-/// An anchor, and the `|` or `>` of a block with its tag, are needed to read the rest of the file.
-fn without_yaml_markers(value: &str) -> &str {
+/// Nothing for YAML's `|` or `>`, with any tag, since the value is on the lines below.
+fn without_block_marker(value: &str) -> &str {
     let last = value.rsplit(' ').next().unwrap_or(value);
     let is_block =
         last.starts_with(['|', '>']) && last.len() <= 3 && (last == value || value.starts_with('!'));
-    match value.split_once(' ') {
-        _ if is_block => "",
-        Some((anchor, rest)) if anchor.starts_with('&') => rest.trim_start(),
-        _ => value,
-    }
+    if is_block { "" } else { value }
 }

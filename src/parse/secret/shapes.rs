@@ -18,6 +18,8 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     found.extend(after("://").chain(after(r":\/\/")).filter_map(|start| password_in_url(text, start)));
     found.extend(after(" -u ").chain(after(" --user ")).filter_map(|start| password_of_user(text, start)));
     found.extend(after("--").filter_map(|start| value_of_option(text, start)));
+    found.extend(after(" -p").filter_map(|start| password_of_client(text, start)));
+    found.extend(after("</").filter_map(|start| content_of_element(text, start)));
     found.extend(after("Bearer ").map(|start| word_at(text, start)).filter(|token| token.len() >= 8));
 
     let mut searched = 0;
@@ -30,39 +32,72 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// It ends at a space or a quote, and at a line break that JSON has escaped.
+/// It ends at a space or a double quote, and at a line break that JSON has escaped.
 fn word_at(text: &str, start: usize) -> Range<usize> {
     let rest = &text[start..text.floor_char_boundary(start + LONGEST_WORD)];
-    let word = rest.split(|character: char| character.is_whitespace() || "\"'".contains(character)).next();
+    let word = rest.split(|character: char| character.is_whitespace() || character == '"').next();
     let word = word.and_then(|word| word.split(r"\n").next()).unwrap_or_default();
     start..start + word.len()
 }
 
+/// The word that starts here or, if a quote opens here, all that it encloses.
+fn argument_at(text: &str, start: usize) -> Range<usize> {
+    let inside = past_quote(text, start);
+    let rest = &text[inside..text.floor_char_boundary(inside + LONGEST_WORD)];
+    let enclosed = text[start..inside].chars().last().and_then(|quote| rest.split_once([quote, '\n']));
+    enclosed.map_or_else(|| word_at(text, inside), |(enclosed, _)| inside..inside + enclosed.len())
+}
+
 fn password_in_url(text: &str, start: usize) -> Option<Range<usize>> {
-    let url = text[word_at(text, start)].split("://").next()?;
+    let url = text[word_at(text, start)].split("://").next()?.split("@sha256:").next()?;
     // People leave the `@` and `/` of a password unescaped.
     let (login, _) = url.rsplit_once('@')?;
     let Some((user, password)) = login.split_once(':') else {
         return (login.len() >= SHORTEST_TOKEN && !login.contains('/')).then(|| start..start + login.len());
     };
-    let is_a_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+    let is_of_the_web = text[..start].trim_end_matches([':', '/', '\\', 's']).ends_with("http");
+    let is_a_port =
+        is_of_the_web && password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
     (!user.contains(['/', '[']) && !is_a_port).then(|| start + user.len() + 1..start + login.len())
 }
 
-/// `curl -u user:password`
+/// `curl -u user:password`, and not `docker run -u 1000:1000`.
 fn password_of_user(text: &str, start: usize) -> Option<Range<usize>> {
-    let login = word_at(text, past_quote(text, start));
-    let colon = text[login.clone()].find(':')?;
-    Some(login.start + colon + 1..login.end)
+    let login = argument_at(text, start);
+    let (user, _) = text[login.clone()].split_once(':')?;
+    user.parse::<u32>().is_err().then(|| login.start + user.len() + 1..login.end)
 }
 
-/// `--password hunter2`
+/// `--password hunter2`, also as two items of a list.
 fn value_of_option(text: &str, start: usize) -> Option<Range<usize>> {
-    let rest = &text[start..text.floor_char_boundary(start + 48)];
-    let (option, value) = rest.split_once(' ')?;
-    let is_an_option = option.chars().all(|character| character.is_ascii_alphabetic() || character == '-');
-    (is_an_option && !value.starts_with('-') && name::is_secret(option))
-        .then(|| word_at(text, past_quote(text, start + option.len() + 1)))
+    let rest = &text[start - 2..text.floor_char_boundary(start + 48)];
+    let (option, after) = rest.split_at(rest.find([' ', '"', '\''])?);
+    let next_item = after.strip_prefix(['"', '\'']).and_then(|after| after.strip_prefix(','));
+    let next_item = next_item.map(str::trim_start).filter(|item| item.starts_with(['"', '\'']));
+    let value = next_item.or(after.strip_prefix(' ')).filter(|value| !value.starts_with('-'))?;
+    let is_a_key = |word: &Range<usize>| text[word.end..].starts_with("\":");
+    name::is_secret_option(option)
+        .then(|| argument_at(text, Span::of(value, text).range().start))
+        .filter(|word| !is_a_key(word))
+}
+
+/// `mysql -phunter2`, `sshpass -p hunter2`
+fn password_of_client(text: &str, start: usize) -> Option<Range<usize>> {
+    let line = text[text.floor_char_boundary(start.saturating_sub(160))..start].rsplit('\n').next()?;
+    if line.ends_with("sshpass -p") {
+        return Some(argument_at(text, start + usize::from(text[start..].starts_with(' '))));
+    }
+    let is_a_client = |word: &str| ["mysql", "mysqladmin", "mysqldump", "mariadb"].contains(&word);
+    line.split(|letter: char| !letter.is_alphanumeric()).any(is_a_client).then(|| argument_at(text, start))
+}
+
+/// `<password>hunter2</password>`, found from its closing tag.
+fn content_of_element(text: &str, start: usize) -> Option<Range<usize>> {
+    let (tag, _) = text[start..text.floor_char_boundary(start + 48)].split_once('>')?;
+    let from = text.floor_char_boundary(start.saturating_sub(LONGEST_WORD));
+    let opening = format!("<{tag}>");
+    name::is_secret(tag)
+        .then(|| Some(from + text[from..start].rfind(&opening)? + opening.len()..start - 2))?
 }
 
 /// A quote that a comma or a bracket follows closes the string around it, and opens none.

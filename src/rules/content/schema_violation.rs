@@ -26,7 +26,7 @@ fn validate<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
                 node = entry.map(|entry| &entry.node).or_else(|| node.dig(step)).unwrap_or(node);
                 span = entry.filter(|_| !node.is_scalar()).map_or(node.span, |entry| entry.key_span);
             }
-            if node.is_scalar() && secret::is_masked(node) && violation.is_of_the_value {
+            if violation.is_of_the_value && secret::is_masked(node) {
                 continue;
             }
             let key = [&[name.to_owned()], &violation.steps[..]].concat().join(".");
