@@ -1,19 +1,14 @@
 ---
-- name: See which directories are missing
-  ansible.builtin.stat:
-    path: "{{ item }}"
-    get_checksum: false
-  loop: "{{ ([binary_path, policy_path, notice_path] + (veto_files if wants_veto | bool else [])) | map('dirname') | list }}"
+# `file` would take a call for each, and would change the mode of one that exists.
+- name: Create the directories that are missing
+  ansible.builtin.command:
+    argv: [/bin/sh, -c, "umask 022; exec xargs mkdir -pv"]
+    stdin: "{{ files | map('dirname') | join(' ') }}"
   vars:
     veto_files: "{{ [veto_path] + host_files.hooks | map(attribute='dest') | list }}"
-  register: found_directories
-
-- name: Create them
-  ansible.builtin.file:
-    path: "{{ item }}"
-    state: directory
-    mode: "0755"
-  loop: "{{ found_directories.results | rejectattr('stat.exists') | map(attribute='item') | list }}"
+    files: "{{ [binary_path, policy_path, notice_path] + (veto_files if wants_veto | bool else []) }}"
+  register: created
+  changed_when: created.stdout | length > 0
 
 - name: Install factsd
   ansible.builtin.copy:

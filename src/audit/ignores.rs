@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 
-use crate::parse::text::Lines;
+use crate::parse::lines::Lines;
 use crate::policy::hierarchy::Policies;
 use crate::policy::ignore::Ignore;
 use crate::rules::ignores::{expired_ignore, unused_ignore};

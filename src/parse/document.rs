@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use compact_str::CompactString;
 
-use super::text::Lines;
+use super::lines::Lines;
 use super::value::{Entry, KeyPath, Node, Span};
 
 /// Ceilings that keep one bad file from exhausting a host.

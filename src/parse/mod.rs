@@ -12,6 +12,7 @@ pub mod hash;
 pub mod ini;
 pub mod jinja;
 pub mod json;
+pub mod lines;
 pub mod python;
 pub mod quantity;
 pub mod scalar;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use compact_str::CompactString;
 
-use super::secret::MASK;
+use super::text::MASK;
 
 /// A range of bytes in the text that a value was read from. Empty where there was no text.
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]

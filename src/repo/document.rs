@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use crate::parse::lines::Lines;
 use crate::parse::secret::Secrets;
-use crate::parse::text::Lines;
 use crate::parse::value::{Node, Span};
 
 pub struct Document {

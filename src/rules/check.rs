@@ -12,7 +12,7 @@ use crate::facts::snapshot::{Fact, Origin, Snapshot};
 use crate::freeze::judge::exemption::Occasion;
 use crate::freeze::judge::judgement::Judgement;
 use crate::parse::fact::Syntax;
-use crate::parse::text::Lines;
+use crate::parse::lines::Lines;
 use crate::parse::value::each_mapping;
 use crate::policy::settings::Policy;
 use crate::repo::observation::Observed;

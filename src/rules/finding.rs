@@ -1,7 +1,7 @@
 //! One fault on one host, and how to mend it.
 
 use super::fix::Fix;
-use crate::parse::text::{Excerpt, Lines};
+use crate::parse::lines::{Excerpt, Lines};
 use crate::parse::value::Span;
 use crate::policy::rule_name::{RuleName, Severity};
 

@@ -27,6 +27,7 @@ class PrivateRoot:
         inside = ("nsenter", "--mount", "--target", self.holder.pid, "chroot", self.root)
         environment = {
             **self.ansible.env,
+            "ANSIBLE_PIPELINING": "true",
             "PATH": self.ansible.env["PATH"] + ":/usr/local/bin:/usr/sbin:/sbin",
         }
         return run(*inside, "sh", "-c", f"cd /; {line}", env=environment)

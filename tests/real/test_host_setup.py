@@ -22,6 +22,7 @@ def outdated(private):
 def test_the_host_gets_the_policy_and_the_inventorys_freezes_and_a_survey_sees_them_age(private, work):
     install = f"dpkg -i {deb(work, 'probe')}"
     write(work / "hosts.ini", "[web]\ndb01 port=80 change_freeze=false\n")
+    assert "changed=0" not in private.set_up("--check") and private.run("test -e /etc/factsd").returncode == 1
     private.set_up()
     assert "changed=0" in private.set_up()
     write(work / "hosts.ini", "[db]\ndb01 port=81 maintenance_window=sunday\n")

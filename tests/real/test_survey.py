@@ -37,7 +37,7 @@ def inventory(ansible, *names, down=()):
 def test_a_survey_shows_every_planted_fault_and_nothing_else(ansible, work):
     surveyed = ansible.factsd("survey", "-i", pretend.build(work), "--", "--forks", "8")
     assert surveyed.returncode == 3 and "Next: factsd audit surveys" in surveyed.stdout, surveyed
-    assert [path.stat().st_mode & 0o777 for path in (work / "surveys").iterdir()] == [0o600]
+    assert [path.stat().st_mode & 0o777 for path in work.glob("surveys/*.jsonl")] == [0o600]
 
     audit = report(ansible, "audit", "surveys", "--tickets", "tickets.csv", "--repo", "repo")
     for name, host in pretend.HOSTS.items():
@@ -53,7 +53,7 @@ def test_age_survives_a_touch_an_unreachable_week_and_a_limited_run(newest, work
     os.utime(path, (time.time() - 100 * 86400,) * 2)
     newest.factsd("survey", "-i", inventory(newest, "a", "b"))
     newest.factsd("survey", "-i", inventory(newest, "a", "b", down=["a"]))
-    first, second = sorted((work / "surveys").iterdir())
+    first, second = sorted(work.glob("surveys/*.jsonl"))
     assert [change["change"] for change in report(newest, "diff", first, second)["changes"]] == [
         "host-unknown"
     ]
@@ -85,7 +85,7 @@ def test_the_playbook_writes_slices_that_audit_as_one_fleet(ansible, work):
             "factsd.core.survey", inventory(ansible, name), "-e", "factsd_survey_slice=true"
         ).ok()
         assert "Surveyed 1 host" in played.output
-    register = report(ansible, "exemptions", *(work / "surveys").iterdir())
+    register = report(ansible, "exemptions", *work.glob("surveys/*.jsonl"))
     assert sorted(row["host"] for row in register["exemptions"]) == ["a", "b"] and register["unknown"] == []
 
 

@@ -240,7 +240,7 @@ class Call:
         return None if value is None else self._templar.template(value)
 
     def _render(self, value: Any, inventory: Variables) -> Any:
-        """With the inventory's variables and the host's facts, so that no variable of a play lifts a freeze."""
+        """With only the inventory and the host's facts, so that no variable of a play lifts a freeze."""
         own = {
             name: found
             for name, found in self._variables.items()

@@ -94,7 +94,7 @@ class Transport:
         return _read(done)
 
     def _run(self, payload: bytes, binary: Path | None) -> Any:
-        """Standard input or files carry the arguments and the binary. A command line would reach sudo's log."""
+        """Standard input or files carry the arguments and the binary, since sudo logs the command line."""
         if self._pipes:
             piped = payload + b"\n" + (binary.read_bytes() if binary else b"")
             command = self._command("-" if binary else "", "--module -")
@@ -111,7 +111,8 @@ class Transport:
         environment: dict[str, Any] = {}
         self._action._compute_environment_string(environment)
         steps = [
-            f"{_assignment('place', self._remote_dir)}; {_assignment('piped', 'yes' if self._pipes else '')};",
+            f"{_assignment('place', self._remote_dir)};",
+            f"{_assignment('piped', 'yes' if self._pipes else '')};",
             f"choose() {{ case ${{1}} in {cases} *) false ;; esac; }};",
             _LAUNCH,
             "IFS= read -r given;" if upload == "-" else "",

@@ -5,7 +5,7 @@ use crate::facts::snapshot::Snapshot;
 use crate::freeze::judge::judgement::{Judgement, judge};
 use crate::freeze::recognise::inventory::{Inventory, Variables};
 use crate::freeze::recognise::record::Source;
-use crate::parse::text::Lines;
+use crate::parse::lines::Lines;
 use crate::parse::value::Node;
 use crate::policy::layer::Layer;
 use crate::policy::rule_name::RuleName;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::{Review, at_place, check_snapshot};
 use crate::audit::summary::Coverage;
 use crate::freeze::recognise::flag::{self, Name};
-use crate::parse::text::Lines;
+use crate::parse::lines::Lines;
 use crate::policy::rule_name::RuleName;
 use crate::policy::settings::Enforcement;
 use crate::repo::catalog::Catalog;

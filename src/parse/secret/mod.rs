@@ -8,13 +8,11 @@ mod shapes;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::text::{is_unsafe_to_show, stray_byte};
+use super::text::{MASK, is_unsafe_to_show, stray_byte};
 use super::value::{Node, Value};
 use super::words::is_one_of;
 use named::{Kind, Search};
 
-/// It is not ASCII's asterisk, which means something in YAML and is common in real values.
-pub const MASK: char = '∗';
 /// The guard and the rules need these, and nobody's secret is one of them.
 const PLAIN_WORDS: [&str; 10] =
     ["true", "false", "yes", "no", "on", "off", "null", "none", "enabled", "disabled"];
