@@ -6,16 +6,20 @@ mod audit;
 mod cli;
 mod effects;
 mod facts;
-mod fleet;
 mod freeze;
+mod history;
 mod install;
 mod module;
 mod parse;
 mod policy;
+mod query;
 mod repo;
 mod report;
 mod rules;
+mod sources;
+mod survey;
 mod sys;
+mod tickets;
 
 #[cfg(any(test, fuzzing))]
 pub use cli::fuzz;

@@ -6,21 +6,21 @@ use jiff::Timestamp;
 use super::ignores;
 use super::summary::{Coverage, Summary};
 use crate::facts::snapshot::{Origin, Snapshot};
-use crate::fleet::history::lookback::{LastSeen, Lookback};
-use crate::fleet::host::Host;
-use crate::fleet::look::Look;
-use crate::fleet::query::selection::{MAY_MATCH, NONE_MATCHES, Selection};
-use crate::fleet::survey::Survey;
-use crate::fleet::walk::Fleet;
-use crate::freeze::judge::exemption::Occasion;
+use crate::freeze::judge::exemption::JudgedAt;
 use crate::freeze::judge::judgement::{Judgement, Verdict};
+use crate::history::lookback::{LastSeen, Lookback};
+use crate::history::observation::Observation;
 use crate::policy::hierarchy::Policies;
 use crate::policy::ignore::Ignore;
 use crate::policy::settings::Policy;
+use crate::query::selection::{MAY_MATCH, NONE_MATCHES, Selection};
 use crate::repo::reviewed::Reviewed;
 use crate::rules::check::check;
 use crate::rules::rule::Context;
 use crate::rules::settled::Findings;
+use crate::sources::fleet::Fleet;
+use crate::sources::host::Host;
+use crate::survey::format::Survey;
 
 pub struct HostReport {
     pub host: String,
@@ -44,7 +44,7 @@ pub enum Depth<'a> {
 pub struct Audit<'a> {
     pub fleet: &'a Fleet,
     pub policies: &'a Policies,
-    pub occasion: Occasion<'a>,
+    pub judged_at: JudgedAt<'a>,
     pub depth: Depth<'a>,
     pub selection: &'a Selection,
     /// Whether to look in earlier surveys for the freezes of unknown hosts.
@@ -60,8 +60,14 @@ enum Outcome {
 
 impl HostReport {
     /// `earlier` are the surveys that may have seen the host before, newest first.
-    pub fn new(look: Look, earlier: &[&Survey], policy: &Policy, occasion: Occasion, depth: Depth) -> Self {
-        let Look { host, judgement, .. } = &look;
+    pub fn new(
+        look: Observation,
+        earlier: &[&Survey],
+        policy: &Policy,
+        judged_at: JudgedAt,
+        depth: Depth,
+    ) -> Self {
+        let Observation { host, judgement, .. } = &look;
         let coverage = match &host.snapshot {
             Ok(snapshot) => Coverage::of(snapshot, judgement),
             Err(cause) => Coverage { unseen: vec![cause.to_string()], ..Coverage::default() },
@@ -73,10 +79,10 @@ impl HostReport {
                 Context { host: Some(&host.name), groups: &host.groups, run: run.as_ref(), reviewed };
             // The inventory's freezes can be checked with no word from the host.
             let nothing = Snapshot::default();
-            found = check(host.snapshot.as_ref().unwrap_or(&nothing), policy, occasion, judgement, context);
+            found = check(host.snapshot.as_ref().unwrap_or(&nothing), policy, judged_at, judgement, context);
         }
-        let findings = Findings::settle(found, Some(&host.name), policy, occasion.now);
-        let Look { host, judgement, .. } = look;
+        let findings = Findings::settle(found, Some(&host.name), policy, judged_at.now);
+        let Observation { host, judgement, .. } = look;
         let Host { name, groups, observed, .. } = host;
         Self { host: name, groups, observed, judgement, findings, coverage, last_seen: None }
     }
@@ -85,7 +91,7 @@ impl HostReport {
 impl Audit<'_> {
     /// Gives `take` each host's report in turn. Returns the summary, and the findings in the policy itself.
     pub fn run(&self, mut take: impl FnMut(&HostReport) -> Result<()>) -> Result<(Summary, Findings)> {
-        let mut summary = Summary::new(self.occasion);
+        let mut summary = Summary::new(self.judged_at);
         summary.is_partial = self.fleet.is_partial();
         let earlier = self.fleet.earlier_surveys();
         self.fleet.each(
@@ -118,7 +124,7 @@ impl Audit<'_> {
         // An ignore that names no host may be there for `lint`.
         let could_match = |ignore: &Ignore| ignore.names_hosts() && self.selection.text().is_none();
         let in_policy =
-            ignores::findings(self.policies, &summary.used_ignores, could_match, self.occasion.now);
+            ignores::findings(self.policies, &summary.used_ignores, could_match, self.judged_at.now);
         summary.add(None, &in_policy, &Coverage::default());
         Ok((summary, in_policy))
     }
@@ -127,15 +133,13 @@ impl Audit<'_> {
         if let Ok(snapshot) = &host.snapshot
             && snapshot.origin == Origin::Directory
             && snapshot.is_nowhere()
-            && host.judge(policy, self.occasion).exemptions.is_empty()
+            && host.judge(policy, self.judged_at).exemptions.is_empty()
         {
             return Outcome::Nowhere(snapshot.absence().collect());
         }
-        let mut look = Look::new(host, policy, self.occasion);
+        let mut look = Observation::new(host, policy, self.judged_at);
         let observed = look.host.observed.filter(|_| look.host.snapshot.is_ok());
-        if let Some(objection) =
-            observed.and_then(|observed| self.fleet.viewpoint.objection(observed, policy))
-        {
+        if let Some(objection) = observed.and_then(|observed| self.fleet.as_of.objection(observed, policy)) {
             look.judgement = look.judgement.into_unseen(objection);
         }
         match self.selection.includes(&look.host, &look.judgement, policy) {
@@ -147,8 +151,8 @@ impl Audit<'_> {
         }
         let is_wanted = self.recalls_unknown && look.judgement.verdict() == Verdict::Unknown;
         let lookback = Lookback { surveys: earlier, policy };
-        let last_seen = is_wanted.then(|| lookback.last_seen(&look, self.occasion)).flatten();
-        let report = HostReport::new(look, earlier, policy, self.occasion, self.depth);
+        let last_seen = is_wanted.then(|| lookback.last_seen(&look, self.judged_at)).flatten();
+        let report = HostReport::new(look, earlier, policy, self.judged_at, self.depth);
         Outcome::Host(Box::new(HostReport { last_seen, ..report }))
     }
 }

@@ -13,10 +13,7 @@ use crate::facts::gather::gather;
 use crate::facts::interpret::interpret;
 use crate::facts::options::{Detail, Options};
 use crate::facts::snapshot::Origin;
-use crate::fleet::source::{Source, must_exist};
-use crate::fleet::viewpoint::Viewpoint;
-use crate::fleet::walk::Fleet;
-use crate::freeze::judge::exemption::Occasion;
+use crate::freeze::judge::exemption::JudgedAt;
 use crate::parse::text::count;
 use crate::policy::hierarchy::Policies;
 use crate::policy::ignore::Ignore;
@@ -28,16 +25,19 @@ use crate::rules::ignores::unused_ignore;
 use crate::rules::rule::Needs;
 use crate::rules::settled::Findings;
 use crate::rules::{ownership, registry};
+use crate::sources::fleet::Fleet;
+use crate::sources::source::{Source, must_exist};
+use crate::survey::as_of::AsOf;
 
 pub struct Lint<'a> {
     pub paths: &'a [PathBuf],
-    pub viewpoint: Viewpoint,
+    pub as_of: AsOf,
     /// Sources of real hosts' facts, to check the plays against.
     pub against: &'a [PathBuf],
     pub options: Options,
     pub policies: &'a Policies,
     pub policy: &'a Policy,
-    pub occasion: Occasion<'a>,
+    pub judged_at: JudgedAt<'a>,
 }
 
 impl Lint<'_> {
@@ -48,7 +48,7 @@ impl Lint<'_> {
         let could_match = |ignore: &Ignore| {
             self.is_whole() && !ignore.names_hosts() && ignore.rules.iter().copied().all(is_seen_by_lint)
         };
-        report.findings.append(ignores::findings(self.policies, &used, could_match, self.occasion.now));
+        report.findings.append(ignores::findings(self.policies, &used, could_match, self.judged_at.now));
         Ok(report)
     }
 
@@ -59,7 +59,7 @@ impl Lint<'_> {
         let hidden = before - findings.len();
         if self.is_whole() && baseline.unused() > 0 {
             let note = unused_ignore::in_baseline(&baseline.path, baseline.unused());
-            findings.append(Findings::settle(vec![note], None, self.policy, self.occasion.now));
+            findings.append(Findings::settle(vec![note], None, self.policy, self.judged_at.now));
         }
         hidden
     }
@@ -72,10 +72,10 @@ impl Lint<'_> {
     fn repository(&self) -> Result<RepositoryReport> {
         let (catalog, unseen_hosts) = self.catalog_of_hosts()?;
         let repository = Repository::open(self.paths)?;
-        let Self { options, policy, occasion, .. } = self;
+        let Self { options, policy, judged_at, .. } = self;
         let layers = &self.policies.every_layer()?;
-        let mut report =
-            Review { repository: &repository, options, policy, layers, occasion: *occasion }.report(catalog);
+        let mut report = Review { repository: &repository, options, policy, layers, judged_at: *judged_at }
+            .report(catalog);
         if unseen_hosts > 0 {
             report
                 .coverage
@@ -88,7 +88,7 @@ impl Lint<'_> {
     fn directories(&self) -> RepositoryReport {
         let mut evidence = gather(self.paths, &self.options, Detail::Full);
         evidence.forget_ownership();
-        RepositoryReport::of_snapshot(&interpret(evidence, Origin::Repository), self.policy, self.occasion)
+        RepositoryReport::of_snapshot(&interpret(evidence, Origin::Repository), self.policy, self.judged_at)
     }
 
     /// With the number of hosts that it lacks.
@@ -97,14 +97,11 @@ impl Lint<'_> {
             return Ok((Catalog::default(), 0));
         }
         must_exist(self.against)?;
-        let sources = self
-            .against
-            .iter()
-            .map(|path| Source::open(path, None, self.viewpoint))
-            .collect::<Result<_>>()?;
+        let sources =
+            self.against.iter().map(|path| Source::open(path, None, self.as_of)).collect::<Result<_>>()?;
         let mut catalog = Catalog::complete();
         let mut unseen = 0;
-        Fleet::new(sources, None, self.options.clone(), self.viewpoint).each(
+        Fleet::new(sources, None, self.options.clone(), self.as_of).each(
             self.policies,
             |host, _| host.snapshot,
             |snapshot| {

@@ -9,14 +9,14 @@ use jiff::Timestamp;
 use crate::facts::cause::{Cause, FaultKind};
 use crate::facts::evidence::Directory;
 use crate::facts::snapshot::{Origin, Snapshot};
-use crate::fleet::basis::Basis;
-use crate::freeze::judge::exemption::Occasion;
+use crate::freeze::judge::exemption::JudgedAt;
 use crate::freeze::judge::judgement::{Judgement, Verdict};
 use crate::freeze::recognise::doubt::DoubtKind;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::registry;
 use crate::rules::rule::Needs;
 use crate::rules::settled::Findings;
+use crate::sources::judged_by::JudgedBy;
 
 /// How much of one host or repository could be checked.
 #[derive(Default)]
@@ -39,7 +39,7 @@ impl Coverage {
         for fact in with_fault(FaultKind::Untrusted) {
             unseen.push(format!("{}: {}", snapshot.path(fact), Cause::Untrusted));
         }
-        for doubt in judgement.doubts.iter().filter(|doubt| doubt.kind == DoubtKind::Hollow) {
+        for doubt in judgement.doubts.iter().filter(|doubt| doubt.kind == DoubtKind::EmptyInStore) {
             unseen.push(doubt.message());
         }
         for problem in judgement.problems.iter().filter(|problem| problem.path.is_empty()) {
@@ -101,12 +101,12 @@ pub struct Summary {
     pub deploys_any_name: bool,
     /// Whether the one source is a survey of part of its inventory.
     pub is_partial: bool,
-    pub basis: Basis,
+    pub judged_by: JudgedBy,
 }
 
 impl Summary {
-    pub fn new(occasion: Occasion) -> Self {
-        Self { as_of: occasion.now, has_tickets: occasion.tickets.is_some(), ..Self::default() }
+    pub fn new(judged_at: JudgedAt) -> Self {
+        Self { as_of: judged_at.now, has_tickets: judged_at.tickets.is_some(), ..Self::default() }
     }
 
     pub fn add_host(&mut self, name: &str, verdict: Verdict, observed: Option<Timestamp>) {

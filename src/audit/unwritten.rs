@@ -11,7 +11,7 @@ use crate::facts::interpret::interpret;
 use crate::facts::script;
 use crate::facts::snapshot::{Origin, Snapshot};
 use crate::facts::stat::Mode;
-use crate::freeze::judge::exemption::Occasion;
+use crate::freeze::judge::exemption::JudgedAt;
 use crate::freeze::judge::judgement::{Judgement, judge};
 use crate::freeze::recognise::inventory::Inventory;
 use crate::freeze::recognise::layout;
@@ -49,9 +49,9 @@ impl Unwritten<'_> {
             File::new(self.name, Outcome::Read(Vec::from(self.text).into()))
         };
         let snapshot = interpret(Evidence::of_file(Path::new(""), file), Origin::Repository);
-        let occasion = Occasion { now, tickets: None };
-        let judgement = judge(&snapshot, Inventory::default(), policy, occasion);
-        let mut found = check(&snapshot, policy, occasion, &judgement, Context::default());
+        let judged_at = JudgedAt { now, tickets: None };
+        let judgement = judge(&snapshot, Inventory::default(), policy, judged_at);
+        let mut found = check(&snapshot, policy, judged_at, &judgement, Context::default());
         for finding in &mut found {
             finding.path = self.path.display().to_string();
         }

@@ -35,7 +35,7 @@ impl Audit {
         let selection = self.narrowing.selection()?;
         let opened = self.sources.open(&self.paths, &self.reporting.output)?;
         let reviewed = self.repo.as_deref().map(open_repository).transpose()?;
-        let (mut report, holds) = self.reporting.report(Some(&opened.fleet), opened.occasion().now)?;
+        let (mut report, holds) = self.reporting.report(Some(&opened.fleet), opened.judged_at().now)?;
         self.reporting.output.write(holds, |out| {
             let mut audit = opened.audit(Depth::Rules(reviewed.as_ref()), &selection);
             audit.recalls_unknown = report.shows_the_past();
@@ -45,7 +45,7 @@ impl Audit {
             {
                 report.add_history(history);
             }
-            summary.basis = opened.basis(&selection);
+            summary.judged_by = opened.judged_by(&selection);
             report.add_findings(None, &in_policy, out)?;
             report.finish(&summary, out)?;
             Ok(self.reporting.fail_on.exit(&summary))

@@ -8,16 +8,16 @@ use crate::audit::unwritten;
 use crate::facts::evidence::Evidence;
 use crate::facts::interpret::interpret;
 use crate::facts::snapshot::Origin;
-use crate::fleet::host::Host;
-use crate::fleet::look::Look;
-use crate::freeze::judge::exemption::Occasion;
+use crate::freeze::judge::exemption::JudgedAt;
 use crate::freeze::write::writer::Draft;
+use crate::history::observation::Observation;
 use crate::module::arguments::Arguments;
 use crate::module::auditor::Auditor;
 use crate::parse::value::Node;
 use crate::policy::schema::References;
 use crate::policy::settings::Policy;
 use crate::report::json::FindingRecord;
+use crate::sources::host::Host;
 use crate::sys::clock;
 
 pub static RULES: Auditor = Auditor { findings, vet_freeze };
@@ -28,10 +28,15 @@ fn whole_policy(arguments: &Arguments) -> Result<Policy> {
 
 pub fn findings(evidence: Evidence, arguments: &Arguments) -> Result<Node> {
     let host = Host::new(arguments.host_name()?, Ok(interpret(evidence, Origin::Survey)));
-    let occasion = Occasion { now: clock::now(), tickets: None };
+    let judged_at = JudgedAt { now: clock::now(), tickets: None };
     let policy = whole_policy(arguments)?;
-    let report =
-        HostReport::new(Look::new(host, &policy, occasion), &[], &policy, occasion, Depth::Rules(None));
+    let report = HostReport::new(
+        Observation::new(host, &policy, judged_at),
+        &[],
+        &policy,
+        judged_at,
+        Depth::Rules(None),
+    );
     let records: Vec<_> =
         report.findings.iter().map(|finding| FindingRecord::new(finding, Some(&report.host))).collect();
     Ok(json!(records).into())

@@ -6,10 +6,10 @@ use super::exit::Exit;
 use super::options::Narrowing;
 use super::output::{FORMAT_HELP, Holds, Output, warn};
 use super::sources::Sources;
-use crate::fleet::diff::Comparison;
-use crate::fleet::source::{Source, must_exist};
-use crate::fleet::walk::Fleet;
+use crate::history::diff::Comparison;
 use crate::report::diff::{self, Format};
+use crate::sources::fleet::Fleet;
+use crate::sources::source::{Source, must_exist};
 
 /// Show what changed between two surveys
 ///
@@ -38,22 +38,22 @@ impl Diff {
     pub fn run(self) -> Result<Exit> {
         let new = self.new.as_ref().unwrap_or(&self.old);
         must_exist([&self.old, new])?;
-        self.output.spare([&self.old])?;
+        self.output.refuse_inputs([&self.old])?;
         let (format, selection) = (self.output.format(self.format)?, self.narrowing.selection()?);
         let opened = self.sources.open(std::slice::from_ref(new), &self.output)?;
         let old = self.older_fleet()?;
         let comparison = Comparison {
             policies: &opened.policies,
-            occasion: opened.occasion(),
-            as_of: opened.fleet.viewpoint.as_of.map(|as_of| as_of.start()),
+            judged_at: opened.judged_at(),
+            as_of: opened.fleet.as_of.given.map(|as_of| as_of.start()),
             selection: &selection,
             shows_values: self.values,
         };
         let diff = comparison.compare(&old, &opened.fleet)?;
-        let mut basis = opened.basis(&selection);
-        basis.sources.splice(..0, old.inputs());
+        let mut judged_by = opened.judged_by(&selection);
+        judged_by.sources.splice(..0, old.inputs());
         let holds = if self.values { Holds::Values } else { Holds::Report };
-        self.output.write(holds, |out| Ok(diff::write(&diff, &basis, format, out)?))?;
+        self.output.write(holds, |out| Ok(diff::write(&diff, &judged_by, format, out)?))?;
         Ok(Exit::new(!diff.changes.is_empty(), !diff.unknown.is_empty()))
     }
 
@@ -62,7 +62,7 @@ impl Diff {
             return self.sources.fleet(std::slice::from_ref(&self.old));
         }
         let path = self.old.display();
-        let Source::Folder(folder) = Source::open(&self.old, None, self.sources.judging.viewpoint())? else {
+        let Source::Folder(folder) = Source::open(&self.old, None, self.sources.judging.as_of())? else {
             bail!("{path} is no folder of surveys, so name a second source to compare it with");
         };
         if folder.earlier.last().into_iter().chain([&folder.newest]).any(|survey| survey.header.limited) {

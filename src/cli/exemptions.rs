@@ -54,11 +54,11 @@ impl Exemptions {
         let mut register = Register::default();
         let audit = Audit { recalls_unknown: true, ..opened.audit(Depth::Verdict, &selection) };
         let (mut summary, _) = audit.run(|host| {
-            register.add(host, opened.occasion().now);
+            register.add(host, opened.judged_at().now);
             Ok(())
         })?;
         register.sort();
-        summary.basis = opened.basis(&selection);
+        summary.judged_by = opened.judged_by(&selection);
 
         if format == Format::Tickets {
             warn(ticket_ids::warnings(register.tickets()));

@@ -5,7 +5,6 @@ use jiff::Timestamp;
 
 use super::exit::FailOn;
 use super::output::{FORMAT_HELP, Holds, Output};
-use crate::fleet::walk::Fleet;
 use crate::report::findings::Report;
 use crate::report::github::Github;
 use crate::report::gitlab::Gitlab;
@@ -15,6 +14,7 @@ use crate::report::junit::Junit;
 use crate::report::prometheus::Prometheus;
 use crate::report::sarif::Sarif;
 use crate::report::text::Text;
+use crate::sources::fleet::Fleet;
 
 #[derive(clap::Args)]
 pub struct Reporting {

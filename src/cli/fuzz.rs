@@ -6,21 +6,22 @@ use crate::effects;
 use crate::facts::evidence::{Content, Dialect, Evidence, File, Outcome};
 use crate::facts::interpret::interpret;
 use crate::facts::snapshot::Origin;
-use crate::fleet::history::timeline::Timeline;
-use crate::fleet::host::Host;
-use crate::fleet::look::Look;
-use crate::fleet::{export, query};
-use crate::freeze::judge::exemption::Occasion;
+use crate::freeze::judge::exemption::JudgedAt;
 use crate::freeze::judge::ticket::Tickets;
 use crate::freeze::recognise::inventory::Variables;
+use crate::history::observation::Observation;
+use crate::history::timeline::Timeline;
 use crate::parse::document::Limits;
 use crate::parse::{date, jinja, json, quantity, scalar, time, window, yaml};
 use crate::policy::schema::References;
 use crate::policy::settings::Policy;
+use crate::query;
 use crate::repo;
 use crate::repo::document::Document;
 use crate::report::findings::Report;
 use crate::report::text::Text;
+use crate::sources::host::Host;
+use crate::tickets;
 
 const LIMITS: Limits = Limits { size: 1 << 16, depth: 200, files: 10 };
 
@@ -31,8 +32,8 @@ fn audit(dialect: Dialect, names: &[&str], script: &str, bytes: &[u8]) {
     let files = data.chain([File { script: Some("#!/bin/sh".into()), ..File::new(script, ran) }]).collect();
     let snapshot =
         interpret(Evidence { dialect, limits: LIMITS, files, ..Evidence::default() }, Origin::Directory);
-    let occasion = Occasion { now: time::from_second(1 << 31), tickets: None };
-    let mut findings = RepositoryReport::of_snapshot(&snapshot, &Policy::default(), occasion).findings;
+    let judged_at = JudgedAt { now: time::from_second(1 << 31), tickets: None };
+    let mut findings = RepositoryReport::of_snapshot(&snapshot, &Policy::default(), judged_at).findings;
     // Rendering is slow, and a few findings show as much as all of them.
     let mut first_few = 0..4;
     findings.retain(|_| first_few.next().is_some());
@@ -88,7 +89,7 @@ pub fn journal(bytes: &[u8]) {
         );
         evidence.directories[0].journal = Some(String::from_utf8_lossy(journal).into());
         let host = Host::new("db", Ok(interpret(evidence, Origin::Survey)));
-        Look::at_its_own_time(host, time::from_second(second), &policy)
+        Observation::at_its_own_time(host, time::from_second(second), &policy)
     };
     let mut timeline = Timeline::default();
     timeline.see(&look(&bytes[..bytes.len() / 2], r#"{"frozen": false}"#, 1_797_000_000), &policy);
@@ -114,8 +115,8 @@ pub fn marks(bytes: &[u8]) {
     let mut host = Host::new("db", Ok(interpret(evidence, Origin::Survey)));
     host.variables = json::parse(data, LIMITS.depth).ok().map(|document| Variables::All(document.root));
     host.groups = data.split_whitespace().take(3).map(String::from).collect();
-    let occasion = Occasion { now: time::from_second(1 << 31), tickets: None };
-    HostReport::new(Look::new(host, &policy, occasion), &[], &policy, occasion, Depth::Rules(None));
+    let judged_at = JudgedAt { now: time::from_second(1 << 31), tickets: None };
+    HostReport::new(Observation::new(host, &policy, judged_at), &[], &policy, judged_at, Depth::Rules(None));
 }
 
 /// Dates, lengths of time, sizes, modes, shell lines, queries and ticket exports.
@@ -130,7 +131,7 @@ pub fn typed(bytes: &[u8]) {
     let _ = (quantity::timeout(&text), quantity::size(&text), query::parse::parse(&text));
     repo::mode::read(&crate::parse::value::Node::text(&*text), repo::mode::DEFAULT);
     let mut tickets = Tickets::default();
-    let _ = export::read(bytes, &Policy::default(), &mut tickets);
+    let _ = tickets::read(bytes, &Policy::default(), &mut tickets);
     tickets.find(&text);
 }
 

@@ -5,16 +5,16 @@ use anyhow::{Result, bail};
 use super::exit::Exit;
 use super::options::{Narrowing, PolicyFlags, TicketFiles, moment};
 use super::output::{FORMAT_HELP, Holds, Output, warn};
-use crate::fleet::basis::{Basis, Input};
-use crate::fleet::folder::Listed;
-use crate::fleet::history::Chronicle;
-use crate::fleet::history::gaps::{Gap, GapKind};
-use crate::fleet::survey::Survey;
-use crate::fleet::viewpoint::Viewpoint;
+use crate::history::Chronicle;
+use crate::history::gaps::{Gap, GapKind};
 use crate::parse::date::Moment;
 use crate::parse::text::count;
 use crate::report::history::{self, Format};
 use crate::report::ticket_ids;
+use crate::sources::judged_by::{Input, JudgedBy};
+use crate::survey::as_of::AsOf;
+use crate::survey::format::Survey;
+use crate::survey::series::Series;
 use crate::sys::clock;
 
 /// List every period of exemption that a series of surveys shows, with the overrides and the gaps
@@ -48,7 +48,7 @@ pub struct History {
 
 impl History {
     pub fn run(self) -> Result<Exit> {
-        self.output.spare(self.paths.iter().chain(&self.tickets.files).chain(&self.policy.config))?;
+        self.output.refuse_inputs(self.paths.iter().chain(&self.tickets.files).chain(&self.policy.config))?;
         let (format, selection) = (self.output.format(self.format)?, self.narrowing.selection()?);
         let now = clock::now();
         let (since, until) =
@@ -58,8 +58,8 @@ impl History {
         }
         let policies = self.policy.load()?;
         let exports = self.tickets.load(&policies)?;
-        let mut listed = Listed::some_at(&self.paths)?;
-        let warnings = listed.pass_over_future(Viewpoint { now, as_of: None });
+        let mut listed = Series::some_at(&self.paths)?;
+        let warnings = listed.pass_over_future(AsOf { now, given: None });
         warn(&warnings);
 
         // Surveys keep fractions of a second, and another controller's clock may be ahead.
@@ -79,18 +79,18 @@ impl History {
         history.gaps.splice(..0, unreadable);
 
         let read = listed.surveys.iter().rev().filter(|survey| survey.sha256_if_indexed().is_some());
-        let mut basis = Basis {
+        let mut judged_by = JudgedBy {
             sources: read
                 .map(|survey| Input::new("survey", &survey.path, survey.sha256_if_indexed()))
                 .collect(),
             selection: selection.text().map(String::from),
             warnings,
-            ..Basis::of(&policies, until)
+            ..JudgedBy::of(&policies, until)
         };
-        basis.warnings.extend(Survey::note_on_format(listed.surveys.iter()));
-        exports.add_to(&mut basis);
+        judged_by.warnings.extend(Survey::note_on_format(listed.surveys.iter()));
+        exports.add_to(&mut judged_by);
         let holds = if format == Format::Xlsx { Holds::Workbook } else { Holds::Report };
-        self.output.write(holds, |out| Ok(history::write(&history, &basis, format, out)?))?;
+        self.output.write(holds, |out| Ok(history::write(&history, &judged_by, format, out)?))?;
         if format == Format::Tickets {
             warn(ticket_ids::warnings(history.tickets()));
         }

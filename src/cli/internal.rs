@@ -10,7 +10,6 @@ use super::exit::Exit;
 use super::options::PolicyFlags;
 use super::output::{Holds, Output, say};
 use crate::effects;
-use crate::fleet::spool;
 use crate::freeze::recognise::asking;
 use crate::freeze::recognise::inventory::Inventory;
 use crate::module::arguments::Arguments;
@@ -20,6 +19,7 @@ use crate::parse::value::Node;
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
 use crate::report::skipped::{self, Skipped};
+use crate::survey::spool;
 use crate::sys::read;
 
 #[derive(clap::Subcommand)]

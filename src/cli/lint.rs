@@ -14,13 +14,13 @@ use crate::audit::repair::plan::{self, Grade};
 use crate::audit::summary::Summary;
 use crate::facts::evidence::Dialect;
 use crate::facts::options::Scripts;
-use crate::fleet::basis::Basis;
-use crate::freeze::judge::exemption::Occasion;
+use crate::freeze::judge::exemption::JudgedAt;
 use crate::parse::text::count;
 use crate::policy::level::Scope;
 use crate::policy::settings::Policy;
 use crate::repo::Repository;
 use crate::report::patch;
+use crate::sources::judged_by::JudgedBy;
 
 /// Check an Ansible repository, or a facts directory, before it ships
 ///
@@ -70,13 +70,15 @@ impl Lint {
         let policies = self.judging.policy.load_near(&self.paths)?;
         policies.every_layer()?;
         let inputs = self.paths.iter().chain(&self.against).chain(&self.tickets.files);
-        self.reporting.output.spare(inputs.chain(&self.baseline).chain(&self.judging.policy.config))?;
+        self.reporting
+            .output
+            .refuse_inputs(inputs.chain(&self.baseline).chain(&self.judging.policy.config))?;
         let policy = policies.for_host(Scope::new)?;
         let exports = self.tickets.load(&policies)?;
-        let occasion = Occasion { now: self.judging.now(), tickets: exports.tickets.as_ref() };
-        let (mut format, holds) = self.reporting.report(None, occasion.now)?;
+        let judged_at = JudgedAt { now: self.judging.now(), tickets: exports.tickets.as_ref() };
+        let (mut format, holds) = self.reporting.report(None, judged_at.now)?;
         if self.fix || self.unsafe_fixes || self.diff {
-            let changes_something = self.repair(&policy, occasion.now)?;
+            let changes_something = self.repair(&policy, judged_at.now)?;
             if self.diff {
                 return Ok(if changes_something { Exit::Findings } else { Exit::Clean });
             }
@@ -86,15 +88,15 @@ impl Lint {
         let options = self.collecting.resolve(scripts);
         let lint = lint::Lint {
             paths: &self.paths,
-            viewpoint: self.judging.viewpoint(),
+            as_of: self.judging.as_of(),
             against: &self.against,
             options,
             policies: &policies,
             policy: &policy,
-            occasion,
+            judged_at,
         };
         let mut report = lint.run()?;
-        let mut summary = Summary::new(occasion);
+        let mut summary = Summary::new(judged_at);
         if let Some(path) = &self.write_baseline {
             summary.ignored =
                 lint.apply_baseline(Baseline::write(path, &report.findings)?, &mut report.findings);
@@ -104,8 +106,8 @@ impl Lint {
         }
         summary.add(None, &report.findings, &report.coverage);
 
-        summary.basis = Basis::of(&policies, occasion.now);
-        exports.add_to(&mut summary.basis);
+        summary.judged_by = JudgedBy::of(&policies, judged_at.now);
+        exports.add_to(&mut summary.judged_by);
 
         self.reporting.output.write(holds, |out| {
             format.add_findings(None, &report.findings, out)?;

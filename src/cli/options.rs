@@ -9,10 +9,6 @@ use jiff::{SignedDuration, Timestamp};
 use super::output::warn;
 use crate::facts::evidence::Dialect;
 use crate::facts::options::{Options, Scripts};
-use crate::fleet::basis::{Basis, Input};
-use crate::fleet::export;
-use crate::fleet::query::selection::Selection;
-use crate::fleet::viewpoint::Viewpoint;
 use crate::freeze::judge::ticket::Tickets;
 use crate::module::host_copy;
 use crate::parse::date::{self, Moment};
@@ -23,7 +19,11 @@ use crate::policy::find::{self, Found};
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
 use crate::policy::settings::Policy;
+use crate::query::selection::Selection;
+use crate::sources::judged_by::{Input, JudgedBy};
+use crate::survey::as_of::AsOf;
 use crate::sys::{accounts, clock, read};
+use crate::tickets;
 
 #[derive(Clone, Copy, Default, Eq, PartialEq, clap::ValueEnum)]
 pub enum TextOrJson {
@@ -196,12 +196,12 @@ pub fn moment(text: &str) -> Result<Moment, &'static str> {
 }
 
 impl Judging {
-    pub fn viewpoint(&self) -> Viewpoint {
-        Viewpoint { now: clock::now(), as_of: self.as_of }
+    pub fn as_of(&self) -> AsOf {
+        AsOf { now: clock::now(), given: self.as_of }
     }
 
     pub fn now(&self) -> Timestamp {
-        self.viewpoint().instant()
+        self.as_of().instant()
     }
 }
 
@@ -239,7 +239,7 @@ impl TicketFiles {
         let mut exports = Exports::default();
         for path in &self.files {
             let (bytes, policy) = (read::named(path)?, policies.for_host(Scope::new)?);
-            let warnings = export::read(&bytes, &policy, exports.tickets.get_or_insert_default())
+            let warnings = tickets::read(&bytes, &policy, exports.tickets.get_or_insert_default())
                 .with_context(|| format!("cannot read tickets from {}", path.display()))?;
             exports.warnings.extend(warnings.iter().map(|warning| format!("{}: {warning}", path.display())));
             exports.inputs.push(Input::new("tickets", path, Some(hash::sha256(&bytes))));
@@ -250,15 +250,15 @@ impl TicketFiles {
 }
 
 impl Exports {
-    pub fn warn_if_past(&mut self, viewpoint: Viewpoint) {
-        if self.tickets.is_some() && viewpoint.as_of.is_some_and(|as_of| as_of.end() < viewpoint.now) {
+    pub fn warn_if_past(&mut self, as_of: AsOf) {
+        if self.tickets.is_some() && as_of.given.is_some_and(|given| given.end() < as_of.now) {
             let warning = "tickets count as the export has them, so one that was closed after `--as-of` makes its freeze stale";
             warn([warning]);
             self.warnings.push(warning.into());
         }
     }
-    pub fn add_to(&self, basis: &mut Basis) {
-        basis.sources.splice(..0, self.inputs.iter().cloned());
-        basis.warnings.extend_from_slice(&self.warnings);
+    pub fn add_to(&self, judged_by: &mut JudgedBy) {
+        judged_by.sources.splice(..0, self.inputs.iter().cloned());
+        judged_by.warnings.extend_from_slice(&self.warnings);
     }
 }

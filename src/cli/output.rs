@@ -9,8 +9,8 @@ use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use nix::sys::stat::{Mode, umask};
 
-use crate::fleet::survey::Survey;
 use crate::parse::text::printable;
+use crate::survey::format::Survey;
 use crate::sys::atomic::Pending;
 
 pub const FORMAT_HELP: &str =
@@ -60,7 +60,7 @@ impl Output {
     }
 
     /// Refuses to write over one of the command's own inputs.
-    pub fn spare(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+    pub fn refuse_inputs(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
         let Some(path) = self.output.as_ref().and_then(|path| path.canonicalize().ok()) else {
             return Ok(());
         };

@@ -6,11 +6,11 @@ use anyhow::{Result, anyhow};
 use super::exit::Exit;
 use super::output::{FORMAT_HELP, Holds, Output, say, tell, warn};
 use super::sources::{SOURCE_HELP, Sources};
-use crate::fleet::query::parse::parse;
-use crate::fleet::query::search::{Results, Search};
-use crate::fleet::source::must_exist;
 use crate::parse::text::count;
+use crate::query::parse::parse;
+use crate::query::search::{Results, Search};
 use crate::report::query::{self, Format};
+use crate::sources::source::must_exist;
 
 /// Print the hosts whose facts match; exit 1 if none does
 ///
@@ -49,7 +49,7 @@ pub fn fail_safe(arguments: &[OsString]) {
 
 impl Query {
     pub fn run(self) -> Result<Exit> {
-        self.sources.spare(&self.paths, &self.output)?;
+        self.sources.refuse_inputs(&self.paths, &self.output)?;
         let format = self.output.format(self.format)?;
         let results = self.search();
         // A shell has emptied the file by now, and Ansible would take that to mean every host.
@@ -74,12 +74,8 @@ impl Query {
         must_exist(&self.paths)
             .map_err(|error| anyhow!("{error}; if it is part of the query, put that in quotes"))?;
         let opened = self.sources.open(&self.paths, &self.output)?;
-        let search = Search {
-            query,
-            show: &self.show,
-            occasion: opened.occasion(),
-            viewpoint: opened.fleet.viewpoint,
-        };
+        let search =
+            Search { query, show: &self.show, judged_at: opened.judged_at(), as_of: opened.fleet.as_of };
         search.run(&opened.fleet, &opened.policies)
     }
 

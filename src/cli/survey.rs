@@ -7,10 +7,10 @@ use super::exit::Exit;
 use super::options::PolicyFlags;
 use super::output::{say, tell, warn};
 use crate::facts::evidence::Dialect;
-use crate::fleet::surveying::{self, Onlooker, Request, Variables};
 use crate::install::binary::Builds;
 use crate::install::collection;
 use crate::parse::quantity;
+use crate::survey::running::{self, Progress, Request, Variables};
 
 /// Collect a fleet's facts through your own Ansible, into a new survey file
 ///
@@ -60,7 +60,7 @@ impl Survey {
         let builds = Builds::own_and(&self.binaries)?;
         warn(&builds.warnings);
         let unpack = |collections: &Path| collection::unpack(collections, &builds.binaries);
-        let written = surveying::run(&self.request()?, unpack, &mut Terminal::default())?;
+        let written = running::run(&self.request()?, unpack, &mut Terminal::default())?;
 
         say(written.unknown.iter().take(20).map(|(host, cause)| format!("unknown: {host}: {cause}")))?;
         say([written.outcome(), written.next_step()])?;
@@ -94,7 +94,7 @@ struct Terminal {
     bar: Option<ProgressBar>,
 }
 
-impl Onlooker for Terminal {
+impl Progress for Terminal {
     fn progress(&mut self, done: usize, total: usize) {
         let new_bar = || {
             let style = ProgressStyle::with_template("Surveying {bar:40} {pos}/{len} hosts, {elapsed}");

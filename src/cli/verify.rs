@@ -5,10 +5,10 @@ use anyhow::Result;
 use super::exit::Exit;
 use super::options::TextOrJson;
 use super::output::{FORMAT_HELP, Holds, Output};
-use crate::fleet::chain::Verification;
-use crate::fleet::folder::Listed;
-use crate::fleet::viewpoint::Viewpoint;
 use crate::report::verification;
+use crate::survey::as_of::AsOf;
+use crate::survey::chain::Verification;
+use crate::survey::series::Series;
 use crate::sys::clock;
 
 /// Check that surveys have not been edited or removed, and print the newest one's hash
@@ -39,8 +39,8 @@ fn sha256(text: &str) -> Result<String, &'static str> {
 impl Verify {
     pub fn run(self) -> Result<Exit> {
         let format = self.output.format(self.format)?;
-        let viewpoint = Viewpoint { now: clock::now(), as_of: None };
-        let verification = Verification::of(&Listed::some_at(&self.paths)?, &self.expect, viewpoint);
+        let as_of = AsOf { now: clock::now(), given: None };
+        let verification = Verification::of(&Series::some_at(&self.paths)?, &self.expect, as_of);
         self.output.write(Holds::Report, |out| match format {
             TextOrJson::Text => Ok(verification::write_text(&verification, out)?),
             TextOrJson::Json => Ok(verification::write_json(&verification, out)?),

@@ -15,12 +15,12 @@ use crate::sys::error::describe_errno;
 pub struct Fault {
     pub cause: Cause,
     pub span: Span,
-    pub stock: Stock,
+    pub setup_response: SetupResponse,
 }
 
 /// What `setup` does about a fault.
 #[derive(Clone, Debug, Eq, PartialEq)]
-pub enum Stock {
+pub enum SetupResponse {
     /// Returns a value and says nothing.
     Accepts,
     /// Returns `{}` and says nothing.
@@ -32,8 +32,8 @@ pub enum Stock {
 }
 
 impl Fault {
-    pub fn new(cause: Cause, stock: Stock) -> Self {
-        Self { cause, span: Span::default(), stock }
+    pub fn new(cause: Cause, setup_response: SetupResponse) -> Self {
+        Self { cause, span: Span::default(), setup_response }
     }
 
     pub fn at(self, span: Span) -> Self {
@@ -44,19 +44,19 @@ impl Fault {
         self.cause.kind()
     }
 
-    pub fn missing_execute_bit(script: &str, stock: Stock) -> Self {
+    pub fn missing_execute_bit(script: &str, setup_response: SetupResponse) -> Self {
         let first_line = Span::new(0, script.find('\n').unwrap_or(script.len()));
-        Self::new(Cause::MissingExecuteBit, stock).at(first_line)
+        Self::new(Cause::MissingExecuteBit, setup_response).at(first_line)
     }
 
     /// None if the file gave text to parse, or is not a fact.
     pub fn of_outcome(file: &File, path: impl Fn() -> String, limits: Limits) -> Option<Self> {
         let first_line = file.script.as_deref().unwrap_or_default();
-        let stops = |cause| Self::new(cause, Stock::Stops);
+        let stops = |cause| Self::new(cause, SetupResponse::Stops);
         Some(match &file.outcome {
             Outcome::Read(_) | Outcome::Ignored(_) | Outcome::Ran { status: 0, .. } => return None,
             Outcome::Ran { status, stderr, .. } => {
-                Self::new(why_it_failed(*status, first_line), stock_for_failure(&path(), *status, stderr))
+                Self::new(why_it_failed(*status, first_line), response_to_failure(&path(), *status, stderr))
             }
             Outcome::NotStarted { errno } => stops(Cause::Unrunnable(why_not_started(*errno, first_line))),
             Outcome::Skipped => stops(never_runnable(first_line).map_or(Cause::NotRun, Cause::Unrunnable)),
@@ -69,9 +69,9 @@ impl Fault {
                 let (path, words) = (path(), describe_errno(*errno));
                 let warning =
                     format!("Could not stat fact ({path}): [Errno {errno}] {words}: {}", python::repr(&path));
-                Self::new(Cause::Unreachable { errno: *errno }, Stock::Warns(warning))
+                Self::new(Cause::Unreachable { errno: *errno }, SetupResponse::Warns(warning))
             }
-            Outcome::Unreadable(why) => Self::new(Cause::Unreadable(why.clone()), Stock::Hides),
+            Outcome::Unreadable(why) => Self::new(Cause::Unreadable(why.clone()), SetupResponse::Hides),
             Outcome::NotAFile(what) => stops(Cause::NotAFile(what.clone())),
             Outcome::Withheld => stops(Cause::Withheld),
             Outcome::NameNotUtf8 => stops(Cause::NameNotUtf8),
@@ -90,11 +90,14 @@ fn why_it_failed(status: i32, first_line: &str) -> Cause {
     }
 }
 
-fn stock_for_failure(path: &str, status: i32, stderr: &Content) -> Stock {
+fn response_to_failure(path: &str, status: i32, stderr: &Content) -> SetupResponse {
     if stderr.invalid_at.is_some() {
-        return Stock::Stops;
+        return SetupResponse::Stops;
     }
-    Stock::Warns(format!("Failure executing fact script ({path}), rc: {status}, err: {}", stderr.text))
+    SetupResponse::Warns(format!(
+        "Failure executing fact script ({path}), rc: {status}, err: {}",
+        stderr.text
+    ))
 }
 
 fn why_not_started(errno: i32, first_line: &str) -> Unrunnable {

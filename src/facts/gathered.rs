@@ -1,7 +1,7 @@
 //! What a play receives: the facts, the warnings, and the faults that fail the task.
 
 use super::evidence::{Directory, Listing};
-use super::fault::Stock;
+use super::fault::SetupResponse;
 use super::snapshot::{Fact, Snapshot};
 use crate::parse::document::Mapping;
 use crate::parse::value::{Entry, Node};
@@ -65,14 +65,15 @@ impl Gathered {
 
     /// Returns what a play gets in place of the fact, if it has a fault that `setup` does not accept.
     fn report_fault(&mut self, fact: &Fact, directories: &[Directory], on_error: OnError) -> Option<Node> {
-        let fault = fact.fault.as_ref().filter(|fault| fault.stock != Stock::Accepts)?;
+        let fault = fact.fault.as_ref().filter(|fault| fault.setup_response != SetupResponse::Accepts)?;
         let message = format!("{}: {}", fact.file.path(directories), fault.cause);
-        let warning = match &fault.stock {
-            Stock::Warns(words) => words.clone(),
+        let warning = match &fault.setup_response {
+            SetupResponse::Warns(words) => words.clone(),
             _ => format!("{REFUSAL}{message}"),
         };
-        let stand_in = if fault.stock == Stock::Hides { Node::map([]) } else { Node::text(&warning) };
-        if on_error.fails(fault.stock == Stock::Stops) {
+        let stand_in =
+            if fault.setup_response == SetupResponse::Hides { Node::map([]) } else { Node::text(&warning) };
+        if on_error.fails(fault.setup_response == SetupResponse::Stops) {
             self.failures.push(message);
         } else {
             self.warnings.push(warning);

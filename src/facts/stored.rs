@@ -4,7 +4,7 @@ use compact_str::{CompactString, format_compact};
 
 use super::cause::{Cause, StoredError, TIMED_OUT};
 use super::evidence::{Content, Dialect, File, Outcome};
-use super::fault::{Fault, Stock};
+use super::fault::{Fault, SetupResponse};
 use super::gathered::REFUSAL;
 use super::snapshot::{Fact, Origin, Snapshot};
 use crate::parse::value::{Entry, Node};
@@ -60,7 +60,8 @@ const LEGACY_FACTS: [&str; 10] = [
 /// From the entries of `ansible_local`.
 pub fn ansible(entries: Vec<Entry>) -> Snapshot {
     let fact = |entry: Entry| Fact {
-        fault: stored_error(&entry.node).map(|error| Fault::new(Cause::Stored(error), Stock::Accepts)),
+        fault: stored_error(&entry.node)
+            .map(|error| Fault::new(Cause::Stored(error), SetupResponse::Accepts)),
         value: Some(entry.node),
         ..Fact::new(file(format_compact!("{}.fact", entry.key)), Some(entry.key))
     };

@@ -52,7 +52,12 @@ pub fn unreadable(text: &str, channel: Channel, as_json: json::Error, as_ini: in
 }
 
 /// INI accepted the text, but may have found nothing in it, or taken a broken JSON list for a section.
-pub fn hollow(root: &Node, has_defaults: bool, text: &str, as_json: json::Error) -> Option<Diagnosis> {
+pub fn empty_or_misread(
+    root: &Node,
+    has_defaults: bool,
+    text: &str,
+    as_json: json::Error,
+) -> Option<Diagnosis> {
     let has_options = root.entries().iter().any(|section| !section.node.entries().is_empty());
     let accepted = |cause, span| Some(Diagnosis { cause, span, in_setup: InSetup::Accepted });
     let Some(first) = root.entries().first() else {

@@ -43,9 +43,9 @@ pub fn read(text: &str, channel: Channel, limits: Limits) -> Reading {
 
     match read_ini(body, text, newlines, limits) {
         Ok((root, has_defaults)) => {
-            let hollow = diagnose::hollow(&root, has_defaults, text, json_error);
+            let empty_or_misread = diagnose::empty_or_misread(&root, has_defaults, text, json_error);
             let reading = accepted(Syntax::Ini, Document { root, repeats: Vec::new() }, text);
-            Reading { diagnosis: reading.diagnosis.or(hollow), ..reading }
+            Reading { diagnosis: reading.diagnosis.or(empty_or_misread), ..reading }
         }
         Err(ini_error) => {
             let diagnosis = diagnose::unreadable(text, channel, json_error, ini_error);

@@ -9,7 +9,7 @@ use crate::facts::cause::{Cause, FaultKind};
 use crate::facts::dialect::ansible;
 use crate::facts::dialect::descriptor::Role;
 use crate::facts::evidence::{Directory, Evidence, File, Outcome};
-use crate::facts::fault::{Fault, Stock};
+use crate::facts::fault::{Fault, SetupResponse};
 use crate::facts::gather::gather_file;
 use crate::facts::interpret::interpret;
 use crate::facts::options::{Options, Scripts};
@@ -163,7 +163,7 @@ impl Examined {
                 matches!(fault.kind(), FaultKind::MissingExecuteBit | FaultKind::NotRunnable);
             if !is_of_the_mode && !outline.is_after_last_item(fault.span) && !outline.is_surely_broken(fault)
             {
-                *fault = Fault::new(Cause::NotRendered, Stock::Accepts);
+                *fault = Fault::new(Cause::NotRendered, SetupResponse::Accepts);
             }
         }
     }

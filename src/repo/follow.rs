@@ -32,7 +32,7 @@ pub struct Followed {
 }
 
 /// What following one playbook or one file of tasks shows.
-struct Trail<'t> {
+struct FollowedPlaybook<'t> {
     start: &'t Path,
     reached: HashSet<&'t Path>,
     followed: Followed,
@@ -54,32 +54,34 @@ pub fn everything(tree: &Tree, variables: &Variables) -> Followed {
     let lists_tasks = |document: &Document| document.items().iter().any(Node::is_map);
     let phases: [&(dyn Fn(&Document) -> bool + Sync); 3] = [&is_playbook, &is_role_main, &lists_tasks];
 
-    let mut trails: Vec<Trail> = Vec::new();
-    for starts_a_trail in phases {
-        let reached: HashSet<&Path> = trails.iter().flat_map(|trail| trail.reached.iter().copied()).collect();
+    let mut playbooks: Vec<FollowedPlaybook> = Vec::new();
+    for is_a_start in phases {
+        let reached: HashSet<&Path> =
+            playbooks.iter().flat_map(|followed| followed.reached.iter().copied()).collect();
         let starts = tree
             .documents
             .par_iter()
-            .filter(|document| starts_a_trail(document) && !reached.contains(document.path.as_path()));
-        trails.extend(outermost(starts.map(|document| follow(document, &project)).collect()));
+            .filter(|document| is_a_start(document) && !reached.contains(document.path.as_path()));
+        playbooks.extend(outermost(starts.map(|document| follow(document, &project)).collect()));
     }
-    join(trails, tree)
+    join(playbooks, tree)
 }
 
-/// Drops each trail that another goes through, since that one knows its variables.
-fn outermost(mut trails: Vec<Trail>) -> Vec<Trail> {
-    let by_start: HashMap<&Path, &Trail> = trails.iter().map(|trail| (trail.start, trail)).collect();
+/// Drops each file that another goes through, since that one knows its variables.
+fn outermost(mut playbooks: Vec<FollowedPlaybook>) -> Vec<FollowedPlaybook> {
+    let by_start: HashMap<&Path, &FollowedPlaybook> =
+        playbooks.iter().map(|followed| (followed.start, followed)).collect();
     let mut inner = HashSet::new();
-    for trail in &trails {
+    for followed in &playbooks {
         let is_inside =
-            |path: &&&Path| by_start.get(**path).is_some_and(|other| !other.reached.contains(trail.start));
-        inner.extend(trail.reached.iter().filter(is_inside).copied());
+            |path: &&&Path| by_start.get(**path).is_some_and(|other| !other.reached.contains(followed.start));
+        inner.extend(followed.reached.iter().filter(is_inside).copied());
     }
-    trails.retain(|trail| !inner.contains(trail.start));
-    trails
+    playbooks.retain(|followed| !inner.contains(followed.start));
+    playbooks
 }
 
-fn follow<'t>(document: &'t Arc<Document>, project: &Project<'t>) -> Trail<'t> {
+fn follow<'t>(document: &'t Arc<Document>, project: &Project<'t>) -> FollowedPlaybook<'t> {
     let made = Arena::new();
     let mut watching = Watching::default();
     let mut walk = Walk::new(&mut watching);
@@ -113,7 +115,7 @@ fn follow<'t>(document: &'t Arc<Document>, project: &Project<'t>) -> Trail<'t> {
         read_by_tasks: deploying.read_by_tasks,
         unseen: Vec::from_iter(unseen),
     };
-    Trail {
+    FollowedPlaybook {
         start: &document.path,
         reached,
         followed,
@@ -195,16 +197,16 @@ impl Watching<'_> {
     }
 }
 
-fn join(trails: Vec<Trail>, tree: &Tree) -> Followed {
+fn join(playbooks: Vec<FollowedPlaybook>, tree: &Tree) -> Followed {
     let mut all = Followed::default();
     let (mut set_unseen, mut fact_paths) = (HashSet::new(), HashSet::new());
-    for trail in trails {
-        all.sources.extend(trail.followed.sources);
-        all.observations.extend(trail.followed.observations);
-        all.read_by_tasks.extend(trail.followed.read_by_tasks);
-        all.unseen.extend(trail.followed.unseen);
-        set_unseen.extend(trail.set_unseen);
-        fact_paths.extend(trail.fact_paths);
+    for followed in playbooks {
+        all.sources.extend(followed.followed.sources);
+        all.observations.extend(followed.followed.observations);
+        all.read_by_tasks.extend(followed.followed.read_by_tasks);
+        all.unseen.extend(followed.followed.unseen);
+        set_unseen.extend(followed.set_unseen);
+        fact_paths.extend(followed.fact_paths);
     }
 
     // Many plays may use one role.

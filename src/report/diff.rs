@@ -4,14 +4,14 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::basis;
 use super::json_writer::{self, VERSION};
+use super::judged_by;
 use super::page::Page;
 use super::sheet::{Cell, Column, Sheet};
 use super::table::Table;
-use crate::fleet::basis::Basis;
-use crate::fleet::diff::{Change, Diff};
+use crate::history::diff::{Change, Diff};
 use crate::parse::text::count;
+use crate::sources::judged_by::JudgedBy;
 
 #[derive(Clone, Copy, Default, Eq, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -29,7 +29,7 @@ struct Document<'a> {
     version: u32,
     #[serde(flatten)]
     diff: &'a Diff,
-    judged_by: &'a Basis,
+    judged_by: &'a JudgedBy,
 }
 
 const COLUMNS: &[Column<Change>] = &[
@@ -40,16 +40,16 @@ const COLUMNS: &[Column<Change>] = &[
     ("owner", |change| Cell::text(change.owner.as_ref())),
 ];
 
-pub fn write(diff: &Diff, basis: &Basis, format: Format, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(diff: &Diff, judged_by: &JudgedBy, format: Format, out: &mut dyn Write) -> io::Result<()> {
     match format {
-        Format::Json => json_writer::document(out, &Document { version: VERSION, diff, judged_by: basis }),
-        Format::Csv => Sheet::of("Changes", COLUMNS, &diff.changes).write_csv(basis, out),
-        Format::Text => page(diff, basis).write_text(out),
-        Format::Markdown => page(diff, basis).write_markdown(out),
+        Format::Json => json_writer::document(out, &Document { version: VERSION, diff, judged_by }),
+        Format::Csv => Sheet::of("Changes", COLUMNS, &diff.changes).write_csv(judged_by, out),
+        Format::Text => page(diff, judged_by).write_text(out),
+        Format::Markdown => page(diff, judged_by).write_markdown(out),
     }
 }
 
-fn page(diff: &Diff, basis: &Basis) -> Page {
+fn page(diff: &Diff, judged_by: &JudgedBy) -> Page {
     let mut table = Table::new(["Host", "Change", "Owner", "Key or file", "Detail"]);
     for Change { host, change, key, detail, owner } in &diff.changes {
         table.push([host, &change.to_string(), &owner.clone().unwrap_or_default(), key, detail]);
@@ -63,6 +63,6 @@ fn page(diff: &Diff, basis: &Basis) -> Page {
     let mut page = Page::default();
     page.table(table);
     page.lines(lines);
-    page.list(basis::lines(basis));
+    page.list(judged_by::lines(judged_by));
     page
 }

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::annotation::{Annotator, unseen_lines};
-use super::basis;
 use super::findings::Report;
+use super::judged_by;
 use crate::audit::summary::Summary;
 use crate::parse::text::printable;
 use crate::policy::rule_name::Severity;
@@ -41,7 +41,7 @@ impl Report for Github {
             writeln!(out, "::error title=unknown::{}", data(&cause))?;
         }
         // These go to the job's log, and make no annotation.
-        for line in basis::narrowing_lines(&summary.basis) {
+        for line in judged_by::narrowing_lines(&summary.judged_by) {
             writeln!(out, "{}", data(&line))?;
         }
         Ok(())

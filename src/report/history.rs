@@ -9,15 +9,15 @@ use super::json_writer::{self, VERSION};
 use super::page::Page;
 use super::sheet::{Cell, Column, Sheet};
 use super::table::Table;
-use super::{basis, ticket_ids, workbook};
-use crate::fleet::basis::Basis;
-use crate::fleet::history::History;
-use crate::fleet::history::figures::{Counts, TimeToLift};
-use crate::fleet::history::gaps::Gap;
-use crate::fleet::history::overrides::OverridePeriod;
-use crate::fleet::history::period::{Period, Witness};
+use super::{judged_by, ticket_ids, workbook};
+use crate::history::History;
+use crate::history::figures::{Counts, TimeToLift};
+use crate::history::gaps::Gap;
+use crate::history::overrides::OverridePeriod;
+use crate::history::period::{Period, TimeSource};
 use crate::parse::text::count;
 use crate::parse::time;
+use crate::sources::judged_by::JudgedBy;
 
 #[derive(Clone, Copy, Default, Eq, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -39,7 +39,7 @@ struct Document<'a> {
     version: u32,
     #[serde(flatten)]
     history: &'a History,
-    judged_by: &'a Basis,
+    judged_by: &'a JudgedBy,
 }
 
 const PERIODS: &[Column<Period>] = &[
@@ -100,14 +100,14 @@ const GAPS: &[Column<Gap>] = &[
     ("cause", |gap| Cell::of(&gap.cause)),
 ];
 
-pub fn write(history: &History, basis: &Basis, format: Format, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(history: &History, judged_by: &JudgedBy, format: Format, out: &mut dyn Write) -> io::Result<()> {
     let periods = || Sheet::of("Periods", PERIODS, &history.periods);
     match format {
-        Format::Text => page(history, basis).write_text(out),
-        Format::Markdown => page(history, basis).write_markdown(out),
-        Format::Json => json_writer::document(out, &Document { version: VERSION, history, judged_by: basis }),
+        Format::Text => page(history, judged_by).write_text(out),
+        Format::Markdown => page(history, judged_by).write_markdown(out),
+        Format::Json => json_writer::document(out, &Document { version: VERSION, history, judged_by }),
         Format::Tickets => ticket_ids::write(history.tickets(), out),
-        Format::Csv => periods().write_csv(basis, out),
+        Format::Csv => periods().write_csv(judged_by, out),
         Format::Xlsx => {
             let sheets = [
                 periods(),
@@ -115,14 +115,14 @@ pub fn write(history: &History, basis: &Basis, format: Format, out: &mut dyn Wri
                 Sheet::of("Gaps", GAPS, &history.gaps),
                 Sheet::of("Counts", COUNTS, &history.counts),
                 Sheet::of_lines("Summary", "summary", summary(history)),
-                Sheet::of_basis(basis),
+                Sheet::of_basis(judged_by),
             ];
             workbook::write(&sheets, out)
         }
     }
 }
 
-fn page(history: &History, basis: &Basis) -> Page {
+fn page(history: &History, judged_by: &JudgedBy) -> Page {
     let mut page = Page::default();
     page.section("Periods of exemption", period_table(&history.periods));
     page.section("Overrides", override_table(&history.overrides));
@@ -133,7 +133,7 @@ fn page(history: &History, basis: &Basis) -> Page {
         lines.push("A date after \"by\" is known only to within a survey, since no journal has it.".into());
     }
     page.lines(lines);
-    page.list(basis::lines(basis));
+    page.list(judged_by::lines(judged_by));
     page
 }
 
@@ -186,7 +186,7 @@ fn lateness(period: &Period) -> String {
     parts.join("; ")
 }
 
-fn witnessed(instant: Timestamp, from: Witness) -> String {
+fn witnessed(instant: Timestamp, from: TimeSource) -> String {
     format!("{}{}", if from.is_exact() { "" } else { "by " }, time::date(instant))
 }
 

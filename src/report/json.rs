@@ -10,11 +10,11 @@ use serde::Serialize;
 use super::findings::Report;
 use super::json_writer::{self, VERSION};
 use crate::audit::summary::{Summary, Unseen};
-use crate::fleet::basis::Basis;
 use crate::freeze::judge::judgement::Verdict;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::finding::Finding;
 use crate::rules::settled::Findings;
+use crate::sources::judged_by::JudgedBy;
 
 #[derive(Serialize)]
 pub struct FindingRecord<'a> {
@@ -38,7 +38,7 @@ pub struct CoverageRecord<'a> {
     hosts: usize,
     verdicts: BTreeMap<Verdict, usize>,
     unknown: &'a [Unseen],
-    judged_by: &'a Basis,
+    judged_by: &'a JudgedBy,
 }
 
 #[derive(Serialize)]
@@ -84,7 +84,7 @@ impl<'a> CoverageRecord<'a> {
             hosts: summary.hosts,
             verdicts: Verdict::ALL.map(|verdict| (verdict, summary.hosts_with(verdict))).into(),
             unknown: &summary.unseen,
-            judged_by: &summary.basis,
+            judged_by: &summary.judged_by,
         }
     }
 }

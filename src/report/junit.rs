@@ -6,8 +6,8 @@ use quick_xml::se::{QuoteLevel, Serializer};
 use serde::Serialize;
 
 use super::annotation::{Annotation, Annotator, unseen_lines};
-use super::basis;
 use super::findings::Report;
+use super::judged_by;
 use crate::audit::summary::Summary;
 use crate::parse::text::printable;
 use crate::policy::rule_name::Severity;
@@ -115,7 +115,7 @@ impl Report for Junit {
         let failures = self.cases.iter().filter(|case| case.failure.is_some()).count();
         let errors = self.cases.iter().filter(|case| case.error.is_some()).count();
         let judged_by: Vec<String> =
-            basis::lines(&summary.basis).iter().map(|line| printable(line).into()).collect();
+            judged_by::lines(&summary.judged_by).iter().map(|line| printable(line).into()).collect();
         let testsuite = Suite {
             name,
             tests,

@@ -1,7 +1,6 @@
 //! Every output format, one a file. Findings arrive a host at a time, so no format needs the fleet in memory.
 
 mod annotation;
-mod basis;
 pub mod diff;
 pub mod explain;
 pub mod findings;
@@ -13,6 +12,7 @@ pub mod history;
 pub mod html;
 pub mod json;
 pub mod json_writer;
+mod judged_by;
 pub mod junit;
 pub mod lookup;
 mod page;

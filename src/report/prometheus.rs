@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::basis;
 use super::findings::Report;
+use super::judged_by;
 use crate::audit::host::HostReport;
 use crate::audit::summary::Summary;
 use crate::freeze::judge::exemption::State;
@@ -94,7 +94,7 @@ impl Report for Prometheus {
         let unseen = single(summary.unseen.len() as i64);
         let oldest = single(summary.observed.map_or(summary.as_of, |(oldest, _)| oldest).as_second());
 
-        for line in basis::lines(&summary.basis) {
+        for line in judged_by::lines(&summary.judged_by) {
             writeln!(out, "# {}", printable(&line))?;
         }
         gauge(out, "hosts", "Hosts by verdict.", &hosts.into())?;

@@ -7,8 +7,8 @@ use serde_json::{Map, Value};
 
 use super::json_writer::{self, VERSION};
 use super::table::Table;
-use crate::fleet::query::search::{Match, Results, Shown};
 use crate::parse::text::printable;
+use crate::query::search::{Match, Results, Shown};
 
 /// What `--limit` takes for no host.
 pub const NOBODY: &str = "!all";

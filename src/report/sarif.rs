@@ -9,11 +9,11 @@ use super::annotation::{Annotation, Annotator, unseen_lines};
 use super::findings::Report;
 use super::json_writer;
 use crate::audit::summary::Summary;
-use crate::fleet::basis::Basis;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::registry;
 use crate::rules::rule::Rule;
 use crate::rules::settled::Findings;
+use crate::sources::judged_by::JudgedBy;
 
 const ENCODED_IN_PATHS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -29,7 +29,7 @@ const OPENING: &str = r#"{"$schema": "https://json.schemastore.org/sarif-2.1.0.j
 
 #[derive(Serialize)]
 struct Properties<'a> {
-    judged_by: &'a Basis,
+    judged_by: &'a JudgedBy,
 }
 
 #[derive(Serialize)]
@@ -193,7 +193,7 @@ impl Report for Sarif {
         write!(out, r#"], "invocations": "#)?;
         json_writer::pretty(out, &[invocation])?;
         write!(out, r#", "properties": "#)?;
-        json_writer::pretty(out, &Properties { judged_by: &summary.basis })?;
+        json_writer::pretty(out, &Properties { judged_by: &summary.judged_by })?;
         write!(out, r#", "tool": "#)?;
         json_writer::pretty(out, &tool)?;
         writeln!(out, "}}]}}")

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-use super::basis;
+use super::judged_by;
 use super::table::Table;
-use crate::fleet::basis::Basis;
+use crate::sources::judged_by::JudgedBy;
 
 pub enum Cell {
     Empty,
@@ -88,8 +88,8 @@ impl Sheet {
         }
     }
 
-    pub fn of_basis(basis: &Basis) -> Self {
-        Self::of_lines("Judged by", "judged_by", basis::all_lines(basis))
+    pub fn of_basis(judged_by: &JudgedBy) -> Self {
+        Self::of_lines("Judged by", "judged_by", judged_by::all_lines(judged_by))
     }
 
     /// Adds a row that has only these columns filled.
@@ -102,9 +102,9 @@ impl Sheet {
     }
 
     /// CSV has no room for a footer, so what it was judged by is in the first row of a last column.
-    pub fn write_csv(&self, basis: &Basis, out: &mut dyn Write) -> io::Result<()> {
+    pub fn write_csv(&self, judged_by: &JudgedBy, out: &mut dyn Write) -> io::Result<()> {
         let mut table = Table::new(self.titles.iter().copied().chain(["judged_by"]));
-        let mut judged_by = basis::lines(basis).join(" | ");
+        let mut judged_by = judged_by::lines(judged_by).join(" | ");
         for row in &self.rows {
             table.push(row.iter().map(Cell::to_text).chain([std::mem::take(&mut judged_by)]));
         }

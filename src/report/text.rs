@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 
-use super::basis;
 use super::findings::Report;
 use super::grouped::{Group, Groups};
+use super::judged_by;
 use super::table::Table;
 use crate::audit::summary::Summary;
 use crate::facts::snapshot;
@@ -54,8 +54,11 @@ impl Report for Text {
         if !summary.by_rule.is_empty() {
             rule_table(summary, is_fleet).write_text(out)?;
         }
-        let judged_by =
-            if is_fleet { basis::lines(&summary.basis) } else { basis::narrowing_lines(&summary.basis) };
+        let judged_by = if is_fleet {
+            judged_by::lines(&summary.judged_by)
+        } else {
+            judged_by::narrowing_lines(&summary.judged_by)
+        };
         for line in [unseen_lines(summary, is_fleet), closing_lines(summary), judged_by].concat() {
             writeln!(out, "{}", printable(&line))?;
         }

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::json_writer::{self, VERSION};
-use crate::fleet::chain::{Problem, Verification};
 use crate::parse::text::{count, printable};
+use crate::survey::chain::{Problem, Verification};
 
 #[derive(Serialize)]
 struct Document<'a> {

@@ -9,7 +9,7 @@ use super::registry;
 use super::rule::{Advice, Check, Context, Draft, Plays, Rule, Subject};
 use crate::facts::cause::{Cause, FaultKind};
 use crate::facts::snapshot::{Fact, Origin, Snapshot};
-use crate::freeze::judge::exemption::Occasion;
+use crate::freeze::judge::exemption::JudgedAt;
 use crate::freeze::judge::judgement::Judgement;
 use crate::parse::fact::Syntax;
 use crate::parse::lines::Lines;
@@ -48,14 +48,14 @@ static SCHEDULE: LazyLock<Schedule> = LazyLock::new(|| {
 pub fn check(
     snapshot: &Snapshot,
     policy: &Policy,
-    occasion: Occasion,
+    judged_at: JudgedAt,
     judgement: &Judgement,
     context: Context,
 ) -> Vec<Finding> {
     let mut subject = Subject {
         snapshot,
         policy,
-        occasion,
+        judged_at,
         judgement,
         context,
         rule: SCHEDULE.per_host[0].0,

@@ -7,10 +7,10 @@ use super::fix::{Edit, Fix};
 use crate::facts::cause::{Cause, FaultKind};
 use crate::facts::evidence::{Directory, Trust};
 use crate::facts::snapshot::{Fact, Origin, Snapshot};
-use crate::fleet::history::lookback::Run;
-use crate::freeze::judge::exemption::{Exemption, Occasion};
+use crate::freeze::judge::exemption::{Exemption, JudgedAt};
 use crate::freeze::judge::judgement::{Judgement, path_of};
 use crate::freeze::recognise::record::Source;
+use crate::history::lookback::Run;
 use crate::parse::value::{KeyPath, Node, Span};
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
@@ -102,7 +102,7 @@ pub struct Context<'a> {
 pub struct Subject<'a> {
     pub snapshot: &'a Snapshot,
     pub policy: &'a Policy,
-    pub occasion: Occasion<'a>,
+    pub judged_at: JudgedAt<'a>,
     pub judgement: &'a Judgement,
     pub context: Context<'a>,
     /// The rule whose check is running.

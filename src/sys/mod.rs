@@ -4,6 +4,7 @@ pub mod accounts;
 pub mod ancestry;
 pub mod ansible;
 pub mod atomic;
+pub mod batch;
 pub mod clock;
 pub mod directory;
 pub mod error;

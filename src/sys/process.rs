@@ -36,8 +36,8 @@ pub struct Run {
 /// Runs with no input, in a process group of its own, for at most `timeout` and `limit` bytes a stream.
 pub fn run(command: &mut Command, timeout: Duration, limit: usize) -> io::Result<Run> {
     log::info!("running {command:?}");
-    let sentry = Sentry::post("kill -s KILL 0", &[]);
-    let group = sentry.as_ref().map_or(0, |sentry| sentry.0.id().cast_signed());
+    let clean_up = CleanUpOnKill::start("kill -s KILL 0", &[]);
+    let group = clean_up.as_ref().map_or(0, |clean_up| clean_up.0.id().cast_signed());
     let started = Instant::now();
     let mut child = command
         .stdin(Stdio::null())
@@ -112,10 +112,10 @@ fn drain(streams: &mut [Stream; 2]) -> bool {
 
 /// A shell that leads a new process group, and acts if factsd dies before dropping it. It learns that from
 /// the closing of a pipe, so unlike a signal handler it also works after SIGKILL.
-pub struct Sentry(Child);
+pub struct CleanUpOnKill(Child);
 
-impl Sentry {
-    pub fn post(action: &str, arguments: &[&OsStr]) -> Option<Self> {
+impl CleanUpOnKill {
+    pub fn start(action: &str, arguments: &[&OsStr]) -> Option<Self> {
         let mut shell = Command::new("/bin/sh");
         let script = format!("trap '' HUP INT TERM; read -r _; {action}");
         shell.args(["-c", &script, "sh"]).args(arguments).env_clear().process_group(0);
@@ -123,7 +123,7 @@ impl Sentry {
     }
 }
 
-impl Drop for Sentry {
+impl Drop for CleanUpOnKill {
     fn drop(&mut self) {
         let _ = self.0.kill();
         let _ = self.0.wait();

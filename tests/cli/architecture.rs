@@ -3,7 +3,7 @@
 use std::fs;
 
 /// Each room may use only those before it.
-const ROOMS: [&str; 16] = [
+const ROOMS: [&str; 20] = [
     "parse",
     "sys",
     "facts",
@@ -13,7 +13,11 @@ const ROOMS: [&str; 16] = [
     "freeze/write",
     "module",
     "effects",
-    "fleet",
+    "survey",
+    "sources",
+    "history",
+    "tickets",
+    "query",
     "repo",
     "rules",
     "audit",

@@ -43,7 +43,7 @@ impl Review<'_> {
                 snapshot
                     .facts
                     .iter()
-                    .any(|fact| misnamed::holds_a_freeze(&fact.file, self.policy, self.occasion.now))
+                    .any(|fact| misnamed::holds_a_freeze(&fact.file, self.policy, self.judged_at.now))
             };
             if matches!(source.body, Body::Stray(_)) && !holds_a_freeze() {
                 continue;
@@ -53,7 +53,7 @@ impl Review<'_> {
                 catalog.add_source(snapshot, outline.as_ref(), may_have_more || source.is_a_fixture());
             }
 
-            let (mut findings, own) = check_snapshot(snapshot, self.policy, self.occasion);
+            let (mut findings, own) = check_snapshot(snapshot, self.policy, self.judged_at);
             let has_unknown_parts = outline.as_ref().is_some_and(|outline| !outline.uncertain.is_empty());
             coverage.facts += own.facts;
             coverage.unevaluated += own.unevaluated.max(has_unknown_parts.into());

@@ -48,7 +48,7 @@ impl Review<'_> {
     fn check_variables(&self, variables: Node) -> (Vec<Finding>, bool) {
         let variables = Variables::All(variables);
         let inventory = Inventory { variables: Some(&variables), groups: &[] };
-        let mut judgement = judge(&Snapshot::default(), inventory, self.policy, self.occasion);
+        let mut judgement = judge(&Snapshot::default(), inventory, self.policy, self.judged_at);
         judgement.doubts.retain(|doubt| doubt.source == Source::Inventory);
         let mut findings = self.check_judgement(&judgement);
         // A mark's fields are variables of their own, which another file may set.
@@ -60,7 +60,7 @@ impl Review<'_> {
 
     fn check_calendar(&self, layer: &Layer, own: &Policy) -> Vec<Finding> {
         let policy = Policy { calendar: own.calendar.clone(), ..self.policy.clone() };
-        let mut judgement = judge(&Snapshot::default(), Inventory::default(), &policy, self.occasion);
+        let mut judgement = judge(&Snapshot::default(), Inventory::default(), &policy, self.judged_at);
         judgement.exemptions = std::mem::take(&mut judgement.calendar);
         let mut findings = self.check_judgement(&judgement);
         findings.retain(|finding| OF_THE_CALENDAR.contains(&finding.rule));
@@ -76,6 +76,6 @@ impl Review<'_> {
     }
 
     fn check_judgement(&self, judgement: &Judgement) -> Vec<Finding> {
-        check(&Snapshot::default(), self.policy, self.occasion, judgement, Context::default())
+        check(&Snapshot::default(), self.policy, self.judged_at, judgement, Context::default())
     }
 }

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use super::summary::Coverage;
 use crate::facts::options::Options;
 use crate::facts::snapshot::{Origin, Snapshot};
-use crate::freeze::judge::exemption::Occasion;
+use crate::freeze::judge::exemption::JudgedAt;
 use crate::freeze::judge::judgement::judge;
 use crate::freeze::recognise::inventory::Inventory;
 use crate::freeze::recognise::record::Source;
@@ -35,7 +35,7 @@ pub struct Review<'a> {
     pub policy: &'a Policy,
     /// Each file of the policy, with what it alone sets.
     pub layers: &'a [(std::sync::Arc<Layer>, Policy)],
-    pub occasion: Occasion<'a>,
+    pub judged_at: JudgedAt<'a>,
 }
 
 impl Review<'_> {
@@ -57,26 +57,29 @@ impl Review<'_> {
         if coverage.facts == 0 && !tree.has_tasks && found.is_empty() && !declares_freezes {
             coverage.unseen.push("there are no facts, plays or tasks to lint".into());
         }
-        RepositoryReport { findings: Findings::settle(found, None, self.policy, self.occasion.now), coverage }
+        RepositoryReport {
+            findings: Findings::settle(found, None, self.policy, self.judged_at.now),
+            coverage,
+        }
     }
 }
 
 impl RepositoryReport {
     /// For directories of facts that are deployed as they are.
-    pub fn of_snapshot(snapshot: &Snapshot, policy: &Policy, occasion: Occasion) -> Self {
-        let (found, mut coverage) = check_snapshot(snapshot, policy, occasion);
+    pub fn of_snapshot(snapshot: &Snapshot, policy: &Policy, judged_at: JudgedAt) -> Self {
+        let (found, mut coverage) = check_snapshot(snapshot, policy, judged_at);
         if coverage.facts == 0 {
             coverage.unseen.push("there are no facts to lint".into());
         }
-        Self { findings: Findings::settle(found, None, policy, occasion.now), coverage }
+        Self { findings: Findings::settle(found, None, policy, judged_at.now), coverage }
     }
 }
 
 /// The calendar is checked once, where it is written.
-fn check_snapshot(snapshot: &Snapshot, policy: &Policy, occasion: Occasion) -> (Vec<Finding>, Coverage) {
-    let mut judgement = judge(snapshot, Inventory::default(), policy, occasion);
+fn check_snapshot(snapshot: &Snapshot, policy: &Policy, judged_at: JudgedAt) -> (Vec<Finding>, Coverage) {
+    let mut judgement = judge(snapshot, Inventory::default(), policy, judged_at);
     judgement.doubts.retain(|doubt| doubt.source != Source::Calendar);
-    (check(snapshot, policy, occasion, &judgement, Context::default()), Coverage::of(snapshot, &judgement))
+    (check(snapshot, policy, judged_at, &judgement, Context::default()), Coverage::of(snapshot, &judgement))
 }
 
 fn at_place(finding: Finding, Place { document, span }: &Place) -> Finding {

@@ -77,7 +77,7 @@ impl Review<'_> {
                 Observed::Directory { path, mode, owner } => {
                     let snapshot =
                         examine::directory(path, mode.unwrap_or(mode::OF_A_DIRECTORY), owner.as_deref());
-                    check_snapshot(&snapshot, self.policy, self.occasion).0
+                    check_snapshot(&snapshot, self.policy, self.judged_at).0
                 }
                 // A fact that this task is seen to break says it better.
                 Observed::ExecutesAll { .. } if breaks_a_fact(&place.cite(), of_facts) => Vec::new(),

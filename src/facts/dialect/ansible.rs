@@ -7,7 +7,7 @@ use compact_str::CompactString;
 use super::descriptor::{Descriptor, Layout, Role};
 use crate::facts::cause::Cause;
 use crate::facts::evidence::{Content, Directory, File, Outcome};
-use crate::facts::fault::{Fault, Stock};
+use crate::facts::fault::{Fault, SetupResponse};
 use crate::facts::script;
 use crate::facts::snapshot::Fact;
 use crate::facts::stat::Mode;
@@ -76,14 +76,14 @@ fn read_file(content: &Content, path: impl Fn() -> String, limits: Limits) -> (R
     let mut reading = Reading::default();
     let fault = if let Some(at) = content.invalid_at {
         let cause = if text.contains('\0') { Cause::Utf16 } else { Cause::NotUtf8 };
-        Some(Fault::new(cause, Stock::Hides).at(Span::new(at, at + 4)))
+        Some(Fault::new(cause, SetupResponse::Hides).at(Span::new(at, at + 4)))
     } else {
         reading = fact::read(text, Channel::File, limits);
         reading.diagnosis.take().map(|diagnosis| fault_of(diagnosis, Cause::Text, &path()))
     };
     match fault {
         Some(fault) if script::is_program(text) => {
-            (reading, Some(Fault::missing_execute_bit(text, fault.stock)))
+            (reading, Some(Fault::missing_execute_bit(text, fault.setup_response)))
         }
         fault => (reading, fault),
     }
@@ -103,15 +103,15 @@ fn read_output(stdout: &Content, path: impl Fn() -> String, limits: Limits) -> (
 }
 
 fn fault_of(diagnosis: Diagnosis, as_cause: impl Fn(TextCause) -> Cause, path: &str) -> Fault {
-    let stock = match diagnosis.in_setup {
-        InSetup::Accepted => Stock::Accepts,
+    let setup_response = match diagnosis.in_setup {
+        InSetup::Accepted => SetupResponse::Accepts,
         InSetup::Warning => {
-            Stock::Warns(format!("error loading facts as JSON or ini - please check content: {path}"))
+            SetupResponse::Warns(format!("error loading facts as JSON or ini - please check content: {path}"))
         }
-        InSetup::InterpolationWarning(words) => {
-            Stock::Warns(format!("error loading facts as ini - please check content: {path} ({words})"))
-        }
-        InSetup::Failure => Stock::Stops,
+        InSetup::InterpolationWarning(words) => SetupResponse::Warns(format!(
+            "error loading facts as ini - please check content: {path} ({words})"
+        )),
+        InSetup::Failure => SetupResponse::Stops,
     };
-    Fault::new(as_cause(diagnosis.cause), stock).at(diagnosis.span)
+    Fault::new(as_cause(diagnosis.cause), setup_response).at(diagnosis.span)
 }

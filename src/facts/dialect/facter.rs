@@ -10,7 +10,7 @@ use super::descriptor::{Descriptor, KnownSoFar, Layout, Role};
 use super::flat::{self, Parsed};
 use crate::facts::cause::Cause;
 use crate::facts::evidence::{Directory, File, Outcome};
-use crate::facts::fault::{Fault, Stock};
+use crate::facts::fault::{Fault, SetupResponse};
 use crate::facts::options::Options;
 use crate::facts::script;
 use crate::facts::snapshot::Fact;
@@ -127,7 +127,7 @@ fn fact(file: File, directories: &[Directory], limits: Limits) -> Fact {
             fault.cause = Cause::CustomFactsFailed(custom::first_error(&stderr.text).into());
         }
         (None, _) if ending(&file.name) == "yaml" && yaml::has_second_document(file.text()) => {
-            fact.fault = Some(Fault::new(Cause::SecondDocument, Stock::Hides));
+            fact.fault = Some(Fault::new(Cause::SecondDocument, SetupResponse::Hides));
         }
         _ => {}
     }

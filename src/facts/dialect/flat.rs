@@ -2,7 +2,7 @@
 
 use crate::facts::cause::{Cause, FaultKind};
 use crate::facts::evidence::{Content, Directory, File, Outcome};
-use crate::facts::fault::{Fault, Stock};
+use crate::facts::fault::{Fault, SetupResponse};
 use crate::facts::snapshot::Fact;
 use crate::parse::cause::TextCause;
 use crate::parse::document::{Document, Limits, SyntaxError};
@@ -35,7 +35,8 @@ pub fn fact(file: File, directories: &[Directory], limits: Limits, parse: Parser
                 fact.repeats = document.repeats;
             }
             Err(error) => {
-                text_fault = Some(Fault::new(Cause::Malformed(error.message), Stock::Hides).at(error.span))
+                text_fault =
+                    Some(Fault::new(Cause::Malformed(error.message), SetupResponse::Hides).at(error.span))
             }
         }
     }
@@ -43,9 +44,9 @@ pub fn fact(file: File, directories: &[Directory], limits: Limits, parse: Parser
 
     // Neither program stops or warns for a script that fails, or that it cannot start.
     if let Some(fault) = &mut fact.fault
-        && (fault.kind() == FaultKind::NotRunnable || matches!(fault.stock, Stock::Warns(_)))
+        && (fault.kind() == FaultKind::NotRunnable || matches!(fault.setup_response, SetupResponse::Warns(_)))
     {
-        fault.stock = Stock::Hides;
+        fault.setup_response = SetupResponse::Hides;
     }
     fact
 }
@@ -55,7 +56,7 @@ fn forgotten_script(file: &File) -> Option<Fault> {
     let is_template = TEMPLATE_ENDINGS.iter().any(|ending| file.name.ends_with(ending));
     let is_set_aside = file.is_backup() || file.name.starts_with('.') || is_template;
     let is_forgotten = file.text().starts_with("#!") && !is_set_aside;
-    is_forgotten.then(|| Fault::missing_execute_bit(file.text(), Stock::Accepts))
+    is_forgotten.then(|| Fault::missing_execute_bit(file.text(), SetupResponse::Accepts))
 }
 
 fn parse_mapping(file: &File, content: &Content, limits: Limits, parse: Parser) -> Parsed {
@@ -72,8 +73,8 @@ fn parse_mapping(file: &File, content: &Content, limits: Limits, parse: Parser) 
 
 fn fault_in_accepted_text(text: &str, root: &Node) -> Option<Fault> {
     if text.starts_with(BOM) {
-        return Some(Fault::new(Cause::ByteOrderMark, Stock::Hides).at(Span::new(0, BOM.len_utf8())));
+        return Some(Fault::new(Cause::ByteOrderMark, SetupResponse::Hides).at(Span::new(0, BOM.len_utf8())));
     }
     let is_empty = root.entries().is_empty() && !text.contains("{}");
-    is_empty.then(|| Fault::new(Cause::NoFacts, Stock::Accepts))
+    is_empty.then(|| Fault::new(Cause::NoFacts, SetupResponse::Accepts))
 }

@@ -38,7 +38,7 @@ pub enum AgeFrom {
 
 /// What a judgement depends on, besides the host and its policy.
 #[derive(Clone, Copy)]
-pub struct Occasion<'a> {
+pub struct JudgedAt<'a> {
     pub now: Timestamp,
     pub tickets: Option<&'a Tickets>,
 }
@@ -79,7 +79,7 @@ impl Exemption {
         path: String,
         seen: Option<(Timestamp, AgeFrom)>,
         policy: &Policy,
-        occasion: Occasion,
+        judged_at: JudgedAt,
     ) -> (Self, Option<Doubt>) {
         let read = |written: &Written| date::parse(&written.text, policy.date_order);
         // Of several expiries, one that cannot be read counts first, then the earliest.
@@ -95,16 +95,16 @@ impl Exemption {
         let start = start_of(&record, &terms, seen, policy);
         // The calendar is reviewed with the policy, and ends by itself.
         let is_reviewed = record.source == Source::Calendar;
-        let too_old =
-            !is_reviewed && start.is_some_and(|(start, _)| occasion.now > time::after(start, policy.max_age));
-        let tickets = occasion.tickets.filter(|_| !is_reviewed);
+        let too_old = !is_reviewed
+            && start.is_some_and(|(start, _)| judged_at.now > time::after(start, policy.max_age));
+        let tickets = judged_at.tickets.filter(|_| !is_reviewed);
         let ticket = tickets.zip(record.text(Field::Ticket)).map(|(tickets, id)| tickets.find(id));
 
         let state = match expiry {
             _ if doubt.is_some() => State::Stale,
-            Some(Ok(expires)) if occasion.now > expires.end() => State::Expired,
+            Some(Ok(expires)) if judged_at.now > expires.end() => State::Expired,
             Some(Err(_)) => State::Stale,
-            _ if !terms.is_in_force(occasion.now) => State::Scheduled,
+            _ if !terms.is_in_force(judged_at.now) => State::Scheduled,
             _ if too_old || ticket.as_ref().is_some_and(|ticket| ticket.state.is_void()) => State::Stale,
             _ => State::Active,
         };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::exemption::{Exemption, Occasion, State};
+use super::exemption::{Exemption, JudgedAt, State};
 use super::judgement::{Judgement, Problem, Verdict, judge};
 use super::overriding::Override;
 use super::row::Row;
@@ -83,7 +83,7 @@ pub fn gather_evidence(paths: &[PathBuf], options: Options, policy: &Policy, now
     let unrun = Options { scripts: Scripts::Skip, ..trusting };
     for path in dialect.roots_directories {
         let snapshot = interpret(gather(&[path.into()], &unrun, Detail::Full), Origin::Directory);
-        let judgement = judge(&snapshot, Inventory::default(), policy, Occasion { now, tickets: None });
+        let judgement = judge(&snapshot, Inventory::default(), policy, JudgedAt { now, tickets: None });
         if !judgement.exemptions.is_empty()
             || judgement.problems.iter().any(|problem| problem.path.starts_with(path))
         {
@@ -129,7 +129,7 @@ impl<'a> Question<'a> {
 
     fn judge(self, snapshot: Snapshot) -> JudgedHost {
         let judgement =
-            judge(&snapshot, self.inventory, self.policy, Occasion { now: self.now, tickets: None });
+            judge(&snapshot, self.inventory, self.policy, JudgedAt { now: self.now, tickets: None });
         JudgedHost { snapshot, judgement }
     }
 

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::exemption::{AgeFrom, Exemption, Occasion, State};
+use super::exemption::{AgeFrom, Exemption, JudgedAt, State};
 use super::handover::TakenOver;
 use super::overriding::Override;
 use super::{misnamed, scope};
@@ -113,9 +113,9 @@ impl Judgement {
         self.doubts.push(doubt);
     }
 
-    fn add_record(&mut self, record: Record, snapshot: &Snapshot, policy: &Policy, occasion: Occasion) {
+    fn add_record(&mut self, record: Record, snapshot: &Snapshot, policy: &Policy, judged_at: JudgedAt) {
         let (source, seen) = (record.source, first_seen(&record, snapshot));
-        let (freeze, doubt) = Exemption::judge(record, path_of(source, snapshot), seen, policy, occasion);
+        let (freeze, doubt) = Exemption::judge(record, path_of(source, snapshot), seen, policy, judged_at);
         if let Some(doubt) = doubt {
             self.add_doubt(doubt, snapshot);
         }
@@ -168,10 +168,10 @@ impl Judgement {
     }
 }
 
-pub fn judge(snapshot: &Snapshot, inventory: Inventory, policy: &Policy, occasion: Occasion) -> Judgement {
+pub fn judge(snapshot: &Snapshot, inventory: Inventory, policy: &Policy, judged_at: JudgedAt) -> Judgement {
     let mut judgement = Judgement::default();
     let mut found = Found::new(Source::Inventory, policy);
-    judgement.recognise_facts(snapshot, occasion.now, &mut found);
+    judgement.recognise_facts(snapshot, judged_at.now, &mut found);
     inventory.recognise(&mut found);
     inventory::recognise_calendar(&mut found);
 
@@ -189,11 +189,11 @@ pub fn judge(snapshot: &Snapshot, inventory: Inventory, policy: &Policy, occasio
         judgement.add_doubt(doubt, snapshot);
     }
     for record in found.records {
-        judgement.add_record(record, snapshot, policy, occasion);
+        judgement.add_record(record, snapshot, policy, judged_at);
     }
-    let taken_over = TakenOver::by(judgement.exemptions.iter(), occasion.now);
+    let taken_over = TakenOver::by(judgement.exemptions.iter(), judged_at.now);
     judgement.exemptions.retain(|freeze| !taken_over.includes(freeze));
-    judgement.overriding = Override::lasting(&snapshot.directories, policy, occasion.now);
+    judgement.overriding = Override::lasting(&snapshot.directories, policy, judged_at.now);
     judgement
 }
 

@@ -49,7 +49,7 @@ pub enum DoubtKind {
     /// With the file that wins.
     Overridden(String),
     /// A store's `{}`, which is also what `setup` makes of a file that it cannot read.
-    Hollow,
+    EmptyInStore,
 }
 
 impl DoubtKind {
@@ -62,8 +62,10 @@ impl DoubtKind {
 impl Doubt {
     /// Whether the key may be no freeze at all, so that `not_flags` is a way out.
     pub fn may_be_plain_data(&self) -> bool {
-        let is_in_a_record =
-            matches!(self.kind, DoubtKind::Unreadable { .. } | DoubtKind::NotARecord | DoubtKind::Hollow);
+        let is_in_a_record = matches!(
+            self.kind,
+            DoubtKind::Unreadable { .. } | DoubtKind::NotARecord | DoubtKind::EmptyInStore
+        );
         can_be_plain_data(self.source, &self.key) && !is_in_a_record && !self.kind.hides_a_value()
     }
     pub fn message(&self) -> String {
@@ -83,7 +85,7 @@ impl Doubt {
             }
             DoubtKind::Repeated => format!("`{key}` is written twice, and the later one hides a flag"),
             DoubtKind::Overridden(by) => format!("the freeze `{key}` is overridden by {by}"),
-            DoubtKind::Hollow => {
+            DoubtKind::EmptyInStore => {
                 format!("`{key}` is `{{}}`, which may stand for an empty or unreadable file")
             }
         }

@@ -156,7 +156,7 @@ fn whole_file(fact: &Fact, value: &Node, file: File, origin: Origin, found: &mut
     } else if let Some(span) = flagless::unanswered(file, &fact.root(), value) {
         found.doubt(key, span, DoubtKind::NoFlag);
     } else if origin == Origin::Store && value.is_map() && value.entries().is_empty() {
-        found.doubt(key, Span::default(), DoubtKind::Hollow);
+        found.doubt(key, Span::default(), DoubtKind::EmptyInStore);
     }
 }
 

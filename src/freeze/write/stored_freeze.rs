@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::freeze::judge::exemption::{Exemption, Occasion};
+use crate::freeze::judge::exemption::{Exemption, JudgedAt};
 use crate::freeze::judge::{handover, ticket};
 use crate::freeze::recognise::fields::{self, Fields};
 use crate::freeze::recognise::layout::{FIRST, FIRST_FLAG, FLAG, STAND_IN, STEM};
@@ -53,7 +53,7 @@ impl<'a> StoredFreeze<'a> {
     pub fn judge(&self, now: Timestamp) -> Exemption {
         let fields = Fields::new(self.mapping.entries(), self.policy).of(FLAG);
         let record = Record::new(Source::Host(0), FIRST_FLAG.into(), Span::default(), fields);
-        Exemption::judge(record, String::new(), None, self.policy, Occasion { now, tickets: None }).0
+        Exemption::judge(record, String::new(), None, self.policy, JudgedAt { now, tickets: None }).0
     }
 
     /// While its terms are being revised, the old expiry may lie before the new `starts`, which makes neither count.

@@ -19,7 +19,7 @@ use crate::facts::interpret::interpret;
 use crate::facts::options::Options;
 use crate::facts::snapshot::{Fact, Origin, Snapshot};
 use crate::facts::stat::Mode;
-use crate::freeze::judge::exemption::Occasion;
+use crate::freeze::judge::exemption::JudgedAt;
 use crate::freeze::judge::judgement::{Judgement, judge};
 use crate::freeze::recognise::inventory::Inventory;
 use crate::freeze::recognise::layout::{self, FIRST, FLAG, OTHERS};
@@ -216,7 +216,7 @@ impl Writer<'_> {
     }
 
     fn judge(&self, snapshot: &Snapshot, policy: &Policy) -> Judgement {
-        judge(snapshot, Inventory::default(), policy, Occasion { now: self.now, tickets: None })
+        judge(snapshot, Inventory::default(), policy, JudgedAt { now: self.now, tickets: None })
     }
 }
 

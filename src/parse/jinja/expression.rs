@@ -1,7 +1,7 @@
 //! Jinja's expressions. Only what the rules ask about has a kind of its own.
 
+use super::error::{Error, mistake};
 use super::lexer::{Class, Token};
-use super::{Error, mistake};
 use crate::parse::value::{Span, Value};
 
 const MAX_DEPTH: usize = 60;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Error, mistake};
+use super::error::{Error, mistake};
 
 /// The openings and closings of statements, outputs and comments, and how space around them is trimmed.
 #[derive(Clone, Eq, Hash, PartialEq)]

@@ -1,20 +1,14 @@
 //! Jinja2's syntax, as Ansible uses it. Nothing is rendered: this finds mistakes, and what is referred to.
 
+mod error;
 mod expression;
 mod lexer;
 mod statement;
 
+pub use error::Error;
 pub use expression::{Expr, Kind};
 pub use lexer::Delimiters;
 pub use statement::{Piece, Role};
-
-use super::document::SyntaxError;
-
-pub enum Error {
-    Syntax(SyntaxError),
-    /// Beyond what is followed here, and not known to be wrong.
-    Unsupported,
-}
 
 /// A template's pieces, in order.
 pub fn template(text: &str, delimiters: Delimiters) -> Result<Vec<Piece>, Error> {
@@ -34,8 +28,4 @@ pub fn sole_expression(text: &str) -> Option<Expr> {
     let text = text.trim();
     let mut pieces = template(text, Delimiters::default()).ok()?.into_iter();
     pieces.find(|piece| piece.role == Role::Output && piece.span.slice(text) == text)?.expressions.pop()
-}
-
-fn mistake<T>(message: impl Into<String>, start: usize, end: usize) -> Result<T, Error> {
-    Err(Error::Syntax(SyntaxError::new(message, crate::parse::value::Span::new(start, end))))
 }

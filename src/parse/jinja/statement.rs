@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use super::error::{Error, mistake};
 use super::expression::{Expr, Kind, Parser};
 use super::lexer::Segment;
-use super::{Error, mistake};
 use crate::parse::value::Span;
 
 pub struct Piece {

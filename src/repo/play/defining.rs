@@ -7,7 +7,6 @@ use std::sync::Arc;
 use super::project;
 use super::scope::{Role, Scope, Values};
 use super::step::Step;
-use super::walk::Play;
 use crate::parse::value::Node;
 use crate::repo::document::Document;
 
@@ -26,7 +25,7 @@ pub fn enter_role<'a>(path: &'a Path, outer: &Scope<'a>) -> Scope<'a> {
     scope
 }
 
-pub fn set_play_variables(Play { node, scope, .. }: &Play) {
+pub fn set_play_variables<'a>(node: &'a Node, scope: &Scope<'a>) {
     let shared = &scope.shared;
     for values in [&shared.role_defaults, &shared.role_variables, &shared.play_variables] {
         values.borrow_mut().clear();

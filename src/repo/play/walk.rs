@@ -145,7 +145,7 @@ impl<'a, 'o> Walk<'a, 'o> {
     }
 
     fn play(&mut self, play: Play<'a>) {
-        set_play_variables(&play);
+        set_play_variables(play.node, &play.scope);
         self.roles_run.clear();
         self.observer.begin_play(&play);
         let Play { document, node, scope } = play;

@@ -18,10 +18,10 @@ use super::findings::Report;
 use super::grouped::Groups;
 use super::register::{self, Register};
 use super::table::Table;
-use super::{basis, history, text};
+use super::{history, judged_by, text};
 use crate::audit::host::HostReport;
 use crate::audit::summary::Summary;
-use crate::fleet::history::History;
+use crate::history::History;
 use crate::parse::text::{count, printable};
 use crate::parse::time;
 use crate::rules::settled::Findings;
@@ -107,7 +107,7 @@ impl Html {
                     (listing("rules", "Findings by rule", by_rule))
                     (listing("hosts", "Findings by host", &self.directory.table()))
                     (section("coverage", "Coverage", list(&self.coverage(summary))))
-                    (section("basis", "What this report was judged by", list(&basis::all_lines(&summary.basis))))
+                    (section("basis", "What this report was judged by", list(&judged_by::all_lines(&summary.judged_by))))
                     (overview::legend())
                     div #directory hidden { (self.directory.to_json()) }
                     script { (PreEscaped(SCRIPT)) }

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::section::section;
-use crate::fleet::history::figures::Counts;
+use crate::history::figures::Counts;
 use crate::parse::time;
 use crate::report::table::Table;
 

@@ -15,7 +15,7 @@ use super::json::CoverageRecord;
 use super::json_writer::{self, VERSION};
 use super::page::Page;
 use super::table::Table;
-use super::{basis, text, ticket_ids, workbook};
+use super::{judged_by, text, ticket_ids, workbook};
 use crate::audit::host::HostReport;
 use crate::audit::summary::{Summary, Unseen};
 use crate::freeze::judge::judgement::Verdict;
@@ -179,7 +179,7 @@ impl Register {
     pub fn write(&self, format: Format, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
         match format {
             Format::Json => json_writer::document(out, &self.document(summary)),
-            Format::Csv => self.whole_sheet(summary).write_csv(&summary.basis, out),
+            Format::Csv => self.whole_sheet(summary).write_csv(&summary.judged_by, out),
             Format::Xlsx => workbook::write(&self.sheets(summary), out),
             Format::Text => self.page(summary).write_text(out),
             Format::Markdown => self.page(summary).write_markdown(out),
@@ -223,7 +223,7 @@ impl Register {
         page.table(self.override_table());
         page.table(unknown_table(&self.unknown));
         page.lines(self.closing_lines(summary));
-        page.list(basis::lines(&summary.basis));
+        page.list(judged_by::lines(&summary.judged_by));
         page
     }
 

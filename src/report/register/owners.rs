@@ -8,7 +8,7 @@ use crate::audit::summary::Summary;
 use crate::freeze::judge::row::Row;
 use crate::parse::text::count;
 use crate::parse::time;
-use crate::report::basis;
+use crate::report::judged_by;
 use crate::report::page::Page;
 use crate::report::table::markdown;
 
@@ -95,7 +95,7 @@ impl OwnerPage<'_> {
         page.section("In order", exemption_table(current));
         page.section("Could not be checked", unknown_table(&self.unknown));
         page.heading("Judged by");
-        page.list(basis::lines(&summary.basis));
+        page.list(judged_by::lines(&summary.judged_by));
         page.write_markdown(out)?;
         write!(out, "\n{SIGNATURE}")
     }

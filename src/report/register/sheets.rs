@@ -51,7 +51,7 @@ impl Register {
             Sheet::of("Overrides", OVERRIDES, &self.overrides),
             others,
             Sheet::of_lines("Summary", "summary", self.closing_lines(summary)),
-            Sheet::of_basis(&summary.basis),
+            Sheet::of_basis(&summary.judged_by),
         ]
     }
 

@@ -28,7 +28,7 @@ fn ignored<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
             .severity(Severity::Note);
         return;
     }
-    let looks = if misnamed::looks_like_a_freeze(&fact.file, subject.policy, subject.occasion.now) {
+    let looks = if misnamed::looks_like_a_freeze(&fact.file, subject.policy, subject.judged_at.now) {
         " looks like a freeze, but"
     } else {
         ""

@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
 
 fn expired(subject: &mut Subject, exemption: &Exemption) {
     let Some(expires) = exemption.expires().filter(|_| exemption.state == State::Expired) else { return };
-    let ago = match time::days_between(expires.start(), subject.occasion.now) {
+    let ago = match time::days_between(expires.start(), subject.judged_at.now) {
         0 => "earlier today".into(),
         days => format!("{} ago", count(days, "day")),
     };

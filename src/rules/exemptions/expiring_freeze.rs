@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn expiring(subject: &mut Subject, exemption: &Exemption) {
-    let horizon = time::after(subject.occasion.now, subject.policy.expiring_within);
+    let horizon = time::after(subject.judged_at.now, subject.policy.expiring_within);
     let needs_lifting = !exemption.state.is_overdue() && !exemption.record.ends_by_itself;
     if let Some(expires) = exemption.expires().filter(|expires| needs_lifting && expires.start() <= horizon) {
         subject.report_freeze(

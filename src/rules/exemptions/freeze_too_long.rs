@@ -21,7 +21,7 @@ fn too_long(subject: &mut Subject, exemption: &Exemption) {
     else {
         return;
     };
-    let start = exemption.start.map_or(subject.occasion.now, |(start, _)| start);
+    let start = exemption.start.map_or(subject.judged_at.now, |(start, _)| start);
     let latest = time::after(start, subject.policy.max_age);
     if time::days_between(latest, expires.start()) > 0 {
         let predicate =

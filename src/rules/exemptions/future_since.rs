@@ -27,7 +27,7 @@ fn future(subject: &mut Subject, exemption: &Exemption) {
         _ => None,
     };
     let latest =
-        [subject.snapshot.observed, file_time].into_iter().flatten().fold(subject.occasion.now, Ord::max);
+        [subject.snapshot.observed, file_time].into_iter().flatten().fold(subject.judged_at.now, Ord::max);
     if let Some(since) =
         since.filter(|since| *since > time::after(latest, ALLOWANCE) && exemption.terms.starts.is_none())
     {

@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
 const MOST_NAMED: usize = 5;
 
 fn renewed(subject: &mut Subject) {
-    let (now, limit) = (subject.occasion.now, subject.policy.max_age);
+    let (now, limit) = (subject.judged_at.now, subject.policy.max_age);
     let Some(run) = subject.context.run.filter(|run| now > time::after(run.started, limit)) else { return };
     let Some(exemption) = subject.judgement.exemptions.first() else { return };
     let latest = &run.tickets[run.tickets.len().saturating_sub(MOST_NAMED)..];

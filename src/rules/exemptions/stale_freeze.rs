@@ -30,7 +30,7 @@ fn stale(subject: &mut Subject, exemption: &Exemption) {
         AgeFrom::Survey => ("by earlier surveys", None),
     };
     let (age, limit) =
-        (time::spell(start.duration_until(subject.occasion.now)), time::spell(subject.policy.max_age));
+        (time::spell(start.duration_until(subject.judged_at.now)), time::spell(subject.policy.max_age));
     let predicate = format!("is {age} old ({evidence}), and the limit is {limit}");
     subject.report_freeze(
         exemption,

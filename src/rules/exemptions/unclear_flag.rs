@@ -46,7 +46,7 @@ fn unclear(subject: &mut Subject) {
                 format!("write `{flag}=true` on a line of its own, with no indent")
             }
             DoubtKind::Buried(_) => "write it as a key, not inside a string".into(),
-            DoubtKind::Repeated | DoubtKind::Overridden(_) | DoubtKind::Hollow => continue,
+            DoubtKind::Repeated | DoubtKind::Overridden(_) | DoubtKind::EmptyInStore => continue,
         };
         let help = if doubt.may_be_plain_data() {
             format!("{mend}; if it is plain data, list `{}` under `not_flags` in factsd.yml", doubt.key)

@@ -1,0 +1,147 @@
+//! The changes to a host's freezes.
+
+use jiff::Timestamp;
+
+use super::{ChangeKind, Changes};
+use crate::freeze::judge::exemption::{Exemption, State};
+use crate::freeze::recognise::record::Source;
+use crate::history::observation::Observation;
+use crate::history::pairing::{Identity, Pairing};
+use crate::parse::value::{KeyPath, Node, Span, is_within};
+use crate::policy::field::Field;
+
+/// The parts of one look's files whose change has been told as a freeze's, and is not told again.
+#[derive(Default)]
+pub(super) struct ReportedParts {
+    flags: Vec<String>,
+    /// Each field's file and place.
+    fields: Vec<(String, Span)>,
+}
+
+impl ReportedParts {
+    fn add_whole(&mut self, exemption: &Exemption) {
+        if matches!(exemption.record.source, Source::Host(_)) {
+            self.flags.push(exemption.key().into());
+        }
+        self.add_fields(exemption, &Field::ALL);
+    }
+
+    fn add_fields(&mut self, exemption: &Exemption, fields: &[Field]) {
+        let written = exemption.record.fields.iter().filter(|written| fields.contains(&written.field));
+        self.fields.extend(written.map(|written| (exemption.path.clone(), written.span)));
+    }
+
+    /// Whether the value is, or holds, one of those parts.
+    pub(super) fn covers(&self, file: &str, path: &KeyPath, value: Option<&Node>) -> bool {
+        let Some(value) = value else { return false };
+        let holds = |span: &Span| {
+            span.start < span.end && value.span.start <= span.start && span.end <= value.span.end
+        };
+        let key = path.to_string();
+        self.flags.iter().any(|flag| is_within(flag, &key))
+            || self.fields.iter().any(|(path, span)| path.rsplit('/').next() == Some(file) && holds(span))
+    }
+}
+
+impl Changes<'_> {
+    pub(super) fn freezes(&mut self, old: &Observation, new: &Observation) {
+        let earlier = &old.judgement.exemptions;
+        let pairing = Pairing::of(earlier.iter().map(Identity::of), &new.judgement.exemptions);
+        for gone in pairing.gone.iter().map(|place| &earlier[*place]) {
+            let was = format!("was {}", terms(gone));
+            if new.may_hide(gone) {
+                self.push_freeze(ChangeKind::FreezeUnknown, gone, was);
+            } else {
+                self.push_freeze(ChangeKind::FreezeLifted, gone, was);
+                self.reported_before.add_whole(gone);
+            }
+        }
+        for (after, place) in new.judgement.exemptions.iter().zip(pairing.earlier) {
+            match place {
+                Some(place) => self.freeze(&earlier[place], after),
+                None if old.may_hide(after) => self.first_seen_freeze(after),
+                None => {
+                    self.push_freeze(ChangeKind::FreezeStarted, after, terms(after));
+                    self.reported_after.add_whole(after);
+                }
+            }
+        }
+    }
+
+    pub(super) fn overrides(&mut self, old: &Observation, new: &Observation) {
+        let Some(lasting) = &new.judgement.overriding else { return };
+        if old.judgement.overriding.as_ref().is_none_or(|earlier| earlier.since != lasting.since) {
+            self.push(ChangeKind::OverrideStarted, "", lasting.describe());
+        }
+    }
+
+    pub(super) fn first_seen_freeze(&mut self, exemption: &Exemption) {
+        self.push_freeze(ChangeKind::FreezeSeen, exemption, terms(exemption));
+    }
+
+    fn freeze(&mut self, before: &Exemption, after: &Exemption) {
+        let mut told = Vec::new();
+        let end = |exemption: &Exemption| exemption.expires().map_or(Timestamp::MAX, |expires| expires.end());
+        if end(before) != end(after) {
+            let change = if end(after) > end(before) {
+                ChangeKind::FreezeExtended
+            } else {
+                ChangeKind::FreezeShortened
+            };
+            self.push_freeze(change, after, format!("{} to {}", expiry(before), expiry(after)));
+            told.push(Field::Expires);
+        }
+        if before.text(Field::Ticket) != after.text(Field::Ticket) {
+            self.push_freeze(
+                ChangeKind::TicketChanged,
+                after,
+                format!("{} to {}", before.title(), after.title()),
+            );
+            told.extend(Field::ALL);
+        }
+        if before.limits() != after.limits() {
+            self.push_freeze(
+                ChangeKind::FreezeRescoped,
+                after,
+                format!("{} to {}", limits(before), limits(after)),
+            );
+            told.extend(Field::ALL.into_iter().filter(|field| field.narrows()));
+        }
+        // A freeze that has only moved, as it does when the one before it is lifted, has not changed.
+        if before.key() != after.key() && !self.reported_before.flags.is_empty() {
+            self.reported_before.add_whole(before);
+            self.reported_after.add_whole(after);
+        }
+        self.reported_before.add_fields(before, &told);
+        self.reported_after.add_fields(after, &told);
+        match after.state {
+            state if state == before.state => {}
+            State::Expired => self.push_freeze(ChangeKind::FreezeExpired, after, terms(after)),
+            State::Stale => self.push_freeze(ChangeKind::FreezeStale, after, terms(after)),
+            State::Active | State::Scheduled => {}
+        }
+    }
+
+    fn push_freeze(&mut self, change: ChangeKind, exemption: &Exemption, detail: String) {
+        self.push(change, exemption.key(), detail);
+        if let Some(change) = self.list.last_mut() {
+            change.owner = exemption.text(Field::Owner).map(String::from);
+        }
+    }
+}
+
+fn expiry(exemption: &Exemption) -> String {
+    match exemption.expires() {
+        Some(expires) => expires.to_string(),
+        None => exemption.text(Field::Expires).unwrap_or("no expiry").into(),
+    }
+}
+
+fn limits(exemption: &Exemption) -> String {
+    let limits = exemption.limits();
+    if limits.is_empty() { "every change".into() } else { limits.join(", ") }
+}
+
+fn terms(exemption: &Exemption) -> String {
+    format!("{}, until {}", exemption.text(Field::Ticket).unwrap_or("no ticket"), expiry(exemption))
+}

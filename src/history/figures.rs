@@ -1,0 +1,100 @@
+//! The counts for each survey, and how promptly freezes were lifted.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::period::{Outcome, Period};
+use crate::freeze::judge::judgement::{Judgement, Verdict};
+use crate::survey::format::Survey;
+
+/// How one host stood in one survey.
+pub struct Standing {
+    verdict: Verdict,
+    exemptions: usize,
+    overdue: usize,
+}
+
+#[derive(Default, Serialize)]
+pub struct Counts {
+    pub survey: String,
+    pub time: Timestamp,
+    pub hosts: usize,
+    pub clear: usize,
+    pub frozen: usize,
+    pub stale: usize,
+    pub unknown: usize,
+    pub exemptions: usize,
+    /// The exemptions that were expired or stale.
+    pub overdue: usize,
+}
+
+/// Of the periods that have ended, whether lifted or renewed.
+#[derive(Serialize)]
+pub struct TimeToLift {
+    pub ended: usize,
+    pub median_days: Option<i64>,
+    /// After their expiry.
+    pub late: usize,
+    /// Their expiry lies between the last survey that saw them and the first that did not.
+    pub perhaps_late: usize,
+    pub median_days_late: Option<i64>,
+    pub most_days_late: Option<i64>,
+    /// The periods that have expired, and were not seen to end.
+    pub still_expired: usize,
+}
+
+impl Standing {
+    pub fn of(judgement: &Judgement, is_surely_selected: bool) -> Self {
+        Self {
+            verdict: if is_surely_selected { judgement.verdict() } else { Verdict::Unknown },
+            exemptions: judgement.exemptions.len(),
+            overdue: judgement.exemptions.iter().filter(|exemption| exemption.state.is_overdue()).count(),
+        }
+    }
+}
+
+impl Counts {
+    pub fn new(survey: &Survey) -> Self {
+        Self { survey: survey.path.display().to_string(), time: survey.header.started, ..Self::default() }
+    }
+
+    pub fn add(&mut self, standing: &Standing) {
+        self.hosts += 1;
+        self.exemptions += standing.exemptions;
+        self.overdue += standing.overdue;
+        match standing.verdict {
+            Verdict::Clear => self.clear += 1,
+            Verdict::Frozen => self.frozen += 1,
+            Verdict::Stale => self.stale += 1,
+            Verdict::Unknown => self.unknown += 1,
+        }
+    }
+}
+
+impl TimeToLift {
+    pub fn of(periods: &[Period]) -> Self {
+        let (ended, open): (Vec<&Period>, Vec<&Period>) =
+            periods.iter().partition(|period| period.ended.is_some());
+        let late: Vec<i64> = ended
+            .iter()
+            .filter(|period| period.is_surely_late())
+            .filter_map(|period| period.days_late)
+            .collect();
+        let is_expired = |period: &&&Period| period.state == Outcome::Expired || period.days_late.is_some();
+        Self {
+            ended: ended.len(),
+            median_days: median(ended.iter().map(|period| period.days).collect()),
+            late: late.len(),
+            perhaps_late: ended.iter().filter(|period| period.days_late.is_some()).count() - late.len(),
+            most_days_late: late.iter().copied().max(),
+            median_days_late: median(late),
+            still_expired: open.iter().filter(is_expired).count(),
+        }
+    }
+}
+
+/// Of an even number, the greater of the middle two.
+fn median(mut days: Vec<i64>) -> Option<i64> {
+    days.sort_unstable();
+    days.get(days.len() / 2).copied()
+}

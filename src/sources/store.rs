@@ -1,0 +1,192 @@
+//! Stores with one file a host: Ansible's fact caches and `--tree`, and Puppet's facts.
+
+use std::cmp::Ordering;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+use rayon::prelude::*;
+use regex::Regex;
+
+use super::host::{Host, NotSeen};
+use super::task_result;
+use crate::facts::stored;
+use crate::parse::date::{self, Moment};
+use crate::parse::document::{Limits, SyntaxError};
+use crate::parse::value::Node;
+use crate::parse::{hash, json, scalar, yaml};
+use crate::sys::batch::{BATCH, Map, Take, pipeline};
+use crate::sys::directory::visible_names;
+use crate::sys::{clock, read};
+
+const LIMITS: Limits = Limits { size: 256 << 20, depth: Limits::MAX_DEPTH / 4, files: usize::MAX };
+/// What ansible-core 2.19 and later put before a host's name.
+const SCHEMA_PREFIX: &str = "s1_";
+const REPORTED_PREFIX: &str = "ansible_facts";
+const PAYLOAD: &str = "__payload__";
+/// A cache holds much else, which is passed over without being built.
+const WANTED: &[&str] = &[
+    PAYLOAD,
+    "ansible_local",
+    "ansible_facts",
+    "unreachable",
+    "msg",
+    "censored",
+    "name",
+    "values",
+    "timestamp",
+];
+
+pub struct Store {
+    pub path: PathBuf,
+    directory: PathBuf,
+    prefix: String,
+    files: Vec<String>,
+}
+
+impl Store {
+    pub fn recognises(path: &Path) -> bool {
+        let Ok((bytes, _)) = read::steady(path, LIMITS.size) else { return false };
+        let Ok(root) = parse(&bytes, None) else { return false };
+        let is_marker = |key: &str| {
+            key.starts_with("ansible_")
+                || [PAYLOAD, "_ansible_facts_gathered", "unreachable", "censored"].contains(&key)
+        };
+        let is_result = root.get("changed").is_some() && root.get("msg").is_some();
+        root.entries().iter().any(|entry| is_marker(&entry.key)) || is_puppet(&root) || is_result
+    }
+
+    /// Where Puppet or ansible-runner keeps the store, under a directory of its own.
+    pub fn below(path: &Path) -> Option<PathBuf> {
+        let holds_one = |inner: &PathBuf| {
+            let names = visible_names(inner).unwrap_or_default();
+            names.iter().take(20).any(|name| Self::recognises(&inner.join(name)))
+        };
+        ["facts", "fact_cache"].map(|name| path.join(name)).into_iter().find(holds_one)
+    }
+
+    /// `path` is the store, or one host's file in it.
+    pub fn open(path: &Path, prefix: &str) -> Result<Self> {
+        let (directory, mut files) = match path.file_name() {
+            Some(name) if path.is_file() => (path.with_file_name(""), vec![name.to_string_lossy().into()]),
+            _ => {
+                let directory = Self::below(path).unwrap_or_else(|| path.into());
+                let files = visible_names(&directory)?;
+                (directory, files)
+            }
+        };
+        // Ansible reports a default prefix that its file caches do not use.
+        let is_unused = prefix == REPORTED_PREFIX && !files.iter().any(|file| file.starts_with(prefix));
+        let prefix = if is_unused { "" } else { prefix };
+        let store = Self { path: path.into(), directory, prefix: prefix.into(), files: Vec::new() };
+        files.retain(|file| file.starts_with(prefix));
+        // An upgrade of Ansible leaves a host's old file beside its new one.
+        files.par_sort_by(|one, other| store.by_host_then_newest(one, other));
+        files.dedup_by(|later, first| store.host_name(later) == store.host_name(first));
+        if files.is_empty() {
+            bail!("{} holds no host's facts", path.display());
+        }
+        Ok(Self { files, ..store })
+    }
+
+    fn by_host_then_newest(&self, one: &str, other: &str) -> Ordering {
+        let written = |file| (clock::modified(&self.directory.join(file)), file);
+        self.host_name(one).cmp(self.host_name(other)).then_with(|| written(other).cmp(&written(one)))
+    }
+
+    fn host_name<'a>(&self, file: &'a str) -> &'a str {
+        let name = file.strip_prefix(&self.prefix).unwrap_or(file);
+        name.strip_prefix(SCHEMA_PREFIX).unwrap_or(name)
+    }
+
+    /// Returns the hash of the files.
+    pub fn hosts<T: Send>(&self, judge: Map<Host, T>, take: Take<T>) -> Result<String> {
+        let read = |file: &str| {
+            let (sha256, host) = self.read(file);
+            let is_a_host = host.snapshot.is_ok() || !is_named_as_inventory_cache(file);
+            (file.to_owned(), sha256, is_a_host.then(|| judge(host)))
+        };
+        let mut listing = hash::Listing::default();
+        let batches = self.files.chunks(BATCH).map(Ok);
+        pipeline(
+            batches,
+            |files| files.par_iter().map(String::as_str).map(read).collect(),
+            &mut |(file, sha256, judged): (String, String, Option<T>)| {
+                listing.add(&sha256, &file);
+                judged.map_or(Ok(()), &mut *take)
+            },
+        )?;
+        if self.path.is_file() { Ok(read::sha256_of(&self.path)?) } else { Ok(listing.sha256()) }
+    }
+
+    /// The file's hash, and its host.
+    fn read(&self, file: &str) -> (String, Host) {
+        match read::steady(&self.directory.join(file), LIMITS.size) {
+            Ok((bytes, metadata)) => (hash::sha256(&bytes), self.host(file, &bytes, clock::mtime(&metadata))),
+            Err(error) => (String::new(), self.unreadable(self.host_name(file), file, error.to_string())),
+        }
+    }
+
+    fn unreadable(&self, name: &str, file: &str, why: String) -> Host {
+        Host::new(name, Err(NotSeen::UnreadableRecord { path: self.directory.join(file), why }))
+    }
+
+    fn host(&self, file: &str, bytes: &[u8], modified: Timestamp) -> Host {
+        let mut name = self.host_name(file);
+        let mut root = match parse(bytes, Some(WANTED)) {
+            Ok(root) => root,
+            Err(error) => return self.unreadable(name, file, error.message),
+        };
+        if let Some(payload) = root.get(PAYLOAD).and_then(Node::as_str) {
+            // In this format the host's name follows the schema's prefix, whatever comes before that.
+            if self.prefix.is_empty()
+                && let Some((_, after_prefixes)) = file.split_once(SCHEMA_PREFIX)
+            {
+                name = after_prefixes;
+            }
+            root = match json::parse_only(payload, WANTED) {
+                Ok(root) => root,
+                Err(error) => return self.unreadable(name, file, SyntaxError::from(error).message),
+            };
+        }
+        if is_puppet(&root) {
+            return puppet_host(root, file, modified);
+        }
+        Host::new(name, task_result::snapshot(root)).observed_at(modified)
+    }
+}
+
+fn is_puppet(root: &Node) -> bool {
+    root.get("name").is_some()
+        && root.get("values").is_some_and(Node::is_map)
+        && root.get("timestamp").is_some()
+}
+
+fn puppet_host(mut root: Node, file: &str, modified: Timestamp) -> Host {
+    let name = root.get("name").map(ToString::to_string).unwrap_or_default();
+    let written = root.get("timestamp").and_then(|text| date::parse(text.as_str()?, None).ok());
+    let values = root.take("values").unwrap_or_default().into_entries();
+    let snapshot =
+        if values.is_empty() { Err(NotSeen::NoPuppetFacts) } else { Ok(stored::puppet(values, file)) };
+    Host::new(name, snapshot).observed_at(written.map_or(modified, Moment::start))
+}
+
+/// Inventory plugins cache under `ansible_inventory_`, and end each name in a short hash of their source.
+fn is_named_as_inventory_cache(file: &str) -> bool {
+    static NAME: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new("ansible_inventory_|_(k[0-9a-f]{6}|[0-9a-f]{5}s_[0-9a-f]{5})$").ok());
+    NAME.as_ref().is_some_and(|name| name.is_match(file))
+}
+
+/// Of JSON, `only` names the keys that are built.
+fn parse(bytes: &[u8], only: Option<&[&str]>) -> Result<Node, SyntaxError> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    if !text.trim_start().starts_with('{') {
+        return Ok(yaml::parse(&text, scalar::ansible, LIMITS)?.root);
+    }
+    match only {
+        Some(keys) => Ok(json::parse_only(&text, keys)?),
+        None => Ok(json::parse(&text, LIMITS.depth)?.root),
+    }
+}

@@ -1,0 +1,11 @@
+//! The survey file: one reader for every version, the writer, and the chain of hashes.
+
+pub mod as_of;
+pub mod chain;
+pub mod format;
+pub mod index;
+pub mod memory;
+pub mod reader;
+pub mod running;
+pub mod series;
+pub mod spool;
