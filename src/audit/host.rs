@@ -6,21 +6,20 @@ use jiff::Timestamp;
 use super::ignores;
 use super::summary::{Coverage, Summary};
 use crate::facts::snapshot::{Origin, Snapshot};
-use crate::freeze::judge::exemption::JudgedAt;
+use crate::freeze::judge::exemption::{Exemption, JudgedAt};
 use crate::freeze::judge::judgement::{Judgement, Verdict};
-use crate::history::lookback::{LastSeen, Lookback};
-use crate::history::observation::Observation;
-use crate::policy::hierarchy::Policies;
+use crate::history::filter::Filter;
+use crate::history::standing::Standings;
+use crate::history::timeline::Standing;
 use crate::policy::ignore::Ignore;
+use crate::policy::rule_name::Severity;
 use crate::policy::settings::Policy;
-use crate::query::selection::{MAY_MATCH, NONE_MATCHES, Selection};
+use crate::query::selection::Selection;
 use crate::repo::reviewed::Reviewed;
 use crate::rules::check::check;
 use crate::rules::rule::Context;
 use crate::rules::settled::Findings;
-use crate::sources::fleet::Fleet;
-use crate::sources::host::Host;
-use crate::survey::format::Survey;
+use crate::sources::unknown::{Cause, Unknown};
 
 pub struct HostReport {
     pub host: String,
@@ -29,8 +28,9 @@ pub struct HostReport {
     pub judgement: Judgement,
     pub findings: Findings,
     pub coverage: Coverage,
-    /// For an unknown host, where a register is made.
-    pub last_seen: Option<LastSeen>,
+    /// Its freezes that are out of sight, and when they could last be read.
+    pub hidden: Vec<Exemption>,
+    pub last_seen: Option<Timestamp>,
 }
 
 /// How much is asked of each host.
@@ -42,13 +42,9 @@ pub enum Depth<'a> {
 }
 
 pub struct Audit<'a> {
-    pub fleet: &'a Fleet,
-    pub policies: &'a Policies,
-    pub judged_at: JudgedAt<'a>,
+    pub standings: Standings<'a>,
     pub depth: Depth<'a>,
     pub selection: &'a Selection,
-    /// Whether to look in earlier surveys for the freezes of unknown hosts.
-    pub recalls_unknown: bool,
 }
 
 enum Outcome {
@@ -59,44 +55,55 @@ enum Outcome {
 }
 
 impl HostReport {
-    /// `earlier` are the surveys that may have seen the host before, newest first.
-    pub fn new(
-        look: Observation,
-        earlier: &[&Survey],
-        policy: &Policy,
-        judged_at: JudgedAt,
-        depth: Depth,
-    ) -> Self {
-        let Observation { host, judgement, .. } = &look;
-        let coverage = match &host.snapshot {
-            Ok(snapshot) => Coverage::of(snapshot, judgement),
-            Err(cause) => Coverage { unseen: vec![cause.to_string()], ..Coverage::default() },
-        };
+    pub fn new(standing: Standing, policy: &Policy, judged_at: JudgedAt, depth: Depth) -> Self {
+        let Standing { look, hidden, last_seen, run, journal_gaps, .. } = standing;
+        let (host, judgement) = (look.host, look.judgement);
         let mut found = Vec::new();
         if let Depth::Rules(reviewed) = depth {
-            let run = Lookback { surveys: earlier, policy }.run_until(&look);
             let context =
                 Context { host: Some(&host.name), groups: &host.groups, run: run.as_ref(), reviewed };
             // The inventory's freezes can be checked with no word from the host.
             let nothing = Snapshot::default();
-            found = check(host.snapshot.as_ref().unwrap_or(&nothing), policy, judged_at, judgement, context);
+            found = check(host.snapshot.as_ref().unwrap_or(&nothing), policy, judged_at, &judgement, context);
         }
         let findings = Findings::settle(found, Some(&host.name), policy, judged_at.now);
-        let Observation { host, judgement, .. } = look;
-        let Host { name, groups, observed, .. } = host;
-        Self { host: name, groups, observed, judgement, findings, coverage, last_seen: None }
+
+        let mut coverage = match &host.snapshot {
+            Ok(snapshot) => Coverage::of(snapshot, &judgement),
+            Err(cause) => Coverage { unseen: vec![cause.to_string()], ..Coverage::default() },
+        };
+        if coverage.unseen.is_empty() && judgement.verdict() == Verdict::Unknown {
+            let is_an_error = |path: &str| {
+                findings.iter().any(|finding| finding.severity == Severity::Error && finding.path == path)
+            };
+            let unreported = judgement.problems.iter().find(|problem| !is_an_error(&problem.path));
+            coverage.unseen.extend(unreported.map(ToString::to_string));
+        }
+        coverage.unseen.extend(journal_gaps);
+        coverage.undated = judgement.exemptions.iter().filter(|freeze| freeze.start.is_none()).count();
+        Self {
+            host: host.name,
+            groups: host.groups,
+            observed: host.observed,
+            judgement,
+            findings,
+            coverage,
+            hidden,
+            last_seen,
+        }
     }
 }
 
 impl Audit<'_> {
     /// Gives `take` each host's report in turn. Returns the summary, and the findings in the policy itself.
     pub fn run(&self, mut take: impl FnMut(&HostReport) -> Result<()>) -> Result<(Summary, Findings)> {
-        let mut summary = Summary::new(self.judged_at);
-        summary.is_partial = self.fleet.is_partial();
-        let earlier = self.fleet.earlier_surveys();
-        self.fleet.each(
-            self.policies,
-            |host, policy| self.outcome(host, &earlier, policy),
+        let (Standings { fleet, policies, .. }, judged_at) = (self.standings, self.standings.judged_at());
+        let mut summary = Summary::new(judged_at);
+        summary.is_partial = !fleet.series.is_from_a_folder
+            && fleet.inventory.is_none()
+            && fleet.only_survey().is_some_and(|only| only.header.limited);
+        let remarks = self.standings.each(
+            |standing, policy| self.outcome(standing, policy),
             |outcome| {
                 match outcome {
                     Outcome::Host(report) => {
@@ -104,18 +111,21 @@ impl Audit<'_> {
                         summary.add(Some(&report.host), &report.findings, &report.coverage);
                         take(&report)?;
                     }
-                    Outcome::Nowhere(causes) => summary.add_unseen(None, &causes),
+                    Outcome::Nowhere(causes) => {
+                        summary.unknown.extend(causes.into_iter().map(|cause| Unknown::new("", cause)))
+                    }
                     Outcome::NotSelected => {}
                 }
                 Ok(())
             },
         )?;
-        summary.add_unseen(None, &Vec::from_iter(self.fleet.too_late()));
+        summary.unknown.extend(remarks.unknown);
+        summary.judged_by.warnings = remarks.warnings;
         if summary.hosts == 0 && self.selection.text().is_some() {
-            summary.add_unseen(None, &[NONE_MATCHES.into()]);
+            summary.unknown.push(Unknown::new("", Cause::NoneMatches));
         }
-        if summary.facts == 0 && summary.unseen.is_empty() && summary.by_rule.is_empty() {
-            summary.add_unseen(None, &["no host has any facts, so the path may be wrong".into()]);
+        if summary.facts == 0 && summary.unknown.is_empty() && summary.by_rule.is_empty() {
+            summary.unknown.push(Unknown::new("", Cause::NoFacts));
         }
 
         let Depth::Rules(reviewed) = self.depth else { return Ok((summary, Findings::default())) };
@@ -123,36 +133,30 @@ impl Audit<'_> {
         summary.deploys_any_name = reviewed.is_some_and(|reviewed| reviewed.any_name.is_some());
         // An ignore that names no host may be there for `lint`.
         let could_match = |ignore: &Ignore| ignore.names_hosts() && self.selection.text().is_none();
-        let in_policy =
-            ignores::findings(self.policies, &summary.used_ignores, could_match, self.judged_at.now);
+        let in_policy = ignores::findings(policies, &summary.used_ignores, could_match, judged_at.now);
         summary.add(None, &in_policy, &Coverage::default());
         Ok((summary, in_policy))
     }
 
-    fn outcome(&self, host: Host, earlier: &[&Survey], policy: &Policy) -> Outcome {
-        if let Ok(snapshot) = &host.snapshot
+    fn outcome(&self, mut standing: Standing, policy: &Policy) -> Outcome {
+        let look = &mut standing.look;
+        if let Ok(snapshot) = &look.host.snapshot
             && snapshot.origin == Origin::Directory
             && snapshot.is_nowhere()
-            && host.judge(policy, self.judged_at).exemptions.is_empty()
+            && look.judgement.exemptions.is_empty()
         {
             return Outcome::Nowhere(snapshot.absence().collect());
         }
-        let mut look = Observation::new(host, policy, self.judged_at);
-        let observed = look.host.observed.filter(|_| look.host.snapshot.is_ok());
-        if let Some(objection) = observed.and_then(|observed| self.fleet.as_of.objection(observed, policy)) {
-            look.judgement = look.judgement.into_unseen(objection);
+        if let Some(cause) = look.host.outdated(self.standings.fleet.as_of, policy) {
+            look.judgement.mark_unseen(cause);
         }
-        match self.selection.includes(&look.host, &look.judgement, policy) {
+        match self.selection.includes(look, &[], policy) {
             Some(false) => return Outcome::NotSelected,
             None if look.judgement.verdict() != Verdict::Unknown => {
-                look.judgement = look.judgement.into_unseen(MAY_MATCH.into());
+                look.judgement.mark_unseen(Cause::MayMatch)
             }
             _ => {}
         }
-        let is_wanted = self.recalls_unknown && look.judgement.verdict() == Verdict::Unknown;
-        let lookback = Lookback { surveys: earlier, policy };
-        let last_seen = is_wanted.then(|| lookback.last_seen(&look, self.judged_at)).flatten();
-        let report = HostReport::new(look, earlier, policy, self.judged_at, self.depth);
-        Outcome::Host(Box::new(HostReport { last_seen, ..report }))
+        Outcome::Host(Box::new(HostReport::new(standing, policy, self.standings.judged_at(), self.depth)))
     }
 }

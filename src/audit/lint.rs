@@ -26,7 +26,8 @@ use crate::rules::rule::Needs;
 use crate::rules::settled::Findings;
 use crate::rules::{ownership, registry};
 use crate::sources::fleet::Fleet;
-use crate::sources::source::{Source, must_exist};
+use crate::sources::source::must_exist;
+use crate::sources::unknown::Cause;
 use crate::survey::as_of::AsOf;
 
 pub struct Lint<'a> {
@@ -97,16 +98,18 @@ impl Lint<'_> {
             return Ok((Catalog::default(), 0));
         }
         must_exist(self.against)?;
-        let sources =
-            self.against.iter().map(|path| Source::open(path, None, self.as_of)).collect::<Result<_>>()?;
+        let mut fleet = Fleet::new(self.options.clone(), self.as_of);
+        fleet.open(self.against, None, "")?;
         let mut catalog = Catalog::complete();
         let mut unseen = 0;
-        Fleet::new(sources, None, self.options.clone(), self.as_of).each(
+        fleet.each(
             self.policies,
+            Vec::new(),
             |host, _| host.snapshot,
             |snapshot| {
                 match snapshot {
                     Ok(snapshot) => catalog.add(&snapshot),
+                    Err(Cause::LeftOut) => {}
                     Err(_) => unseen += 1,
                 }
                 Ok(())

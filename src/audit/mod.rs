@@ -4,6 +4,7 @@ pub mod baseline;
 pub mod host;
 mod ignores;
 pub mod lint;
+pub mod register;
 pub mod repair;
 pub mod repository;
 pub mod summary;

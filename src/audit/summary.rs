@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::fmt;
 
 use jiff::Timestamp;
 
@@ -14,9 +13,10 @@ use crate::freeze::judge::judgement::{Judgement, Verdict};
 use crate::freeze::recognise::doubt::DoubtKind;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::registry;
-use crate::rules::rule::Needs;
+use crate::rules::rule::{Needs, Rule};
 use crate::rules::settled::Findings;
 use crate::sources::judged_by::JudgedBy;
+use crate::sources::unknown::Unknown;
 
 /// How much of one host or repository could be checked.
 #[derive(Default)]
@@ -28,6 +28,8 @@ pub struct Coverage {
     pub unevaluated: usize,
     /// What could not be looked at, beyond what a finding says.
     pub unseen: Vec<String>,
+    /// The freezes on hosts whose age nothing shows.
+    pub undated: usize,
     /// The facts that plays read, and whose source was not found.
     pub untraced: Vec<String>,
 }
@@ -52,23 +54,7 @@ impl Coverage {
             facts: snapshot.facts.iter().filter(|fact| !fact.file.is_ignored()).count(),
             unevaluated: with_fault(FaultKind::Skipped).count(),
             unseen,
-            untraced: Vec::new(),
-        }
-    }
-}
-
-/// Something that was not seen, so nothing can be said of it.
-#[derive(serde::Serialize)]
-pub struct Unseen {
-    pub host: Option<String>,
-    pub cause: String,
-}
-
-impl fmt::Display for Unseen {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match &self.host {
-            Some(host) => write!(out, "{host}: {}", self.cause),
-            None => out.write_str(&self.cause),
+            ..Self::default()
         }
     }
 }
@@ -90,7 +76,8 @@ pub struct Summary {
     pub by_rule: BTreeMap<(Reverse<Severity>, RuleName), Tally>,
     pub ignored: usize,
     pub used_ignores: HashSet<String>,
-    pub unseen: Vec<Unseen>,
+    pub unknown: Vec<Unknown>,
+    pub undated: usize,
     pub untraced: Vec<String>,
     pub origins: BTreeSet<Origin>,
     /// The earliest and the latest time at which a host was looked at.
@@ -136,12 +123,10 @@ impl Summary {
         self.unevaluated += coverage.unevaluated;
         self.untraced.extend_from_slice(&coverage.untraced);
         self.origins.extend(coverage.origin);
-        self.add_unseen(host, &coverage.unseen);
-    }
-
-    pub fn add_unseen(&mut self, host: Option<&str>, causes: &[String]) {
-        self.unseen
-            .extend(causes.iter().map(|cause| Unseen { host: host.map(String::from), cause: cause.clone() }));
+        self.undated += coverage.undated;
+        self.unknown.extend(
+            coverage.unseen.iter().map(|cause| Unknown::new(host.unwrap_or_default(), cause.clone())),
+        );
     }
 
     pub fn worst(&self) -> Option<Severity> {
@@ -165,6 +150,10 @@ impl Summary {
             Needs::Repository | Needs::Sources if !self.has_repository => true,
             _ => self.origins.iter().any(|origin| !needs.met_by(*origin)),
         };
-        registry::all().filter(|rule| is_unmet(rule.needs)).map(|rule| rule.name.as_str()).collect()
+        let lacks_ages = |rule: &Rule| rule.name == RuleName::StaleFreeze && self.undated > 0;
+        registry::all()
+            .filter(|rule| is_unmet(rule.needs) || lacks_ages(rule))
+            .map(|rule| rule.name.as_str())
+            .collect()
     }
 }

@@ -7,7 +7,8 @@ use super::findings::Reporting;
 use super::options::Narrowing;
 use super::output::warn;
 use super::sources::{SOURCE_HELP, Sources};
-use crate::audit::host::Depth;
+use crate::audit::host::{self, Depth};
+use crate::history::span::Span;
 use crate::repo::Repository;
 use crate::repo::reviewed::Reviewed;
 
@@ -35,17 +36,25 @@ impl Audit {
         let selection = self.narrowing.selection()?;
         let opened = self.sources.open(&self.paths, &self.reporting.output)?;
         let reviewed = self.repo.as_deref().map(open_repository).transpose()?;
-        let (mut report, holds) = self.reporting.report(Some(&opened.fleet), opened.judged_at().now)?;
+        let (fleet, standings) = (&opened.fleet, opened.standings());
+        let (mut report, holds) = self.reporting.report(Some(fleet), fleet.as_of.instant())?;
         self.reporting.output.write(holds, |out| {
-            let mut audit = opened.audit(Depth::Rules(reviewed.as_ref()), &selection);
-            audit.recalls_unknown = report.shows_the_past();
+            let audit =
+                host::Audit { standings, depth: Depth::Rules(reviewed.as_ref()), selection: &selection };
             let (mut summary, in_policy) = audit.run(|host| Ok(report.add_host(host, out)?))?;
-            if report.shows_the_past()
-                && let Some(history) = opened.history(&selection)?
-            {
-                report.add_history(history);
+            if report.shows_the_past() && !fleet.series.surveys.is_empty() {
+                let (policies, tickets, filter) = (standings.policies, standings.tickets, &selection);
+                let span = Span {
+                    series: &fleet.series,
+                    since: None,
+                    as_of: fleet.as_of,
+                    policies,
+                    tickets,
+                    filter,
+                };
+                report.add_history(span.history()?);
             }
-            summary.judged_by = opened.judged_by(&selection);
+            summary.judged_by = opened.judged_by(&selection, &summary.judged_by.warnings);
             report.add_findings(None, &in_policy, out)?;
             report.finish(&summary, out)?;
             Ok(self.reporting.fail_on.exit(&summary))

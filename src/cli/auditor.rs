@@ -10,7 +10,7 @@ use crate::facts::interpret::interpret;
 use crate::facts::snapshot::Origin;
 use crate::freeze::judge::exemption::JudgedAt;
 use crate::freeze::write::writer::Draft;
-use crate::history::observation::Observation;
+use crate::history::standing;
 use crate::module::arguments::Arguments;
 use crate::module::auditor::Auditor;
 use crate::parse::value::Node;
@@ -31,8 +31,7 @@ pub fn findings(evidence: Evidence, arguments: &Arguments) -> Result<Node> {
     let judged_at = JudgedAt { now: clock::now(), tickets: None };
     let policy = whole_policy(arguments)?;
     let report = HostReport::new(
-        Observation::new(host, &policy, judged_at),
-        &[],
+        standing::alone(host, &policy, judged_at.now),
         &policy,
         judged_at,
         Depth::Rules(None),

@@ -1,15 +1,20 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::exit::Exit;
+use super::format::{FORMAT_HELP, one_of};
 use super::options::Narrowing;
-use super::output::{FORMAT_HELP, Holds, Output, warn};
+use super::output::{Holds, Output, warn};
 use super::sources::Sources;
 use crate::history::diff::Comparison;
-use crate::report::diff::{self, Format};
+use crate::history::standing::Standings;
+use crate::report::diff::{self};
+use crate::report::format::Format;
 use crate::sources::fleet::Fleet;
-use crate::sources::source::{Source, must_exist};
+use crate::sources::source::must_exist;
+
+const FORMATS: &[Format] = &[Format::Text, Format::Json, Format::Csv, Format::Markdown];
 
 /// Show what changed between two surveys
 ///
@@ -26,7 +31,7 @@ pub struct Diff {
     values: bool,
     #[command(flatten)]
     narrowing: Narrowing,
-    #[arg(long, value_enum, help = FORMAT_HELP)]
+    #[arg(long, value_parser = one_of(FORMATS), help = FORMAT_HELP)]
     format: Option<Format>,
     #[command(flatten)]
     output: Output,
@@ -39,38 +44,39 @@ impl Diff {
         let new = self.new.as_ref().unwrap_or(&self.old);
         must_exist([&self.old, new])?;
         self.output.refuse_inputs([&self.old])?;
-        let (format, selection) = (self.output.format(self.format)?, self.narrowing.selection()?);
+        let (format, selection) = (self.output.format(self.format, FORMATS)?, self.narrowing.selection()?);
         let opened = self.sources.open(std::slice::from_ref(new), &self.output)?;
-        let old = self.older_fleet()?;
+        let old = self.older_fleet(&opened.fleet)?;
         let comparison = Comparison {
-            policies: &opened.policies,
-            judged_at: opened.judged_at(),
-            as_of: opened.fleet.as_of.given.map(|as_of| as_of.start()),
-            selection: &selection,
+            old: Standings { fleet: &old, at_own_time: true, ..opened.standings() },
+            new: Standings { at_own_time: opened.fleet.as_of.given.is_none(), ..opened.standings() },
+            filter: &selection,
             shows_values: self.values,
         };
-        let diff = comparison.compare(&old, &opened.fleet)?;
-        let mut judged_by = opened.judged_by(&selection);
+        let diff = comparison.compare()?;
+        let mut judged_by = opened.judged_by(&selection, &diff.warnings);
         judged_by.sources.splice(..0, old.inputs());
         let holds = if self.values { Holds::Values } else { Holds::Report };
         self.output.write(holds, |out| Ok(diff::write(&diff, &judged_by, format, out)?))?;
         Ok(Exit::new(!diff.changes.is_empty(), !diff.unknown.is_empty()))
     }
 
-    fn older_fleet(&self) -> Result<Fleet> {
+    fn older_fleet(&self, newer: &Fleet) -> Result<Fleet> {
         if self.new.is_some() {
-            return self.sources.fleet(std::slice::from_ref(&self.old));
+            return self.sources.fleet(std::slice::from_ref(&self.old), newer.as_of);
         }
-        let path = self.old.display();
-        let Source::Folder(folder) = Source::open(&self.old, None, self.sources.judging.as_of())? else {
+        let (path, before) = (self.old.display(), newer.series.before_current(newer.as_of));
+        if !newer.series.is_from_a_folder {
             bail!("{path} is no folder of surveys, so name a second source to compare it with");
-        };
-        if folder.earlier.last().into_iter().chain([&folder.newest]).any(|survey| survey.header.limited) {
+        }
+        let Some(last) = before.surveys.last() else { bail!("{path} holds only one survey of its hosts") };
+        if newer.current_surveys().iter().chain([last]).any(|survey| survey.header.limited) {
             warn([
                 "one of the last two surveys covers only part of its inventory; name two that have the same hosts",
             ]);
         }
-        let before = folder.without_newest().with_context(|| format!("{path} holds only one survey"))?;
-        self.sources.fleet_of(vec![Source::Folder(before)])
+        let mut older = self.sources.empty_fleet(newer.as_of)?;
+        older.add_surveys(before)?;
+        Ok(older)
     }
 }

@@ -2,10 +2,12 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::exit::Exit;
-use super::options::{PolicyFlags, TextOrJson};
+use super::format::{TEXT_OR_JSON, one_of};
+use super::options::PolicyFlags;
 use super::output::{Holds, Output, say};
 use crate::install::doctor::{self, Check, Health};
-use crate::report::json_writer::{self, VERSION};
+use crate::report::format::Format;
+use crate::report::json_writer;
 
 /// Check this controller's set-up, and say what to add
 ///
@@ -13,8 +15,8 @@ use crate::report::json_writer::{self, VERSION};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  factsd doctor")]
 pub struct Doctor {
-    #[arg(long, value_enum, default_value_t, help = "The form of the output")]
-    format: TextOrJson,
+    #[arg(long, value_parser = one_of(TEXT_OR_JSON), default_value = "text", help = "The form of the output")]
+    format: Format,
     #[command(flatten)]
     policy: PolicyFlags,
 }
@@ -23,9 +25,9 @@ impl Doctor {
     pub fn run(self) -> Result<Exit> {
         let mut checks = doctor::examine()?;
         checks.push(self.check_policy());
-        if self.format == TextOrJson::Json {
-            let document = json!({"version": VERSION, "checks": checks});
-            Output::default().write(Holds::Report, |out| Ok(json_writer::document(out, &document)?))?;
+        if self.format == Format::Json {
+            Output::default()
+                .write(Holds::Report, |out| Ok(json_writer::versioned(out, &json!({"checks": checks}))?))?;
         } else {
             say(checks.iter().flat_map(lines))?;
         }

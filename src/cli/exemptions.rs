@@ -3,14 +3,16 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::exit::{Exit, FailOn};
+use super::format::{FORMAT_HELP, TABLES, one_of};
 use super::options::Narrowing;
-use super::output::{FORMAT_HELP, Holds, Output, warn};
+use super::output::{Holds, Output, warn};
 use super::owner_pages;
 use super::sources::{SOURCE_HELP, Sources};
 use crate::audit::host::{Audit, Depth};
+use crate::audit::register::Register;
 use crate::policy::rule_name::Severity;
-use crate::report::register::{Format, Register};
-use crate::report::ticket_ids;
+use crate::report::format::Format;
+use crate::report::{register, ticket_ids};
 
 /// List who is exempt from change: since when, until when and under which ticket
 ///
@@ -25,7 +27,7 @@ pub struct Exemptions {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     narrowing: Narrowing,
-    #[arg(long, value_enum, help = FORMAT_HELP)]
+    #[arg(long, value_parser = one_of(TABLES), help = FORMAT_HELP)]
     format: Option<Format>,
     /// Write one page of Markdown for each, in the directory that -o names
     #[arg(long, value_enum)]
@@ -49,28 +51,29 @@ impl Exemptions {
         if self.by.is_some() && self.format.is_some_and(|format| format != Format::Markdown) {
             bail!("`--by owner` writes Markdown, and no other format");
         }
-        let (format, selection) = (self.output.format(self.format)?, self.narrowing.selection()?);
+        let (format, selection) = (self.output.format(self.format, TABLES)?, self.narrowing.selection()?);
         let opened = self.sources.open(&self.paths, &self.output)?;
         let mut register = Register::default();
-        let audit = Audit { recalls_unknown: true, ..opened.audit(Depth::Verdict, &selection) };
+        let audit = Audit { standings: opened.standings(), depth: Depth::Verdict, selection: &selection };
         let (mut summary, _) = audit.run(|host| {
-            register.add(host, opened.judged_at().now);
+            register.add(host, opened.fleet.as_of.instant());
             Ok(())
         })?;
-        register.sort();
-        summary.judged_by = opened.judged_by(&selection);
+        register.finish(&summary);
+        summary.judged_by = opened.judged_by(&selection, &summary.judged_by.warnings);
 
         if format == Format::Tickets {
             warn(ticket_ids::warnings(register.tickets()));
         }
-        let holds = if format == Format::Xlsx { Holds::Workbook } else { Holds::Report };
         match self.by {
             Some(Grouping::Owner) => owner_pages::write(&register, &summary, self.output.output.as_deref())?,
-            None => self.output.write(holds, |out| Ok(register.write(format, &summary, out)?))?,
+            None => self
+                .output
+                .write(Holds::of(format), |out| Ok(register::write(&register, &summary, format, out)?))?,
         }
 
-        let has_overdue = register.rows.iter().any(|row| row.state.is_overdue());
-        let has_unseen = !register.unknown.is_empty() || !summary.unseen.is_empty();
+        let has_overdue = register.exemptions.iter().any(|row| row.state.is_overdue());
+        let has_unseen = !register.unknown.is_empty() || !summary.unknown.is_empty();
         Ok(Exit::new(has_overdue && self.fail_on.trips(Severity::Error), has_unseen))
     }
 }

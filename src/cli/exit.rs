@@ -44,6 +44,6 @@ impl FailOn {
     }
 
     pub fn exit(self, summary: &Summary) -> Exit {
-        Exit::new(summary.worst().is_some_and(|worst| self.trips(worst)), !summary.unseen.is_empty())
+        Exit::new(summary.worst().is_some_and(|worst| self.trips(worst)), !summary.unknown.is_empty())
     }
 }

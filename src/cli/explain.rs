@@ -1,9 +1,11 @@
 use anyhow::{Context, Result};
 
 use super::exit::Exit;
+use super::format::one_of;
 use super::output::{Holds, Output};
 use crate::parse::text::suggestion;
 use crate::report::explain;
+use crate::report::format::Format;
 use crate::rules::registry;
 use crate::rules::rule::Rule;
 
@@ -13,18 +15,10 @@ use crate::rules::rule::Rule;
 pub struct Explain {
     /// A rule's name
     rule: Option<String>,
-    #[arg(long, value_enum, default_value_t, help = "The form of the output")]
+    #[arg(long, value_parser = one_of(&[Format::Text, Format::Json, Format::Markdown]), default_value = "text", help = "The form of the output")]
     format: Format,
     #[command(flatten)]
     output: Output,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Markdown,
 }
 
 impl Explain {
@@ -34,8 +28,8 @@ impl Explain {
             Ok(match (self.format, rule) {
                 (Format::Json, rule) => explain::json(out, rule),
                 (_, Some(rule)) => explain::rule(out, rule),
-                (Format::Text, None) => explain::list(out),
                 (Format::Markdown, None) => explain::reference(out),
+                (_, None) => explain::list(out),
             }?)
         })?;
         Ok(Exit::Clean)

@@ -4,8 +4,10 @@ use anyhow::{Result, bail};
 use jiff::Timestamp;
 
 use super::exit::FailOn;
-use super::output::{FORMAT_HELP, Holds, Output};
+use super::format::{FORMAT_HELP, one_of};
+use super::output::{Holds, Output};
 use crate::report::findings::Report;
+use crate::report::format::Format;
 use crate::report::github::Github;
 use crate::report::gitlab::Gitlab;
 use crate::report::html::Html;
@@ -16,9 +18,20 @@ use crate::report::sarif::Sarif;
 use crate::report::text::Text;
 use crate::sources::fleet::Fleet;
 
+const FORMATS: &[Format] = &[
+    Format::Text,
+    Format::Json,
+    Format::Sarif,
+    Format::Junit,
+    Format::Github,
+    Format::Gitlab,
+    Format::Html,
+    Format::Prometheus,
+];
+
 #[derive(clap::Args)]
 pub struct Reporting {
-    #[arg(long, value_enum, help = FORMAT_HELP)]
+    #[arg(long, value_parser = one_of(FORMATS), help = FORMAT_HELP)]
     format: Option<Format>,
     /// The least severity that gives exit code 1
     #[arg(long, value_enum, value_name = "LEVEL", default_value_t)]
@@ -27,25 +40,11 @@ pub struct Reporting {
     pub output: Output,
 }
 
-#[derive(Clone, Copy, Default, Eq, PartialEq, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Sarif,
-    Junit,
-    Github,
-    Gitlab,
-    Html,
-    Prometheus,
-}
-
 impl Reporting {
     /// `fleet` is None for a repository.
     pub fn report(&self, fleet: Option<&Fleet>, now: Timestamp) -> Result<(Box<dyn Report>, Holds)> {
-        let format = self.output.format(self.format)?;
+        let format = self.output.format(self.format, FORMATS)?;
         let report: Box<dyn Report> = match (format, fleet) {
-            (Format::Text, _) => Box::new(Text::new(fleet.is_some_and(|fleet| !fleet.is_one_directory()))),
             (Format::Json, _) => Box::new(Json::default()),
             (Format::Sarif, _) => Box::new(Sarif::default()),
             (Format::Junit, _) => Box::new(Junit::default()),
@@ -53,10 +52,10 @@ impl Reporting {
             (Format::Gitlab, _) => Box::new(Gitlab::default()),
             (Format::Prometheus, Some(_)) => Box::new(Prometheus::default()),
             (Format::Html, Some(_)) => Box::new(Html::new(now)),
-            (Format::Html | Format::Prometheus, None) if self.format.is_none() => Box::new(Text::new(false)),
-            (Format::Html | Format::Prometheus, None) => {
+            (Format::Html | Format::Prometheus, None) if self.format.is_some() => {
                 bail!("html and prometheus are about hosts, so only `audit` has them")
             }
+            _ => Box::new(Text::new(fleet.is_some_and(|fleet| !fleet.is_one_directory()))),
         };
         Ok((report, if format == Format::Text { Holds::Styled } else { Holds::Report }))
     }

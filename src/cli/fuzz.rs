@@ -10,6 +10,7 @@ use crate::freeze::judge::exemption::JudgedAt;
 use crate::freeze::judge::ticket::Tickets;
 use crate::freeze::recognise::inventory::Variables;
 use crate::history::observation::Observation;
+use crate::history::standing;
 use crate::history::timeline::Timeline;
 use crate::parse::document::Limits;
 use crate::parse::{date, jinja, json, quantity, scalar, time, window, yaml};
@@ -21,6 +22,7 @@ use crate::repo::document::Document;
 use crate::report::findings::Report;
 use crate::report::text::Text;
 use crate::sources::host::Host;
+use crate::survey::as_of::AsOf;
 use crate::tickets;
 
 const LIMITS: Limits = Limits { size: 1 << 16, depth: 200, files: 10 };
@@ -89,16 +91,14 @@ pub fn journal(bytes: &[u8]) {
         );
         evidence.directories[0].journal = Some(String::from_utf8_lossy(journal).into());
         let host = Host::new("db", Ok(interpret(evidence, Origin::Survey)));
-        Observation::at_its_own_time(host, time::from_second(second), &policy)
+        Observation::of(host, &policy, AsOf { now: time::from_second(second), given: None })
     };
     let mut timeline = Timeline::default();
     timeline.see(&look(&bytes[..bytes.len() / 2], r#"{"frozen": false}"#, 1_797_000_000), &policy);
-    timeline.see(
-        &look(bytes, r#"{"change_control": {"frozen": true, "ticket": "CHG0004417"}}"#, 1_798_000_000),
-        &policy,
-    );
-    let periods = timeline.into_periods(&policy);
-    assert!(periods.iter().all(|period| period.ended.is_none_or(|ended| ended >= period.started)));
+    let last = look(bytes, r#"{"change_control": {"frozen": true, "ticket": "CHG0004417"}}"#, 1_798_000_000);
+    timeline.see(&last, &policy);
+    let judged_at = JudgedAt { now: last.time, tickets: None };
+    assert_eq!(timeline.standing(last, &policy, judged_at).look.judgement.exemptions.len(), 1);
 }
 
 /// A policy with marks on its first line, and after it what is both a fact and the inventory's variables.
@@ -116,7 +116,7 @@ pub fn marks(bytes: &[u8]) {
     host.variables = json::parse(data, LIMITS.depth).ok().map(|document| Variables::All(document.root));
     host.groups = data.split_whitespace().take(3).map(String::from).collect();
     let judged_at = JudgedAt { now: time::from_second(1 << 31), tickets: None };
-    HostReport::new(Observation::new(host, &policy, judged_at), &[], &policy, judged_at, Depth::Rules(None));
+    HostReport::new(standing::alone(host, &policy, judged_at.now), &policy, judged_at, Depth::Rules(None));
 }
 
 /// Dates, lengths of time, sizes, modes, shell lines, queries and ticket exports.

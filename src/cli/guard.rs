@@ -3,8 +3,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::exit::Exit;
+use super::format::{TEXT_OR_JSON, one_of};
 use super::local_directory::refuse_host_name;
-use super::options::{Collecting, Judging, TextOrJson};
+use super::options::{Collecting, Judging};
 use super::output::{Holds, Output};
 use crate::facts::options::{Options, Scripts};
 use crate::freeze::judge::guard::{self, Question};
@@ -16,6 +17,7 @@ use crate::module::host_copy::InventoryCopy;
 use crate::policy::action::Action;
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
+use crate::report::format::Format;
 use crate::report::{self, json_writer};
 
 /// Say whether this host may be changed; exit 0 only if it is clear, or an override lasts
@@ -35,8 +37,8 @@ pub struct Guard {
     /// Count only the freezes that block this; may be repeated [default: every freeze in force]
     #[arg(long = "action", value_enum, value_name = "ACTION", value_delimiter = ',')]
     actions: Vec<Action>,
-    #[arg(long, value_enum, default_value_t, help = "The form of the output")]
-    format: TextOrJson,
+    #[arg(long, value_parser = one_of(TEXT_OR_JSON), default_value = "text", help = "The form of the output")]
+    format: Format,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -60,8 +62,8 @@ impl Guard {
             Question { actions: &self.actions, ..Question::new(&host, &policy, self.judging.now()) };
         let guard = ask_this_host(question, &policies, &directories, self.collecting.resolve(Scripts::Skip))?;
         self.output.write(Holds::Report, |out| match self.format {
-            TextOrJson::Text => Ok(report::guard::write_text(&guard, out)?),
-            TextOrJson::Json => Ok(json_writer::document(out, &guard)?),
+            Format::Text => Ok(report::guard::write_text(&guard, out)?),
+            _ => Ok(json_writer::document(out, &guard)?),
         })?;
         Ok(match guard.verdict {
             _ if guard.may_change => Exit::Clean,

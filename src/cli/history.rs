@@ -3,17 +3,17 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::exit::Exit;
+use super::format::{FORMAT_HELP, TABLES, one_of};
 use super::options::{Narrowing, PolicyFlags, TicketFiles, moment};
-use super::output::{FORMAT_HELP, Holds, Output, warn};
-use crate::history::Chronicle;
-use crate::history::gaps::{Gap, GapKind};
+use super::output::{Holds, Output, warn};
+use crate::history::span::Span;
 use crate::parse::date::Moment;
 use crate::parse::text::count;
-use crate::report::history::{self, Format};
+use crate::report::format::Format;
+use crate::report::history::{self};
 use crate::report::ticket_ids;
 use crate::sources::judged_by::{Input, JudgedBy};
 use crate::survey::as_of::AsOf;
-use crate::survey::format::Survey;
 use crate::survey::series::Series;
 use crate::sys::clock;
 
@@ -38,7 +38,7 @@ pub struct History {
     narrowing: Narrowing,
     #[command(flatten)]
     tickets: TicketFiles,
-    #[arg(long, value_enum, help = FORMAT_HELP)]
+    #[arg(long, value_parser = one_of(TABLES), help = FORMAT_HELP)]
     format: Option<Format>,
     #[command(flatten)]
     output: Output,
@@ -49,48 +49,34 @@ pub struct History {
 impl History {
     pub fn run(self) -> Result<Exit> {
         self.output.refuse_inputs(self.paths.iter().chain(&self.tickets.files).chain(&self.policy.config))?;
-        let (format, selection) = (self.output.format(self.format)?, self.narrowing.selection()?);
+        let (format, selection) = (self.output.format(self.format, TABLES)?, self.narrowing.selection()?);
         let now = clock::now();
-        let (since, until) =
-            (self.since.map(Moment::start), self.until.map_or(now, |until| until.end().min(now)));
-        if since.is_some_and(|since| since > until) {
+        let as_of = AsOf { now, given: self.until.filter(|until| until.start() <= now) };
+        let since = self.since.map(Moment::start);
+        if since > Some(as_of.end().min(now)) {
             bail!("`--since` is after `--until`, or in the future");
         }
         let policies = self.policy.load()?;
         let exports = self.tickets.load(&policies)?;
-        let mut listed = Series::some_at(&self.paths)?;
-        let warnings = listed.pass_over_future(AsOf { now, given: None });
-        warn(&warnings);
+        let mut series = Series::some_at(&self.paths)?;
+        series.pass_over_future(as_of);
+        warn(&series.warnings);
 
-        // Surveys keep fractions of a second, and another controller's clock may be ahead.
-        let newest = listed.surveys.last().map(|survey| survey.header.started);
-        let until = if until == now { newest.map_or(now, |newest| newest.max(now)) } else { until };
-        let tickets = exports.tickets.as_ref();
-        let chronicle = Chronicle {
-            surveys: &Vec::from_iter(&listed.surveys),
-            since,
-            until,
-            policies: &policies,
-            selection: &selection,
-            tickets,
-        };
-        let mut history = chronicle.write()?;
-        let unreadable = listed.broken.iter().map(|(_, error)| Gap::new(GapKind::UnreadableSurvey, error));
-        history.gaps.splice(..0, unreadable);
-
-        let read = listed.surveys.iter().rev().filter(|survey| survey.sha256_if_indexed().is_some());
+        let (tickets, filter) = (exports.tickets.as_ref(), &selection);
+        let history =
+            Span { series: &series, since, as_of, policies: &policies, tickets, filter }.history()?;
+        warn(&history.warnings);
+        let read =
+            series.surveys.iter().rev().filter_map(|survey| Some((&survey.path, survey.sha256_if_read()?)));
         let mut judged_by = JudgedBy {
-            sources: read
-                .map(|survey| Input::new("survey", &survey.path, survey.sha256_if_indexed()))
-                .collect(),
+            sources: read.map(|(path, sha256)| Input::new("survey", path, Some(sha256))).collect(),
             selection: selection.text().map(String::from),
-            warnings,
-            ..JudgedBy::of(&policies, until)
+            warnings: [&series.warnings[..], &history.warnings].concat(),
+            ..JudgedBy::of(&policies, history.until)
         };
-        judged_by.warnings.extend(Survey::note_on_format(listed.surveys.iter()));
+        judged_by.warnings.extend(Series::note_on_format(&series.surveys));
         exports.add_to(&mut judged_by);
-        let holds = if format == Format::Xlsx { Holds::Workbook } else { Holds::Report };
-        self.output.write(holds, |out| Ok(history::write(&history, &judged_by, format, out)?))?;
+        self.output.write(Holds::of(format), |out| Ok(history::write(&history, &judged_by, format, out)?))?;
         if format == Format::Tickets {
             warn(ticket_ids::warnings(history.tickets()));
         }

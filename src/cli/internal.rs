@@ -12,6 +12,7 @@ use super::output::{Holds, Output, say};
 use crate::effects;
 use crate::freeze::recognise::asking;
 use crate::freeze::recognise::inventory::Inventory;
+use crate::history::recording::write_survey;
 use crate::module::arguments::Arguments;
 use crate::module::freeze_guard;
 use crate::module::host_copy::HostCopy;
@@ -19,19 +20,14 @@ use crate::parse::value::Node;
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
 use crate::report::skipped::{self, Skipped};
-use crate::survey::spool;
+use crate::report::tables::csv;
+use crate::survey::spool::Spool;
 use crate::sys::read;
 
 #[derive(clap::Subcommand)]
 pub enum Internal {
     /// Print one host's policy, whole
-    Policy {
-        /// Where else to look upward from, if the working directory has no policy
-        #[arg(long)]
-        also_from: Option<PathBuf>,
-        #[command(flatten)]
-        flags: PolicyFlags,
-    },
+    Policy(PlayPolicy),
     /// Print the findings for the module's arguments on standard input, with the agent's `evidence` among them
     Audit,
     /// Fail if the audit would flag the `draft` among the module's arguments on standard input
@@ -50,16 +46,37 @@ pub enum Internal {
         output: Option<PathBuf>,
     },
     /// Write a finished spool as a survey
-    Assemble { spool: PathBuf, folder: PathBuf },
+    Assemble {
+        spool: PathBuf,
+        folder: PathBuf,
+        #[command(flatten)]
+        policy: PlayPolicy,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct PlayPolicy {
+    /// Where else to look upward from, if the working directory has no policy
+    #[arg(long)]
+    also_from: Option<PathBuf>,
+    #[command(flatten)]
+    flags: PolicyFlags,
+}
+
+impl PlayPolicy {
+    fn load(&self) -> Result<Policies> {
+        Policies::load(
+            self.flags.file_near(self.also_from.as_slice()).as_deref(),
+            self.flags.settings(),
+            self.flags.scope(),
+        )
+    }
 }
 
 impl Internal {
     pub fn run(self) -> Result<Exit> {
         let answer = match self {
-            Self::Policy { also_from, flags } => {
-                let file = flags.file_near(also_from.as_slice());
-                Policies::load(file.as_deref(), flags.settings(), flags.scope())?.portable(&Scope::new())?
-            }
+            Self::Policy(policy) => policy.load()?.portable(&Scope::new())?,
             Self::Audit => {
                 let arguments = arguments_on_standard_input()?;
                 let evidence = arguments.node("evidence").context("there is no evidence")?;
@@ -93,12 +110,15 @@ impl Internal {
                 let hosts: Vec<Skipped> = serde_json::from_slice(&read::named(Path::new("-"))?)?;
                 if let Some(path) = output {
                     Output::to(path)
-                        .write(Holds::Report, |out| Ok(skipped::table(&hosts).write_csv(out)?))?;
+                        .write(Holds::Report, |out| Ok(csv::write(&skipped::table(&hosts), None, out)?))?;
                 }
                 json!({"lines": skipped::lines(&hosts), "rows": skipped::rows(&hosts)}).into()
             }
-            Self::Assemble { spool, folder } => {
-                let written = spool::assemble(&spool, &folder)?;
+            Self::Assemble { spool, folder, policy } => {
+                // A mistake in the policy must not cost the survey.
+                let policies =
+                    policy.load().or_else(|_| Policies::load(None, Node::map([]), Scope::new()))?;
+                let written = write_survey(&Spool::open(&spool)?, &folder, &policies)?;
                 let mut result = json!(written);
                 result["msg"] = format!("{}. {}", written.outcome(), written.next_step()).into();
                 result.into()

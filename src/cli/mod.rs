@@ -10,6 +10,7 @@ mod exemptions;
 mod exit;
 mod explain;
 mod findings;
+mod format;
 mod freeze;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;

@@ -25,13 +25,6 @@ use crate::survey::as_of::AsOf;
 use crate::sys::{accounts, clock, read};
 use crate::tickets;
 
-#[derive(Clone, Copy, Default, Eq, PartialEq, clap::ValueEnum)]
-pub enum TextOrJson {
-    #[default]
-    Text,
-    Json,
-}
-
 #[derive(clap::Args)]
 #[command(next_help_heading = "Collecting")]
 pub struct Collecting {

@@ -10,11 +10,9 @@ use clap::ValueEnum;
 use nix::sys::stat::{Mode, umask};
 
 use crate::parse::text::printable;
-use crate::survey::format::Survey;
+use crate::report::format::Format;
+use crate::survey::reader::Survey;
 use crate::sys::atomic::Pending;
-
-pub const FORMAT_HELP: &str =
-    "The form of the output [default: the one that the extension of -o names, or text]";
 
 #[derive(Default, clap::Args)]
 pub struct Output {
@@ -33,29 +31,28 @@ pub enum Holds {
     Values,
 }
 
+impl Holds {
+    pub fn of(format: Format) -> Self {
+        if format == Format::Xlsx { Self::Workbook } else { Self::Report }
+    }
+}
+
 impl Output {
     pub fn to(path: PathBuf) -> Self {
         Self { output: Some(path) }
     }
 
     /// The format that was given, or else the one that the file's extension names.
-    pub fn format<F: ValueEnum + Default>(&self, given: Option<F>) -> Result<F> {
+    pub fn format(&self, given: Option<Format>, allowed: &[Format]) -> Result<Format> {
         let extension = self.output.as_ref().and_then(|path| path.extension()?.to_str()).unwrap_or_default();
-        let extension = extension.to_lowercase();
-        let name = match extension.as_str() {
-            "xml" => "junit",
-            "prom" => "prometheus",
-            "htm" => "html",
-            other => other,
-        };
-        match given.or_else(|| F::from_str(name, false).ok()) {
-            Some(format) => Ok(format),
-            None if name == "xlsx" => bail!("only `exemptions` and `history` write .xlsx"),
-            None if ["html", "json", "csv", "sarif"].contains(&name) => {
-                warn([format!("this command has no format `{name}`, so it writes text")]);
-                Ok(F::default())
+        match given.or_else(|| Format::from_str(extension, true).ok()) {
+            Some(format) if allowed.contains(&format) => Ok(format),
+            Some(Format::Xlsx) => bail!("only `exemptions` and `history` write .xlsx"),
+            Some(Format::Html | Format::Json | Format::Csv | Format::Sarif) => {
+                warn([format!("this command has no format `{extension}`, so it writes text")]);
+                Ok(Format::Text)
             }
-            None => Ok(F::default()),
+            _ => Ok(Format::Text),
         }
     }
 

@@ -5,15 +5,15 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::output::{Holds, Output, say};
+use crate::audit::register::Register;
 use crate::audit::summary::Summary;
 use crate::parse::text::count;
-use crate::report::register::Register;
-use crate::report::register::owners::SIGNATURE;
+use crate::report::owner_pages::{self, SIGNATURE};
 use crate::sys::directory::visible_names;
 
 /// With no directory, the pages follow one another on standard output.
 pub fn write(register: &Register, summary: &Summary, directory: Option<&Path>) -> Result<()> {
-    let pages = register.owner_pages();
+    let pages = owner_pages::of(register);
     let Some(directory) = directory.filter(|directory| directory.as_os_str() != "-") else {
         return Output::default()
             .write(Holds::Report, |out| Ok(pages.iter().try_for_each(|page| page.write(summary, out))?));

@@ -4,13 +4,17 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 
 use super::exit::Exit;
-use super::output::{FORMAT_HELP, Holds, Output, say, tell, warn};
+use super::format::{FORMAT_HELP, one_of};
+use super::output::{Holds, Output, say, tell, warn};
 use super::sources::{SOURCE_HELP, Sources};
 use crate::parse::text::count;
 use crate::query::parse::parse;
 use crate::query::search::{Results, Search};
-use crate::report::query::{self, Format};
+use crate::report::format::Format;
+use crate::report::query::{self};
 use crate::sources::source::must_exist;
+
+const FORMATS: &[Format] = &[Format::Text, Format::Limit, Format::Csv, Format::Json];
 
 /// Print the hosts whose facts match; exit 1 if none does
 ///
@@ -30,7 +34,7 @@ pub struct Query {
     /// Also print the value at this key; may be repeated
     #[arg(long, value_name = "KEY")]
     show: Vec<String>,
-    #[arg(long, value_enum, help = FORMAT_HELP)]
+    #[arg(long, value_parser = one_of(FORMATS), help = FORMAT_HELP)]
     format: Option<Format>,
     #[command(flatten)]
     output: Output,
@@ -50,7 +54,7 @@ pub fn fail_safe(arguments: &[OsString]) {
 impl Query {
     pub fn run(self) -> Result<Exit> {
         self.sources.refuse_inputs(&self.paths, &self.output)?;
-        let format = self.output.format(self.format)?;
+        let format = self.output.format(self.format, FORMATS)?;
         let results = self.search();
         // A shell has emptied the file by now, and Ansible would take that to mean every host.
         if results.is_err() && format == Format::Limit {
@@ -74,9 +78,7 @@ impl Query {
         must_exist(&self.paths)
             .map_err(|error| anyhow!("{error}; if it is part of the query, put that in quotes"))?;
         let opened = self.sources.open(&self.paths, &self.output)?;
-        let search =
-            Search { query, show: &self.show, judged_at: opened.judged_at(), as_of: opened.fleet.as_of };
-        search.run(&opened.fleet, &opened.policies)
+        Search { query, show: &self.show, standings: opened.standings() }.run()
     }
 
     fn write(&self, results: &Results, format: Format) -> Result<()> {

@@ -6,16 +6,16 @@ use anyhow::{Result, bail};
 
 use super::options::{Collecting, Exports, Judging, TicketFiles};
 use super::output::{Output, warn};
-use crate::audit::host::{Audit, Depth};
 use crate::facts::options::Scripts;
-use crate::freeze::judge::exemption::JudgedAt;
-use crate::history::{Chronicle, History};
+use crate::history::standing::Standings;
 use crate::policy::hierarchy::Policies;
 use crate::query::selection::Selection;
 use crate::sources::fleet::Fleet;
 use crate::sources::inventory::Inventory;
 use crate::sources::judged_by::JudgedBy;
-use crate::sources::source::{self, Kind, Source};
+use crate::sources::source::{Kind, Source};
+use crate::survey::as_of::AsOf;
+use crate::survey::series::Series;
 
 pub const SOURCE_HELP: &str = "A facts directory, a survey, a folder of surveys, or facts that Ansible or Puppet stored [default: /etc/ansible/facts.d]";
 
@@ -51,8 +51,8 @@ impl Sources {
             if is_this_host { self.judging.policy.load_on_host()? } else { self.judging.policy.load()? };
         let mut exports = self.tickets.load(&policies)?;
         exports.warn_if_past(self.judging.as_of());
-        let fleet = self.fleet(paths)?;
-        warn(fleet.warnings());
+        let fleet = self.fleet(paths, self.judging.as_of())?;
+        warn(&fleet.series.warnings);
         Ok(Opened { fleet, policies, exports })
     }
 
@@ -61,57 +61,47 @@ impl Sources {
         output.refuse_inputs(paths.iter().chain(&self.tickets.files).chain(&self.judging.policy.config))
     }
 
-    pub fn fleet(&self, paths: &[PathBuf]) -> Result<Fleet> {
-        let as_of = self.judging.as_of();
-        let local = |paths| Source::local(self.judging.policy.host_name(), paths);
-        let mut sources = match (paths, self.from) {
-            ([], None | Some(Kind::Directory)) => vec![local(self.collecting.directories(&[]))],
-            ([], Some(Kind::Cache)) => vec![Source::configured_cache()?],
+    pub fn fleet(&self, paths: &[PathBuf], as_of: AsOf) -> Result<Fleet> {
+        let (mut fleet, name) = (self.empty_fleet(as_of)?, self.judging.policy.host_name());
+        match (paths, self.from) {
+            ([], None | Some(Kind::Directory)) => {
+                fleet.add(Source::local(&name, self.collecting.directories(&[])))
+            }
+            ([], Some(Kind::Cache)) => fleet.add(Source::configured_cache()?),
             ([], Some(_)) => bail!("this kind of source needs its path"),
-            _ => paths.iter().map(|path| Source::open(path, self.from, as_of)).collect::<Result<_>>()?,
-        };
-        match &mut sources[..] {
-            [Source::Directory { paths, .. }] => sources = vec![local(std::mem::take(paths))],
-            several => source::name_directories(several),
+            _ => fleet.open(paths, self.from, &name)?,
         }
-        self.fleet_of(sources)
+        Ok(fleet)
     }
 
-    pub fn fleet_of(&self, sources: Vec<Source>) -> Result<Fleet> {
-        let inventory = (!self.inventory.is_empty()).then(|| Inventory::load(&self.inventory)).transpose()?;
-        Ok(Fleet::new(sources, inventory, self.collecting.resolve(Scripts::Skip), self.judging.as_of()))
+    pub fn empty_fleet(&self, as_of: AsOf) -> Result<Fleet> {
+        let mut fleet = Fleet::new(self.collecting.resolve(Scripts::Skip), as_of);
+        fleet.inventory =
+            (!self.inventory.is_empty()).then(|| Inventory::load(&self.inventory)).transpose()?;
+        Ok(fleet)
     }
 }
 
 impl Opened {
-    pub fn judged_at(&self) -> JudgedAt<'_> {
-        JudgedAt { now: self.fleet.as_of.instant(), tickets: self.exports.tickets.as_ref() }
+    pub fn standings(&self) -> Standings<'_> {
+        Standings {
+            fleet: &self.fleet,
+            policies: &self.policies,
+            tickets: self.exports.tickets.as_ref(),
+            at_own_time: false,
+        }
     }
 
-    pub fn audit<'a>(&'a self, depth: Depth<'a>, selection: &'a Selection) -> Audit<'a> {
-        let Self { fleet, policies, .. } = self;
-        Audit { fleet, policies, judged_at: self.judged_at(), depth, selection, recalls_unknown: false }
-    }
-
-    /// None where no source is a survey.
-    pub fn history(&self, selection: &Selection) -> Result<Option<History>> {
-        let (surveys, JudgedAt { now, tickets }) = (self.fleet.surveys(), self.judged_at());
-        let Some(newest) = surveys.last() else { return Ok(None) };
-        // Another controller's clock may be ahead.
-        let until = if self.fleet.as_of.given.is_some() { now } else { now.max(newest.header.started) };
-        let policies = &self.policies;
-        Chronicle { surveys: &surveys, since: None, until, policies, selection, tickets }.write().map(Some)
-    }
-
-    /// Call it once the hosts are judged.
-    pub fn judged_by(&self, selection: &Selection) -> JudgedBy {
+    /// Call it once the hosts are judged, with the warnings that judging them gave.
+    pub fn judged_by(&self, selection: &Selection, warnings: &[String]) -> JudgedBy {
+        warn(warnings);
         let mut judged_by = JudgedBy {
             sources: self.fleet.inputs(),
             selection: selection.text().map(String::from),
-            warnings: self.fleet.warnings(),
-            ..JudgedBy::of(&self.policies, self.judged_at().now)
+            warnings: [&self.fleet.series.warnings, warnings].concat(),
+            ..JudgedBy::of(&self.policies, self.fleet.as_of.instant())
         };
-        judged_by.warnings.extend(self.fleet.note_on_format());
+        judged_by.warnings.extend(Series::note_on_format(&self.fleet.current_surveys()));
         self.exports.add_to(&mut judged_by);
         judged_by
     }

@@ -7,10 +7,12 @@ use super::exit::Exit;
 use super::options::PolicyFlags;
 use super::output::{say, tell, warn};
 use crate::facts::evidence::Dialect;
+use crate::history::recording::write_survey;
 use crate::install::binary::Builds;
 use crate::install::collection;
 use crate::parse::quantity;
 use crate::survey::running::{self, Progress, Request, Variables};
+use crate::survey::spool::Spool;
 
 /// Collect a fleet's facts through your own Ansible, into a new survey file
 ///
@@ -56,11 +58,12 @@ pub struct Survey {
 
 impl Survey {
     pub fn run(self) -> Result<Exit> {
-        self.policy.load()?;
+        let (policies, folder) = (self.policy.load()?, self.output.clone());
         let builds = Builds::own_and(&self.binaries)?;
         warn(&builds.warnings);
         let unpack = |collections: &Path| collection::unpack(collections, &builds.binaries);
-        let written = running::run(&self.request()?, unpack, &mut Terminal::default())?;
+        let store = |spool: &Spool| write_survey(spool, &folder, &policies);
+        let written = running::run(&self.request()?, unpack, &mut Terminal::default(), store)?;
 
         say(written.unknown.iter().take(20).map(|(host, cause)| format!("unknown: {host}: {cause}")))?;
         say([written.outcome(), written.next_step()])?;
@@ -95,7 +98,7 @@ struct Terminal {
 }
 
 impl Progress for Terminal {
-    fn progress(&mut self, done: usize, total: usize) {
+    fn advance(&mut self, done: usize, total: usize) {
         let new_bar = || {
             let style = ProgressStyle::with_template("Surveying {bar:40} {pos}/{len} hosts, {elapsed}");
             let bar = ProgressBar::new(total as u64).with_finish(ProgressFinish::AndClear);

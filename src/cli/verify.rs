@@ -3,9 +3,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::exit::Exit;
-use super::options::TextOrJson;
-use super::output::{FORMAT_HELP, Holds, Output};
-use crate::report::verification;
+use super::format::{FORMAT_HELP, TEXT_OR_JSON, one_of};
+use super::output::{Holds, Output};
+use crate::report::format::Format;
+use crate::report::{json_writer, verification};
 use crate::survey::as_of::AsOf;
 use crate::survey::chain::Verification;
 use crate::survey::series::Series;
@@ -25,8 +26,8 @@ pub struct Verify {
     /// A hash that was written down earlier, and that some survey must still have; may be repeated
     #[arg(long, value_name = "SHA256", value_parser = sha256)]
     expect: Vec<String>,
-    #[arg(long, value_enum, help = FORMAT_HELP)]
-    format: Option<TextOrJson>,
+    #[arg(long, value_parser = one_of(TEXT_OR_JSON), help = FORMAT_HELP)]
+    format: Option<Format>,
     #[command(flatten)]
     output: Output,
 }
@@ -38,12 +39,12 @@ fn sha256(text: &str) -> Result<String, &'static str> {
 
 impl Verify {
     pub fn run(self) -> Result<Exit> {
-        let format = self.output.format(self.format)?;
+        let format = self.output.format(self.format, TEXT_OR_JSON)?;
         let as_of = AsOf { now: clock::now(), given: None };
         let verification = Verification::of(&Series::some_at(&self.paths)?, &self.expect, as_of);
         self.output.write(Holds::Report, |out| match format {
-            TextOrJson::Text => Ok(verification::write_text(&verification, out)?),
-            TextOrJson::Json => Ok(verification::write_json(&verification, out)?),
+            Format::Text => Ok(verification::write_text(&verification, out)?),
+            _ => Ok(json_writer::versioned(out, &verification)?),
         })?;
         Ok(Exit::new(!verification.problems.is_empty(), verification.has_unchained_before(&self.expect)))
     }

@@ -60,6 +60,12 @@ pub struct Directory {
     /// The text of each of factsd's own files there.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub journal: Option<String>,
+    /// In a survey that holds only the journal's new lines: the hash of the line before them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub journal_follows: Option<String>,
+    /// Why the journal, which exists, could not be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub journal_error: Option<String>,
     #[serde(rename = "override", skip_serializing_if = "Option::is_none")]
     pub overriding: Option<String>,
 }

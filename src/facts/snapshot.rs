@@ -1,7 +1,5 @@
 //! One host's facts, parsed. Every source of facts ends here, and every rule starts here.
 
-use std::collections::BTreeMap;
-
 use compact_str::CompactString;
 use jiff::Timestamp;
 
@@ -25,9 +23,6 @@ pub enum Origin {
     Store,
 }
 
-/// For each key path that is true, the earliest time known of its unbroken run.
-pub type TrueSince = BTreeMap<String, Timestamp>;
-
 #[derive(Debug, Default)]
 pub struct Snapshot {
     pub origin: Origin,
@@ -37,7 +32,6 @@ pub struct Snapshot {
     pub directories: Vec<Directory>,
     /// Where two give the same name, the later one wins.
     pub facts: Vec<Fact>,
-    pub true_since: TrueSince,
     /// The files of `host_setup` that differed from the controller's.
     pub outdated_copies: Vec<String>,
     /// When it was taken, unless that is now.
@@ -92,12 +86,14 @@ impl Fact {
         self.fault.as_ref().is_some_and(|fault| fault.kind() == kind)
     }
 
-    /// Whether it is broken or misnamed, and could be where this key path was meant to be.
-    fn may_hide(&self, key: &str) -> bool {
+    /// The key that it would give if it were not broken or misnamed. It is empty where that could be any.
+    fn hidden_key(&self) -> Option<&str> {
         if self.fault.is_some() {
-            return self.name.as_deref().is_none_or(|name| is_within(key, name));
+            return Some(self.name.as_deref().unwrap_or_default());
         }
-        self.file.is_ignored() && !self.file.is_backup() && is_within(key, self.file.stem())
+        (self.file.is_ignored() && !self.file.is_backup())
+            .then(|| self.file.stem())
+            .filter(|stem| !stem.is_empty())
     }
 
     /// The value, unless a fault makes it meaningless.
@@ -146,9 +142,10 @@ impl Snapshot {
         self.is_nowhere() && !paths.is_empty() && self.directory_paths() != paths
     }
 
-    /// Whether something broken or misnamed could be where this key path was meant to be.
+    /// Whether something broken, misnamed or unlisted may hold the key.
     pub fn may_hide(&self, key: &str) -> bool {
-        self.unlisted().is_some() || self.facts.iter().any(|fact| fact.may_hide(key))
+        let mut hidden = self.facts.iter().filter_map(Fact::hidden_key);
+        self.unlisted().is_some() || hidden.any(|hidden| hidden.is_empty() || is_within(key, hidden))
     }
 
     /// The first directory that could not be listed, with the cause.

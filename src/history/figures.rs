@@ -3,12 +3,13 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::period::{Outcome, Period};
+use super::listed::ListedPeriod;
 use crate::freeze::judge::judgement::{Judgement, Verdict};
-use crate::survey::format::Survey;
+use crate::survey::reader::Survey;
 
-/// How one host stood in one survey.
-pub struct Standing {
+/// What one host adds to a survey's counts.
+#[derive(Clone, Copy)]
+pub struct HostCounts {
     verdict: Verdict,
     exemptions: usize,
     overdue: usize,
@@ -43,7 +44,9 @@ pub struct TimeToLift {
     pub still_expired: usize,
 }
 
-impl Standing {
+impl HostCounts {
+    pub const UNKNOWN: Self = Self { verdict: Verdict::Unknown, exemptions: 0, overdue: 0 };
+
     pub fn of(judgement: &Judgement, is_surely_selected: bool) -> Self {
         Self {
             verdict: if is_surely_selected { judgement.verdict() } else { Verdict::Unknown },
@@ -58,11 +61,11 @@ impl Counts {
         Self { survey: survey.path.display().to_string(), time: survey.header.started, ..Self::default() }
     }
 
-    pub fn add(&mut self, standing: &Standing) {
+    pub fn add(&mut self, host: HostCounts) {
         self.hosts += 1;
-        self.exemptions += standing.exemptions;
-        self.overdue += standing.overdue;
-        match standing.verdict {
+        self.exemptions += host.exemptions;
+        self.overdue += host.overdue;
+        match host.verdict {
             Verdict::Clear => self.clear += 1,
             Verdict::Frozen => self.frozen += 1,
             Verdict::Stale => self.stale += 1,
@@ -72,23 +75,20 @@ impl Counts {
 }
 
 impl TimeToLift {
-    pub fn of(periods: &[Period]) -> Self {
-        let (ended, open): (Vec<&Period>, Vec<&Period>) =
-            periods.iter().partition(|period| period.ended.is_some());
-        let late: Vec<i64> = ended
-            .iter()
-            .filter(|period| period.is_surely_late())
-            .filter_map(|period| period.days_late)
-            .collect();
-        let is_expired = |period: &&&Period| period.state == Outcome::Expired || period.days_late.is_some();
+    pub fn of(periods: &[ListedPeriod]) -> Self {
+        let (ended, open): (Vec<_>, Vec<_>) =
+            periods.iter().partition(|listed| listed.period.ended.is_some());
+        let surely_late = ended.iter().filter(|listed| listed.days_late_at_least() > Some(0));
+        let late: Vec<i64> = surely_late.filter_map(|listed| listed.days_late()).collect();
+        let is_late = |listed: &&&ListedPeriod| listed.days_late().is_some();
         Self {
             ended: ended.len(),
-            median_days: median(ended.iter().map(|period| period.days).collect()),
+            median_days: median(ended.iter().map(|listed| listed.days()).collect()),
             late: late.len(),
-            perhaps_late: ended.iter().filter(|period| period.days_late.is_some()).count() - late.len(),
+            perhaps_late: ended.iter().filter(is_late).count() - late.len(),
             most_days_late: late.iter().copied().max(),
             median_days_late: median(late),
-            still_expired: open.iter().filter(is_expired).count(),
+            still_expired: open.iter().filter(is_late).count(),
         }
     }
 }

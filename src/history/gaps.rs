@@ -1,14 +1,16 @@
 //! The times for which a history has no evidence.
 
-use jiff::{SignedDuration, Timestamp};
+use std::sync::Arc;
+
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::period::Period;
 use crate::parse::text::count;
 use crate::parse::time;
-
-/// A week, and a day's grace for a job that runs late.
-pub const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(8 * 24);
+use crate::survey::chain::breaks_before;
+use crate::survey::reader::Survey;
+use crate::survey::series::{LONGEST_WAIT, Series};
 
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
@@ -16,6 +18,7 @@ pub const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(8 * 24);
 pub enum GapKind {
     NoSurvey,
     UnreadableSurvey,
+    BrokenChain,
     NoHost,
     /// While it was frozen.
     Removed,
@@ -23,7 +26,7 @@ pub enum GapKind {
     UnreadableJournal,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Gap {
     pub kind: GapKind,
     pub host: Option<String>,
@@ -39,36 +42,43 @@ pub struct Gap {
 
 impl Gap {
     pub fn new(kind: GapKind, cause: impl ToString) -> Self {
-        Self {
-            kind,
-            host: None,
-            from: None,
-            to: None,
-            cause: cause.to_string(),
-            frozen: false,
-            tickets: Vec::new(),
-        }
+        let (host, from, to, frozen, tickets) = Default::default();
+        Self { kind, host, from, to, cause: cause.to_string(), frozen, tickets }
     }
 
-    pub(super) fn of_host(
-        kind: GapKind,
-        host: &str,
-        from: Timestamp,
-        cause: String,
-        open: &[Period],
-    ) -> Self {
+    /// For a host that had these periods open when it went out of sight.
+    pub(super) fn under(self, open: &[Period]) -> Self {
         Self {
-            host: Some(host.into()),
-            from: Some(from),
             frozen: !open.is_empty(),
-            tickets: open.iter().filter_map(|period| period.ticket.clone()).collect(),
-            ..Self::new(kind, cause)
+            tickets: open.iter().filter_map(Period::ticket).map(String::from).collect(),
+            ..self
         }
     }
 }
 
-/// `times` are those of the surveys, oldest first, up to `until`.
-pub fn without_surveys(times: &[Timestamp], since: Option<Timestamp>, until: Timestamp) -> Vec<Gap> {
+/// The gaps that concern every host. `in_time` are the surveys of the series up to `until`.
+pub fn of_the_surveys(
+    series: &Series,
+    in_time: &[Arc<Survey>],
+    since: Option<Timestamp>,
+    until: Timestamp,
+) -> Vec<Gap> {
+    let mut gaps =
+        without_surveys(&Vec::from_iter(in_time.iter().map(|survey| survey.header.started)), since, until);
+    gaps.extend(series.broken.iter().map(|(_, error)| Gap::new(GapKind::UnreadableSurvey, error)));
+    // The oldest survey may follow one that has been archived.
+    for (place, pair) in
+        (1..).zip(series.surveys.windows(2)).filter(|(_, pair)| pair[0].sha256_if_read().is_some())
+    {
+        let (from, to) = (Some(pair[0].header.started), Some(pair[1].header.started));
+        let breaks = breaks_before(&series.surveys, place).into_iter();
+        gaps.extend(breaks.map(|problem| Gap { from, to, ..Gap::new(GapKind::BrokenChain, problem) }));
+    }
+    gaps
+}
+
+/// `times` are those of the surveys, oldest first.
+fn without_surveys(times: &[Timestamp], since: Option<Timestamp>, until: Timestamp) -> Vec<Gap> {
     let Some(earliest) = times.first() else {
         return vec![Gap {
             from: since,

@@ -1,49 +1,55 @@
-//! A host at one time, with what was judged of it then.
+//! One look at a host: the freezes that it shows, and where it cannot see.
 
 use jiff::Timestamp;
 
-use crate::facts::snapshot::Origin;
-use crate::freeze::judge::exemption::{Exemption, JudgedAt};
+use crate::facts::evidence::Directory;
+use crate::facts::snapshot::{Origin, Snapshot};
 use crate::freeze::judge::judgement::Judgement;
-use crate::freeze::recognise::record::Source;
 use crate::policy::settings::Policy;
 use crate::sources::host::Host;
+use crate::survey::as_of::AsOf;
 
 pub struct Observation {
     pub host: Host,
     pub time: Timestamp,
+    /// Of this look alone, with no past and no calendar.
     pub judgement: Judgement,
 }
 
 impl Observation {
-    pub fn new(host: Host, policy: &Policy, judged_at: JudgedAt) -> Self {
-        let judgement = host.judge(policy, judged_at);
-        Self { time: host.observed.unwrap_or(judged_at.now), host, judgement }
+    pub fn of(host: Host, policy: &Policy, as_of: AsOf) -> Self {
+        let time = host.observed.or(host.surveyed.as_ref().map(|surveyed| surveyed.survey.header.started));
+        let judgement = host.judge_alone(policy, time.unwrap_or(as_of.instant()));
+        Self { host, time: time.unwrap_or(as_of.now), judgement }
     }
 
-    /// Judged as of when it was seen, with no tickets, since an export knows only today's states.
-    pub fn at_its_own_time(host: Host, fallback: Timestamp, policy: &Policy) -> Self {
-        let now = host.observed.unwrap_or(fallback);
-        Self::new(host, policy, JudgedAt { now, tickets: None })
+    /// None unless the host's files could all be listed.
+    pub fn listed(&self) -> Option<&Snapshot> {
+        self.host.snapshot.as_ref().ok().filter(|snapshot| snapshot.unlisted().is_none())
     }
 
-    pub fn may_hide(&self, exemption: &Exemption) -> bool {
-        self.may_hide_key(exemption.record.source, exemption.key(), &exemption.path)
+    pub fn directories(&self) -> &[Directory] {
+        self.host.snapshot.as_ref().map_or(&[], |snapshot| &snapshot.directories)
     }
 
-    /// Whether a freeze that was declared there could still be, although this look does not show it.
-    pub fn may_hide_key(&self, source: Source, key: &str, path: &str) -> bool {
-        let is_out_of_sight = match (source, &self.host.snapshot) {
-            (Source::Host(_), Err(_)) => true,
-            (Source::Host(_), Ok(snapshot)) => {
-                let looked_there =
-                    || snapshot.directories.iter().any(|directory| path.starts_with(&*directory.path));
-                snapshot.may_hide(key)
-                    || snapshot.origin == Origin::Survey && snapshot.is_nowhere() && !looked_there()
-            }
-            _ if key.starts_with("groups.") => self.host.groups.is_empty(),
-            _ => self.host.variables.is_none(),
+    /// That of its survey. It is empty for any other source.
+    pub fn inventory(&self) -> &str {
+        self.host.surveyed.as_ref().map_or("", |surveyed| &surveyed.survey.header.inventory)
+    }
+
+    /// Whether a freeze that was declared there may still be, although this look does not show it.
+    pub fn may_hide(&self, key: &str, path: &str, is_in_inventory: bool) -> bool {
+        let is_out_of_sight = match &self.host.snapshot {
+            _ if is_in_inventory && key.starts_with("groups.") => self.host.groups.is_empty(),
+            _ if is_in_inventory => self.host.variables.is_none(),
+            Ok(snapshot) => snapshot.may_hide(key) || looked_elsewhere(snapshot, path),
+            Err(_) => true,
         };
         is_out_of_sight || self.judgement.problems.iter().any(|problem| problem.path == path)
     }
+}
+
+fn looked_elsewhere(snapshot: &Snapshot, path: &str) -> bool {
+    let looked_there = snapshot.directories.iter().any(|directory| path.starts_with(&*directory.path));
+    snapshot.origin == Origin::Survey && snapshot.is_nowhere() && !looked_there
 }

@@ -1,264 +1,250 @@
-//! Follows one host's freezes from look to look, with exact times where its journal has them.
+//! All that is known of one host's past, and how the host stands at the time that is asked about.
 
-use std::collections::{HashMap, HashSet};
-
+use indexmap::IndexMap;
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
+use super::clashes::Clash;
+use super::declaration::Declaration;
+use super::gaps::{Gap, GapKind};
+use super::journal::Bookmarks;
 use super::observation::Observation;
 use super::overrides::Overrides;
-use super::pairing::Pairing;
-use super::period::{Bound, Outcome, Period, TimeSource};
-use crate::freeze::judge::exemption::Exemption;
-use crate::freeze::judge::judgement::Judgement;
-use crate::freeze::recognise::layout;
-use crate::freeze::recognise::record::Source;
-use crate::freeze::write::journal_entry::{Entry, Event};
-use crate::policy::field::Field;
+use super::period::{Period, Revision};
+use super::periods::Periods;
+use super::presence::{Absence, Presence};
+use super::run::Run;
+use super::step;
+use crate::freeze::judge::exemption::{Exemption, JudgedAt};
+use crate::parse::time;
+use crate::policy::level::Scope;
 use crate::policy::settings::Policy;
 use crate::sources::host::Host;
+use crate::sources::unknown::Cause;
+use crate::survey::format::{Header, is_same_inventory};
 
-/// How far back a freeze's predecessor is looked for, so that a host with thousands takes linear time.
-const MOST_SEARCHED: usize = 100;
-
-#[derive(Default)]
+/// What is serialised is what a survey carries forward: all that the next look needs, and nothing that has ended.
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default)]
 pub struct Timeline {
-    pub open: Vec<Period>,
-    ended: Vec<Period>,
-    pub overrides: Overrides,
-    /// Of the journal.
-    pub unreadable_lines: usize,
-    /// How often each line of the journal has been met. Every survey repeats the lines of the last.
-    lines_read: HashMap<String, usize>,
-    /// When the host's files were last listed, and when its inventory was last recorded.
-    listed_at: Option<Timestamp>,
-    inventory_at: Option<Timestamp>,
-    /// Each file that could not be read then, with the last time that it could.
-    broken: HashMap<String, Option<Timestamp>>,
+    /// The time of the last look.
+    pub(super) observed: Option<Timestamp>,
+    pub(super) presence: Presence,
+    pub(super) periods: Periods,
+    #[serde(skip_serializing_if = "Bookmarks::is_empty")]
+    pub(super) bookmarks: Bookmarks,
+    #[serde(skip)]
+    pub(super) overrides: Overrides,
+    #[serde(skip)]
+    pub(super) journal_gaps: Vec<Gap>,
+    /// If another inventory had a host of this name just before the last look.
+    #[serde(skip)]
+    pub(super) clash: Option<Clash>,
+    #[serde(skip)]
+    pub(super) groups: Vec<String>,
+    #[serde(skip)]
+    pub(super) scope: Scope,
+}
+
+/// One host at the time that is asked about. The register, the audit, queries, `diff` and the trend all read this.
+pub struct Standing {
+    /// Its judgement has the freezes that stood then and are in sight, with their ages.
+    pub look: Observation,
+    /// The freezes that were never seen to end, and are out of sight.
+    pub hidden: Vec<Exemption>,
+    /// When its freezes could last be read.
+    pub last_seen: Option<Timestamp>,
+    /// None unless a freeze that stands is a renewal.
+    pub run: Option<Run>,
+    /// Why its journal cannot show all that has happened lately.
+    pub journal_gaps: Vec<String>,
+    pub(super) clash: Option<Clash>,
 }
 
 impl Timeline {
-    /// Looks come oldest first.
+    /// What the host's record says of its past. That is nothing, for any source but a survey.
+    pub(super) fn carried_by(host: &Host) -> Self {
+        let carried = host.surveyed.as_ref().and_then(|surveyed| surveyed.carried.as_ref());
+        carried.and_then(|carried| serde_json::from_str(carried.get()).ok()).unwrap_or_default()
+    }
+
+    /// Looks come oldest first. One that comes late, from a survey that ran beside another, is passed over.
     pub fn see(&mut self, look: &Observation, policy: &Policy) {
-        self.read_journal(&look.host, Timestamp::MAX, policy);
-        self.overrides.see(&look.host.name, look.judgement.overriding.as_ref());
-        self.reconcile(look, policy);
-        self.note_what_was_visible(&look.host, &look.judgement, look.time);
+        if self.observed > Some(look.time) {
+            return;
+        }
+        self.note_what_is_carried(&look.host);
+        self.follow_freezes(look, policy);
+        if self.periods.asked_time().is_none() {
+            self.follow_presence(look, policy);
+        }
+        self.observed = Some(look.time);
     }
 
-    /// Takes from a later look only what it shows to have happened by `until`.
-    pub fn see_until(&mut self, look: &Observation, until: Timestamp, policy: &Policy) {
-        self.read_journal(&look.host, until, policy);
-        // The journal is the better witness. A renewal in it keeps the `since` of the freeze before.
-        let journalled: HashSet<String> =
-            self.lines_read.keys().filter_map(|line| Entry::read(line)?.ticket).collect();
-        let is_journalled = |exemption: &&Exemption| {
-            exemption.text(Field::Ticket).is_some_and(|ticket| journalled.contains(ticket))
-        };
-        for exemption in look.judgement.exemptions.iter().filter(|exemption| !is_journalled(exemption)) {
-            let mut period = self.begin(exemption, look, None, policy);
-            let is_new =
-                self.open.iter().take(MOST_SEARCHED).all(|open| !open.has_ticket(period.ticket.as_deref()));
-            if is_new && period.started_from == TimeSource::Since && period.started <= until {
-                period.see(exemption, period.started);
-                self.open.push(Period { state: Outcome::Active, ..period });
-            }
+    /// The looks that come now are from after `until`. `joins` says that no survey until then has the host.
+    pub(super) fn ask_about(&mut self, until: Timestamp, joins: bool) {
+        // A survey that had started by then counts whole.
+        let last_look = self.observed.filter(|_| !joins);
+        let in_sight_from = last_look.map(|time| self.presence.absence.map_or(time, |_| Timestamp::MAX));
+        self.periods.ask_about(last_look.map_or(until, |time| time.max(until)), in_sight_from);
+    }
+
+    /// For a record that only carries the past of a host that its survey left out.
+    pub(super) fn recall(&mut self, host: &Host, header: &Header) {
+        self.note_what_is_carried(host);
+        (self.groups, self.scope) = (host.groups.clone(), host.scope.clone());
+        // Formats 1 and 2 carry no more than that the host was left out.
+        if self.observed.is_none() {
+            self.presence.target(header, header.started);
+            self.presence.absence = Some(Absence::LeftOut);
         }
     }
 
-    /// Those that the journal has ended, from the latest back.
-    pub fn thawed_since(&self, time: Option<Timestamp>) -> impl Iterator<Item = &Period> {
-        self.ended
-            .iter()
-            .rev()
-            .take(MOST_SEARCHED)
-            .filter(move |period| period.ended_by.is_some() && period.ended > time)
-    }
-
-    /// Applies the lines that are new, up to a time.
-    fn read_journal(&mut self, host: &Host, until: Timestamp, policy: &Policy) {
-        let mut met = HashMap::<&str, usize>::new();
-        for directory in host.snapshot.iter().flat_map(|snapshot| &snapshot.directories) {
-            for line in directory.journal.iter().flat_map(|journal| journal.lines()) {
-                let times = met.entry(line).or_default();
-                *times += 1;
-                if self.lines_read.get(line).is_some_and(|read| read >= times) {
-                    continue;
-                }
-                self.lines_read.insert(line.into(), *times);
-                match Entry::read(line) {
-                    Some(entry) if entry.time <= until => {
-                        self.apply(&entry, &host.name, &directory.path, policy)
-                    }
-                    None if !line.trim().is_empty() => self.unreadable_lines += 1,
-                    _ => {}
-                }
-            }
+    fn note_what_is_carried(&mut self, host: &Host) {
+        if let Some(surveyed) = host.surveyed.as_ref().filter(|surveyed| !surveyed.true_since.is_empty()) {
+            self.periods.true_since.clone_from(&surveyed.true_since);
         }
     }
 
-    /// Every period, oldest first, each with the ticket that it renews.
-    pub fn into_periods(self, policy: &Policy) -> Vec<Period> {
-        let mut periods = self.ended;
-        periods.extend(self.open);
-        periods.retain(|period| !period.never_began());
-        periods.sort_by_key(|period| period.started);
-        for index in 0..periods.len() {
-            let (earlier, later) = periods.split_at_mut(index);
-            let period = &mut later[0];
-            if period.renews.is_some() {
-                continue;
-            }
-            let leads_to_it =
-                |before: &&mut Period| before.state == Outcome::Lifted && before.leads_to(period, policy);
-            if let Some(before) = earlier.iter_mut().rev().take(MOST_SEARCHED).find(leads_to_it) {
-                before.state = Outcome::Renewed;
-                period.renews.clone_from(&before.ticket);
+    fn follow_freezes(&mut self, look: &Observation, policy: &Policy) {
+        let mut entries = Vec::new();
+        for directory in look.directories() {
+            let new = self.bookmarks.read(directory);
+            entries.extend(new.entries.into_iter().map(|entry| (directory.path.as_str(), entry)));
+            if let Some(cause) = new.gap {
+                self.add_journal_gap(cause, look.time);
             }
         }
-        periods
+        entries.iter().for_each(|(_, entry)| self.overrides.apply(&look.host.name, entry));
+        if !look.directories().is_empty() {
+            self.overrides.see(&look.host.name, look.judgement.overriding.as_ref(), look.time);
+        }
+        step::take(&mut self.periods, look, &entries, policy);
     }
 
-    fn apply(&mut self, entry: &Entry, host: &str, directory: &str, policy: &Policy) {
-        let ticket = entry.ticket.as_deref();
-        match entry.event {
-            Event::Override | Event::OverrideEnd => return self.overrides.apply(host, entry),
-            Event::Thaw => return self.lift(ticket, entry, host, directory, Outcome::Lifted),
-            Event::Renew => self.lift(entry.replaces.as_deref(), entry, host, directory, Outcome::Renewed),
-            // If the ticket's freeze still stands here, an edit has removed it since.
-            Event::Freeze => {
-                if let Some(place) = self.place_of(ticket) {
-                    self.end(place, entry.time, TimeSource::Survey);
-                }
-            }
-            Event::Extend => {}
+    /// What the journal has lost happened since the host's files were last listed.
+    fn add_journal_gap(&mut self, cause: String, now: Timestamp) {
+        let from = self.periods.listed_at;
+        match self.journal_gaps.last_mut() {
+            _ if self.periods.asked_time().is_some_and(|asked| from >= Some(asked)) => {}
+            Some(last) if last.cause == cause && last.to == from => last.to = Some(now),
+            _ => self.journal_gaps.push(Gap {
+                from,
+                to: Some(now),
+                ..Gap::new(GapKind::UnreadableJournal, cause)
+            }),
         }
-        if self.place_of(ticket).is_none() && entry.event != Event::Extend {
-            let period = Period::new(host, directory, ticket, Bound::exact(entry.time, TimeSource::Journal));
-            self.open.push(Period {
-                started_by: Some(entry.user.clone()),
-                renews: entry.replaces.clone(),
-                ..period
+    }
+
+    fn follow_presence(&mut self, look: &Observation, policy: &Policy) {
+        if let Some(surveyed) = &look.host.surveyed {
+            let Presence { inventory, started, .. } = &self.presence;
+            let is_recent =
+                !self.presence.has_left() && look.time <= time::after(*started, policy.max_data_age);
+            let is_another =
+                is_recent && self.observed.is_some() && !is_same_inventory(inventory, look.inventory());
+            self.clash = is_another.then(|| Clash {
+                host: look.host.name.clone(),
+                inventories: [inventory.clone(), look.inventory().into()],
             });
+            self.presence.target(&surveyed.survey.header, look.time);
         }
-        if let Some(place) = self.place_of(ticket) {
-            self.open[place].note(entry, policy);
+        let hidden = self.periods.open.iter().find(|period| period.is_hidden);
+        if look.listed().is_some() && hidden.is_none() {
+            self.presence.readable_at = Some(look.time);
+        }
+        let problem = look.judgement.problems.first().map(ToString::to_string);
+        let doubt = problem.or(hidden.map(|period| why_hidden(period, look).to_string()));
+        self.presence.see(look.time, doubt, &self.periods.open);
+        self.groups.clone_from(&look.host.groups);
+        self.scope.clone_from(&look.host.scope);
+    }
+
+    /// For a survey that did not target the host. `is_whole` says that it has every host of its inventory.
+    pub(super) fn miss(&mut self, header: &Header, is_whole: bool) {
+        self.presence.miss(header, is_whole, &self.periods.open);
+        match self.presence.absence {
+            Some(Absence::Retired) => self.periods.start_anew(),
+            Some(_) => self.periods.open.iter_mut().for_each(|period| period.is_hidden = true),
+            None => {}
         }
     }
 
-    fn lift(&mut self, ticket: Option<&str>, entry: &Entry, host: &str, directory: &str, outcome: Outcome) {
-        // A freeze that an edit made, and that was lifted before any survey saw it.
-        if self.place_of(ticket).is_none() && ticket.is_some() && self.listed_at.is_some() {
-            let start = Bound { time: entry.time, from: TimeSource::Survey, after: self.listed_at };
-            self.open.push(Period::new(host, directory, ticket, start));
-        }
-        if let Some(place) = self.place_of(ticket) {
-            let period = self.end(place, entry.time, TimeSource::Journal);
-            (period.ended_by, period.state) = (Some(entry.user.clone()), outcome);
-        }
-    }
-
-    /// Among the open periods that `freeze` and `thaw` can change.
-    fn place_of(&self, ticket: Option<&str>) -> Option<usize> {
-        self.open.iter().position(|period| period.has_ticket(ticket) && layout::is_managed(&period.key))
-    }
-
-    fn end(&mut self, place: usize, at: Timestamp, from: TimeSource) -> &mut Period {
-        let mut period = self.open.remove(place);
-        period.end(at, from);
-        let index = self.ended.len();
-        self.ended.push(period);
-        &mut self.ended[index]
-    }
-
-    /// Makes the open periods agree with what a look shows.
-    fn reconcile(&mut self, look: &Observation, policy: &Policy) {
-        let exemptions = &look.judgement.exemptions;
-        let pairing = Pairing::of(self.open.iter().map(Period::identity), exemptions);
-        let mut before: Vec<Option<Period>> = std::mem::take(&mut self.open).into_iter().map(Some).collect();
-        for (exemption, place) in exemptions.iter().zip(pairing.earlier) {
-            let ticket = exemption.text(Field::Ticket);
-            let mut period = match place.and_then(|place| before[place].take()) {
-                Some(mut put_off) if put_off.is_put_off_by(exemption.terms.starts) => {
-                    put_off.end(look.time, TimeSource::Survey);
-                    self.ended.push(put_off);
-                    self.begin(exemption, look, None, policy)
-                }
-                // A freeze that is given its missing ticket is the same freeze.
-                Some(same) if same.has_ticket(ticket) || same.ticket.is_none() => same,
-                Some(mut replaced) => {
-                    let period = self.begin(exemption, look, Some(replaced.last_seen), policy);
-                    replaced.end(period.started, TimeSource::Survey);
-                    self.ended.push(replaced);
-                    period
-                }
-                None => self.begin(exemption, look, None, policy),
-            };
-            period.see(exemption, look.time);
-            self.open.push(period);
-        }
-        for mut gone in before.into_iter().flatten() {
-            if look.may_hide_key(gone.source, &gone.key, &gone.path) {
-                self.open.push(Period { state: Outcome::Unknown, ..gone });
-            } else {
-                match self
-                    .open
-                    .iter()
-                    .take(MOST_SEARCHED)
-                    .find(|renewal| renewal.takes_over_from(&gone, look.time))
-                {
-                    Some(renewal) => {
-                        gone.end(renewal.started, TimeSource::Starts);
-                        gone.state = Outcome::Renewed;
-                    }
-                    None => gone.end(look.time, TimeSource::Survey),
-                }
-                self.ended.push(gone);
+    /// Why a host with no record is unknown. None for one that is no longer of the fleet.
+    pub(super) fn why_absent(&self, now: Timestamp, policy: &Policy) -> Option<Cause> {
+        match self.presence.absence {
+            Some(Absence::Retired) => None,
+            Some(Absence::Removed(left)) => {
+                (now <= time::after(left, policy.max_age)).then_some(Cause::RemovedWhileFrozen(left))
             }
+            Some(Absence::LeftOut) | None => Some(Cause::LeftOut),
         }
     }
 
-    /// `other_until` is the last time at which another freeze was seen in its place.
-    fn begin(
-        &self,
-        exemption: &Exemption,
-        look: &Observation,
-        other_until: Option<Timestamp>,
-        policy: &Policy,
-    ) -> Period {
-        let ticket = exemption.text(Field::Ticket);
-        let (absent_at, written) = match (exemption.record.source, &look.host.snapshot) {
-            (Source::Host(index), Ok(snapshot)) => (
-                self.broken.get(&exemption.path).copied().unwrap_or(self.listed_at),
-                snapshot.facts[index].written_at(),
-            ),
-            _ => (self.inventory_at, None),
-        };
-        // Configuration management may have put back a freeze that was thawed.
-        let recent = self.ended.iter().rev().take(MOST_SEARCHED);
-        let thawed_at = recent
-            .filter(|period| period.ended_by.is_some() && period.has_ticket(ticket))
-            .find_map(|period| period.ended);
-        let after = absent_at.max(other_until).max(thawed_at);
-        Period::new(
-            &look.host.name,
-            "",
-            ticket,
-            Bound::start_of(exemption, written, after, look.time, policy),
-        )
+    /// A host with this name, as it was last described, of which there is no record.
+    pub(super) fn absent_host(&self, name: &str) -> Host {
+        Host {
+            groups: self.groups.clone(),
+            scope: self.scope.clone(),
+            ..Host::new(name, Err(Cause::LeftOut))
+        }
     }
 
-    fn note_what_was_visible(&mut self, host: &Host, judgement: &Judgement, time: Timestamp) {
-        if host.variables.is_some() {
-            self.inventory_at = Some(time);
+    /// `look` is the host's record for the time that is asked about.
+    pub fn standing(&self, mut look: Observation, policy: &Policy, judged_at: JudgedAt) -> Standing {
+        let stood = self.periods.until_asked(judged_at.now).filter(|(.., stood)| *stood);
+        let (hidden, visible): (Vec<_>, Vec<_>) =
+            stood.map(|(period, terms, _)| (period, terms)).partition(|(period, _)| period.is_hidden);
+        let mut own = std::mem::take(&mut look.judgement.exemptions);
+        if self.presence.absence.is_none() {
+            look.judgement.exemptions = judge_again(own, &visible, policy, judged_at);
+        } else {
+            // With no record, a host's own freezes are those that `-i` gives it.
+            own.retain(|freeze| hidden.iter().all(|(_, terms)| terms.declaration != Declaration::of(freeze)));
+            look.judgement.exemptions = own;
         }
-        if host.snapshot.as_ref().is_ok_and(|snapshot| snapshot.unlisted().is_none()) {
-            let readable_at = |path: &String| self.broken.get(path).copied().unwrap_or(self.listed_at);
-            self.broken = judgement
-                .problems
-                .iter()
-                .map(|problem| (problem.path.clone(), readable_at(&problem.path)))
-                .collect();
-            self.listed_at = Some(time);
+        look.judgement.overriding = self.overrides.lasting(judged_at.now);
+        if let Some((period, _)) = hidden.first().filter(|_| look.judgement.problems.is_empty()) {
+            let cause = why_hidden(period, &look);
+            look.judgement.mark_unseen(cause);
+        }
+
+        let oldest = visible.iter().map(|(period, _)| period).min_by_key(|period| period.started.time);
+        let is_recent = |gap: &&Gap| gap.to >= Some(look.time);
+        Standing {
+            hidden: hidden.iter().map(|(_, terms)| terms.judge(policy, judged_at)).collect(),
+            last_seen: self.presence.readable_at,
+            run: oldest.and_then(|period| period.run.clone().filter(|run| run.started < period.started.time)),
+            journal_gaps: self.journal_gaps.iter().filter(is_recent).map(|gap| gap.cause.clone()).collect(),
+            clash: self.clash.clone(),
+            look,
         }
     }
+}
+
+fn why_hidden(period: &Period, look: &Observation) -> Cause {
+    if look.inventory().is_empty() || is_same_inventory(&period.inventory, look.inventory()) {
+        Cause::LookedElsewhere
+    } else {
+        Cause::FrozenInOtherInventory(period.inventory.clone())
+    }
+}
+
+/// Those that the look itself shows come first, and keep their places in its files.
+fn judge_again(
+    own: Vec<Exemption>,
+    standing: &[(&Period, &Revision)],
+    policy: &Policy,
+    judged_at: JudgedAt,
+) -> Vec<Exemption> {
+    let mut standing: IndexMap<&Declaration, Option<&Revision>> =
+        standing.iter().map(|(_, terms)| (&terms.declaration, Some(*terms))).collect();
+    let mut freezes = Vec::new();
+    for freeze in own {
+        if let Some(terms) = standing.get_mut(&Declaration::of(&freeze)).and_then(Option::take) {
+            freezes.push(Exemption::judge(freeze.record, freeze.path, terms.age_from, policy, judged_at).0);
+        }
+    }
+    freezes.extend(standing.into_values().flatten().map(|terms| terms.judge(policy, judged_at)));
+    freezes
 }

@@ -1,8 +1,12 @@
 //! Dates as people write them. Every unambiguous spelling is read, and nothing is guessed.
+//!
+//! No library reads them all and refuses the ambiguous ones, so this cuts a date into its parts. jiff reads the
+//! times, months and zones, and knows the calendar.
 
 use std::fmt;
 
 use jiff::civil::{Date, Time};
+use jiff::fmt::strtime;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 
@@ -73,20 +77,7 @@ impl fmt::Display for Moment {
     }
 }
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
+const LAST_SECOND: Time = Time::constant(23, 59, 59, 0);
 pub const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
@@ -98,20 +89,14 @@ pub fn parse(text: &str, order: Option<Order>) -> Result<Moment, Error> {
     }
     let parts = Parts::scan(&text).ok_or(Error::NotADate)?;
     let date = parts.date(order)?;
-    let offset = parts.offset.map(Offset::from_seconds).transpose().map_err(|_| Error::NotADate)?;
-    let is_local = offset.is_none() && zone.is_some();
-    let zone = offset.map(TimeZone::fixed).or(zone).unwrap_or(TimeZone::UTC);
+    let is_local = parts.offset.is_none() && zone.is_some();
+    let zone = parts.offset.map(TimeZone::fixed).or(zone).unwrap_or(TimeZone::UTC);
     // The last day of 9999 is a date, but lies partly beyond the last instant.
     let at = |clock| zone.to_timestamp(date.to_datetime(clock)).unwrap_or(Timestamp::MAX);
-    let last_second = Time::constant(23, 59, 59, 0);
     Ok(match parts.clock {
-        None if is_local => Moment::LocalDay { start: at(Time::midnight()), end: at(last_second) },
+        None if is_local => Moment::LocalDay { start: at(Time::midnight()), end: at(LAST_SECOND) },
         None => Moment::Day(at(Time::midnight())),
-        Some([24, 0, 0]) => Moment::Instant(at(last_second)),
-        Some([hour, minute, second]) => {
-            let second = if second == 60 { 59 } else { second };
-            Moment::Instant(at(Time::new(hour, minute, second, 0).map_err(|_| Error::NotADate)?))
-        }
+        Some(clock) => Moment::Instant(at(clock)),
     })
 }
 
@@ -153,8 +138,8 @@ fn epoch(text: &str) -> Option<Timestamp> {
 struct Parts<'a> {
     numbers: Vec<&'a str>,
     month: Option<i8>,
-    clock: Option<[i8; 3]>,
-    offset: Option<i32>,
+    clock: Option<Time>,
+    offset: Option<Offset>,
     /// Whether the time has a `T` or seconds, as a program writes it.
     is_timestamp: bool,
 }
@@ -163,20 +148,19 @@ fn take(text: &str, test: fn(&char) -> bool) -> (&str, &str) {
     text.split_at(text.find(|character| !test(&character)).unwrap_or(text.len()))
 }
 
-/// `10:30`, `9:05:00`, or `103000` after a `T`.
-fn sexagesimal(text: &str) -> Option<([i8; 3], &str)> {
+/// `10:30`, `9:05:00`, or `103000` after a `T`. Returns the time, how it is written, and the rest.
+fn take_clock(text: &str) -> Option<(Time, &str, &str)> {
     let (written, rest) = take(text, |character| character.is_ascii_digit() || *character == ':');
-    let fields: Vec<&str> = match written.len() {
-        4 | 6 if !written.contains(':') => {
-            (0..written.len()).step_by(2).map(|at| &written[at..at + 2]).collect()
-        }
-        _ => written.split(':').collect(),
-    };
-    let mut clock = [0; 3];
-    for (index, field) in fields.iter().enumerate() {
-        *clock.get_mut(index)? = field.parse().ok().filter(|_| field.len() <= 2)?;
-    }
-    Some((clock, rest))
+    let padded: Vec<String> = written.split(':').map(|field| format!("{field:0>2}")).collect();
+    let is_end_of_day = ["24", "2400", "240000"].contains(&padded.concat().as_str());
+    let time = if is_end_of_day { LAST_SECOND } else { padded.join(":").parse().ok()? };
+    (!written.is_empty()).then_some((time, written, rest))
+}
+
+/// From `sep`, `sept` or `september`.
+fn month_named(word: &str) -> Option<i8> {
+    let month = strtime::parse("%b", word.get(..3)?).ok()?;
+    month.month().filter(|_| month.to_string("%B").is_ok_and(|name| name.to_lowercase().starts_with(word)))
 }
 
 impl<'a> Parts<'a> {
@@ -187,7 +171,7 @@ impl<'a> Parts<'a> {
             rest = match first {
                 '0'..='9' => parts.number(rest)?,
                 'a'..='z' => parts.word(rest)?,
-                '+' | '-' if parts.clock.is_some() && parts.offset.is_none_or(|offset| offset == 0) => {
+                '+' | '-' if parts.clock.is_some() && parts.offset.is_none_or(Offset::is_zero) => {
                     let follows_a_space = text[..text.len() - rest.len()].ends_with(' ');
                     parts.offset(rest, follows_a_space)?
                 }
@@ -215,23 +199,22 @@ impl<'a> Parts<'a> {
 
     /// `09:00-11:00` is a range of hours, however much it looks like a time and an offset.
     fn offset(&mut self, text: &'a str, follows_a_space: bool) -> Option<&'a str> {
-        let ([hours, minutes, seconds], rest) = sexagesimal(&text[1..])?;
-        let written = &text[1..text.len() - rest.len()];
+        let (length, written, rest) = take_clock(&text[1..])?;
         let is_west = text.starts_with('-');
         let is_compact = written.len() == 4 && !written.contains(':');
         let is_set_apart = self.is_timestamp || follows_a_space || is_compact || self.offset.is_some();
         let furthest = if is_west { 12 } else { 14 };
-        if is_west && !is_set_apart || hours > furthest || minutes > 59 || written.len() > 5 || seconds != 0 {
+        if is_west && !is_set_apart || length.hour() > furthest || written.len() > 5 {
             return None;
         }
-        let length = i32::from(hours) * 3600 + i32::from(minutes) * 60;
-        self.offset = Some(if is_west { -length } else { length });
+        let east = Offset::UTC.checked_add(length.duration_since(Time::midnight())).ok()?;
+        self.offset = Some(if is_west { -east } else { east });
         Some(rest)
     }
 
     fn time(&mut self, text: &'a str) -> Option<&'a str> {
-        let (clock, rest) = sexagesimal(text)?;
-        self.is_timestamp |= text[..text.len() - rest.len()].matches(':').count() == 2;
+        let (clock, written, rest) = take_clock(text)?;
+        self.is_timestamp |= written.matches(':').count() == 2;
         self.clock.replace(clock).is_none().then_some(())?;
         Some(rest.strip_prefix('.').map_or(rest, |fraction| take(fraction, char::is_ascii_digit).1))
     }
@@ -245,17 +228,15 @@ impl<'a> Parts<'a> {
                 return self.time(rest);
             }
             "am" | "pm" if self.offset.is_some() => return None,
-            "z" | "utc" | "gmt" => self.offset = self.offset.or(Some(0)),
+            "z" | "utc" | "gmt" => self.offset = self.offset.or(Some(Offset::UTC)),
             "am" | "pm" => {
-                let hour = &mut self.clock.as_mut().filter(|clock| (1..=12).contains(&clock[0]))?[0];
-                *hour = *hour % 12 + if word == "pm" { 12 } else { 0 };
+                let clock = self.clock.filter(|clock| (1..=12).contains(&clock.hour()))?;
+                self.clock =
+                    clock.with().hour(clock.hour() % 12 + if word == "pm" { 12 } else { 0 }).build().ok();
             }
             "st" | "nd" | "rd" | "th" | "of" | "at" => {}
             _ if WEEKDAYS.iter().any(abbreviates) => {}
-            _ => {
-                let month = i8::try_from(MONTHS.iter().position(abbreviates)? + 1).ok()?;
-                self.month.replace(month).is_none().then_some(())?;
-            }
+            _ => self.month.replace(month_named(word)?).is_none().then_some(())?,
         }
         Some(rest)
     }

@@ -1,10 +1,13 @@
 //! The fields of a freeze, and the names that they go by.
 
+use serde::{Deserialize, Serialize};
+
 use super::shape::{Result, unknown};
 use crate::parse::value::Span;
 
 /// What is written beside a freeze's flag.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Field {
     Ticket,
     Reason,

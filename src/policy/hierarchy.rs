@@ -17,6 +17,7 @@ use super::schema::References;
 use super::settings::Policy;
 use super::shape::{list, mapping, text};
 use crate::parse::document::SyntaxError;
+use crate::parse::hash;
 use crate::parse::text::near_match;
 use crate::parse::value::{Entry, Node};
 use crate::sys::atomic;
@@ -161,6 +162,19 @@ impl Policies {
             }
         }
         layers.into_iter().map(|layer| Ok((layer.clone(), policy_of(&layer)?))).collect()
+    }
+
+    /// A hash that changes whenever one of these settings changes for any host. None if a level cannot be read.
+    pub fn hash_of(&self, keys: &[&str]) -> Option<String> {
+        let mut described = String::new();
+        for (layer, _) in self.every_layer().ok()? {
+            let level = layer.path.strip_prefix(&self.datadir).ok().filter(|_| layer.path != self.base.path);
+            let chosen_by = level.map(|level| (level, &self.templates, &self.scope));
+            for entry in layer.root.entries().iter().filter(|entry| keys.contains(&&*entry.key)) {
+                described += &format!("{chosen_by:?} {} {}\n", entry.key, entry.node.to_json());
+            }
+        }
+        Some(hash::sha256(described.as_bytes()))
     }
 
     /// The command line if it sets anything, `factsd.yml`, and each data file that a host has used.

@@ -4,7 +4,6 @@ use std::cmp::Ordering;
 
 use glob::Pattern;
 
-use super::selection::Lifted;
 use crate::facts::snapshot::Snapshot;
 use crate::freeze::judge::exemption::Exemption;
 use crate::freeze::judge::judgement::{Judgement, Verdict};
@@ -52,7 +51,8 @@ pub struct Candidate<'a> {
     pub judgement: &'a Judgement,
     pub policy: &'a Policy,
     pub facts: Node,
-    pub lifted: Vec<Lifted<'a>>,
+    /// The freezes that it no longer has, and that `@ticket` and `@owner` should still find.
+    pub lifted: &'a [Exemption],
 }
 
 /// What is at a key.
@@ -68,16 +68,21 @@ impl<'a> Candidate<'a> {
             host,
             judgement,
             policy,
-            lifted: Vec::new(),
+            lifted: &[],
             facts: host.snapshot.as_ref().map(Snapshot::known).unwrap_or_default(),
         }
     }
 
     /// A host with anything unknown may have an exemption that is not seen.
-    fn any_exemption(&self, passes: impl Fn(&Exemption) -> Option<bool>) -> Option<bool> {
+    fn any_exemption(
+        &self,
+        lifted: &[Exemption],
+        passes: impl Fn(&Exemption) -> Option<bool>,
+    ) -> Option<bool> {
         let unseen = (!self.judgement.problems.is_empty()).then_some(None);
-        any(self.judgement.exemptions.iter().map(passes).chain(unseen))
+        any(self.judgement.exemptions.iter().chain(lifted).map(passes).chain(unseen))
     }
+
     pub fn has(&self, exclusion: &Exclusion) -> bool {
         match exclusion {
             Exclusion::Group(group) => self.host.groups.contains(group),
@@ -148,22 +153,12 @@ impl Query {
             Self::Term(Subject::Group, test) => matches_group(test, &candidate.host.groups),
             Self::Term(Subject::Verdict, test) => matches_verdict(test, candidate.judgement.verdict()),
             Self::Term(Subject::State, test) => {
-                candidate.any_exemption(|freeze| test.passes_text(freeze.state.name()))
+                candidate.any_exemption(&[], |freeze| test.passes_text(freeze.state.name()))
             }
-            Self::Term(Subject::Owner, test) => {
-                let standing =
-                    candidate.any_exemption(|freeze| matches_owner(test, freeze.text(Field::Owner)));
-                any(candidate.lifted.iter().map(|lifted| matches_owner(test, lifted.owner)).chain([standing]))
-            }
-            Self::Term(Subject::Ticket, test) => {
-                let standing =
-                    candidate.any_exemption(|freeze| matches_ticket(test, freeze.text(Field::Ticket)));
-                any(candidate
-                    .lifted
-                    .iter()
-                    .map(|lifted| matches_ticket(test, lifted.ticket))
-                    .chain([standing]))
-            }
+            Self::Term(Subject::Owner, test) => candidate
+                .any_exemption(candidate.lifted, |freeze| matches_owner(test, freeze.text(Field::Owner))),
+            Self::Term(Subject::Ticket, test) => candidate
+                .any_exemption(candidate.lifted, |freeze| matches_ticket(test, freeze.text(Field::Ticket))),
             Self::Term(Subject::Key(key), test) => matches_key(test, key, candidate),
         }
     }

@@ -4,22 +4,20 @@ use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::expression::{Candidate, Exclusion, Found, Query};
-use crate::freeze::judge::exemption::{Exemption, JudgedAt};
+use crate::freeze::judge::exemption::Exemption;
+use crate::history::observation::Observation;
+use crate::history::standing::Standings;
 use crate::parse::text::count;
 use crate::parse::value::Node;
 use crate::policy::field::Field;
-use crate::policy::hierarchy::Policies;
 use crate::policy::settings::Policy;
-use crate::sources::fleet::Fleet;
-use crate::sources::host::{Host, NotSeen};
-use crate::survey::as_of::AsOf;
+use crate::sources::unknown::Cause;
 
 pub struct Search<'a> {
     pub query: Query,
     /// The keys whose values are wanted.
     pub show: &'a [String],
-    pub judged_at: JudgedAt<'a>,
-    pub as_of: AsOf,
+    pub standings: Standings<'a>,
 }
 
 #[derive(Default)]
@@ -50,25 +48,23 @@ struct Answer {
     has_excluded: Vec<bool>,
     warning: Option<String>,
     /// Why its data may no longer hold.
-    objection: Option<String>,
+    outdated: Option<Cause>,
 }
 
 impl Search<'_> {
-    pub fn run(&self, fleet: &Fleet, policies: &Policies) -> Result<Results> {
+    pub fn run(&self) -> Result<Results> {
         let exclusions = self.query.exclusions(false);
         let mut is_met = vec![false; exclusions.len()];
-        let mut results = Results { warnings: fleet.too_late().collect(), ..Results::default() };
-        let mut objections = Vec::new();
-        fleet.each(
-            policies,
-            |host, policy| self.ask(host, policy, &exclusions),
+        let mut results = Results::default();
+        let mut outdated = Vec::new();
+        let remarks = self.standings.each(
+            |standing, policy| self.ask(standing.look, policy, &exclusions),
             |answer| {
                 for (is_met, has) in is_met.iter_mut().zip(answer.has_excluded) {
                     *is_met |= has;
                 }
                 results.warnings.extend(answer.warning);
-                objections
-                    .extend(answer.objection.map(|objection| format!("{}: {objection}", answer.host.host)));
+                outdated.extend(answer.outdated.map(|cause| format!("{}: {cause}", answer.host.host)));
                 match answer.matches {
                     Some(true) => results.matches.push(answer.host),
                     Some(false) => {}
@@ -78,8 +74,9 @@ impl Search<'_> {
             },
         )?;
 
-        if let Some(first) = objections.first() {
-            let hosts = count(objections.len(), "host");
+        results.warnings.extend(remarks.unknown.iter().map(ToString::to_string).chain(remarks.warnings));
+        if let Some(first) = outdated.first() {
+            let hosts = count(outdated.len(), "host");
             results.warnings.push(format!("the answer may no longer hold for {hosts}, such as {first}"));
         }
         if results.matches.is_empty() {
@@ -99,13 +96,18 @@ impl Search<'_> {
         Ok(results)
     }
 
-    fn ask(&self, mut host: Host, policy: &Policy, exclusions: &[Exclusion]) -> Answer {
+    fn ask(
+        &self,
+        Observation { mut host, mut judgement, .. }: Observation,
+        policy: &Policy,
+        exclusions: &[Exclusion],
+    ) -> Answer {
         // A directory with no facts is likelier the wrong path than a host to act on.
         let warning = host.snapshot.as_ref().ok().and_then(|snapshot| snapshot.absence().next());
         if let Some(cause) = &warning {
-            host.snapshot = Err(NotSeen::Failed(cause.clone()));
+            host.snapshot = Err(cause.clone().into());
+            judgement.mark_unseen(cause);
         }
-        let judgement = host.judge(policy, self.judged_at);
         let candidate = Candidate::new(&host, &judgement, policy);
         Answer {
             matches: self.query.matches(&candidate),
@@ -115,7 +117,7 @@ impl Search<'_> {
             },
             has_excluded: exclusions.iter().map(|exclusion| candidate.has(exclusion)).collect(),
             warning,
-            objection: host.observed.and_then(|observed| self.as_of.objection(observed, policy)),
+            outdated: host.outdated(self.standings.fleet.as_of, policy),
         }
     }
 }

@@ -2,18 +2,10 @@
 
 use super::expression::{Candidate, Query};
 use super::parse::parse;
-use crate::freeze::judge::judgement::Judgement;
+use crate::freeze::judge::exemption::Exemption;
+use crate::history::filter::Filter;
+use crate::history::observation::Observation;
 use crate::policy::settings::Policy;
-use crate::sources::host::Host;
-
-pub const MAY_MATCH: &str = "it may match `--where`, but what that asks about is not known";
-pub const NONE_MATCHES: &str = "no host matches `--where`";
-
-/// A freeze that a host no longer has, and that a query should still find.
-pub struct Lifted<'a> {
-    pub ticket: Option<&'a str>,
-    pub owner: Option<&'a str>,
-}
 
 /// By default, every host.
 #[derive(Default)]
@@ -28,24 +20,15 @@ impl Selection {
     pub fn text(&self) -> Option<&str> {
         self.0.as_ref().map(|(text, _)| text.as_str())
     }
+}
 
-    /// None for a host that may match.
-    pub fn includes(&self, host: &Host, judgement: &Judgement, policy: &Policy) -> Option<bool> {
-        self.includes_with(host, judgement, Vec::new(), policy)
+impl Filter for Selection {
+    fn narrows(&self) -> bool {
+        self.0.is_some()
     }
 
-    pub fn includes_with(
-        &self,
-        host: &Host,
-        judgement: &Judgement,
-        lifted: Vec<Lifted>,
-        policy: &Policy,
-    ) -> Option<bool> {
-        match &self.0 {
-            Some((_, query)) => {
-                query.matches(&Candidate { lifted, ..Candidate::new(host, judgement, policy) })
-            }
-            None => Some(true),
-        }
+    fn includes(&self, look: &Observation, lifted: &[Exemption], policy: &Policy) -> Option<bool> {
+        let Some((_, query)) = &self.0 else { return Some(true) };
+        query.matches(&Candidate { lifted, ..Candidate::new(&look.host, &look.judgement, policy) })
     }
 }

@@ -59,5 +59,5 @@ impl Annotator {
 
 /// A line for each thing that could not be looked at.
 pub fn unseen_lines(summary: &Summary) -> impl Iterator<Item = String> {
-    summary.unseen.iter().map(|unseen| printable(&unseen.to_string()).into())
+    summary.unknown.iter().map(|unseen| printable(&unseen.to_string()).into())
 }

@@ -2,46 +2,37 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
+use serde_json::json;
 
-use super::json_writer::{self, VERSION};
-use super::table::Table;
-use crate::policy::rule_name::{RuleName, Severity};
+use super::json_writer;
+use super::tables::table::{Cell, Column, Table};
+use super::tables::terminal;
 use crate::rules::registry::FAMILIES;
 use crate::rules::rule::Rule;
 
-#[derive(Serialize)]
-struct Document {
-    version: u32,
-    rules: Vec<RuleRecord>,
-}
+const COLUMNS: &[Column<(&str, &Rule)>] = &[
+    ("", "Family", |(family, _)| Cell::of(family)),
+    ("rule", "Rule", |(_, rule)| Cell::of(rule.name)),
+    ("family", "", |(family, _)| Cell::of(family)),
+    ("severity", "Severity", |(_, rule)| Cell::of(rule.severity)),
+    ("", "Finds", |(_, rule)| Cell::text(rule.what.trim_end_matches('.').split(". ").next())),
+    ("what", "", |(_, rule)| Cell::of(rule.what)),
+    ("why", "", |(_, rule)| Cell::of(rule.why)),
+    ("example", "", |(_, rule)| Cell::of(rule.example)),
+    ("remedy", "", |(_, rule)| Cell::of(rule.remedy)),
+];
 
-#[derive(Serialize)]
-struct RuleRecord {
-    rule: RuleName,
-    family: &'static str,
-    severity: Severity,
-    what: &'static str,
-    why: &'static str,
-    example: &'static str,
-    remedy: &'static str,
-}
-
-fn with_families() -> impl Iterator<Item = (&'static str, &'static Rule)> {
-    FAMILIES.iter().flat_map(|(family, rules)| rules.iter().map(move |rule| (*family, *rule)))
+fn table(only: Option<&Rule>) -> Table {
+    let all = FAMILIES.iter().flat_map(|(family, rules)| rules.iter().map(move |rule| (*family, *rule)));
+    Table::of(
+        "",
+        COLUMNS,
+        &Vec::from_iter(all.filter(|(_, rule)| only.is_none_or(|only| only.name == rule.name))),
+    )
 }
 
 pub fn list(out: &mut dyn Write) -> io::Result<()> {
-    let mut table = Table::new(["Family", "Rule", "Severity", "Finds"]);
-    for (family, rule) in with_families() {
-        table.push([
-            family,
-            rule.name.as_str(),
-            rule.severity.name(),
-            rule.what.split(". ").next().unwrap_or_default().trim_end_matches('.'),
-        ]);
-    }
-    table.write_text(out)?;
+    terminal::write(&table(None), out)?;
     writeln!(out, "`factsd explain RULE` says more about one.")
 }
 
@@ -69,11 +60,5 @@ pub fn reference(out: &mut dyn Write) -> io::Result<()> {
 }
 
 pub fn json(out: &mut dyn Write, only: Option<&Rule>) -> io::Result<()> {
-    let mut rules = Vec::new();
-    for (family, &Rule { name, severity, what, why, example, remedy, .. }) in with_families() {
-        if only.is_none_or(|only| only.name == name) {
-            rules.push(RuleRecord { rule: name, family, severity, what, why, example, remedy });
-        }
-    }
-    json_writer::document(out, &Document { version: VERSION, rules })
+    json_writer::versioned(out, &json!({"rules": table(only).to_json()}))
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use crate::audit::host::HostReport;
 use crate::audit::summary::Summary;
-use crate::history::History;
+use crate::history::span::History;
 use crate::rules::settled::Findings;
 
 pub trait Report {

@@ -9,12 +9,13 @@ use serde::Serialize;
 
 use super::findings::Report;
 use super::json_writer::{self, VERSION};
-use crate::audit::summary::{Summary, Unseen};
+use crate::audit::summary::Summary;
 use crate::freeze::judge::judgement::Verdict;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::finding::Finding;
 use crate::rules::settled::Findings;
 use crate::sources::judged_by::JudgedBy;
+use crate::sources::unknown::{Cause, Unknown};
 
 #[derive(Serialize)]
 pub struct FindingRecord<'a> {
@@ -37,8 +38,14 @@ pub struct CoverageRecord<'a> {
     newest_data: Option<Timestamp>,
     hosts: usize,
     verdicts: BTreeMap<Verdict, usize>,
-    unknown: &'a [Unseen],
+    unknown: Vec<UnknownRecord<'a>>,
     judged_by: &'a JudgedBy,
+}
+
+#[derive(Serialize)]
+struct UnknownRecord<'a> {
+    host: Option<&'a String>,
+    cause: &'a Cause,
 }
 
 #[derive(Serialize)]
@@ -77,13 +84,17 @@ impl<'a> FindingRecord<'a> {
 impl<'a> CoverageRecord<'a> {
     pub fn new(summary: &'a Summary) -> Self {
         let (oldest_data, newest_data) = summary.observed.unzip();
+        let record = |Unknown { host, cause }: &'a Unknown| UnknownRecord {
+            host: (!host.is_empty()).then_some(host),
+            cause,
+        };
         Self {
             as_of: summary.as_of,
             oldest_data,
             newest_data,
             hosts: summary.hosts,
             verdicts: Verdict::ALL.map(|verdict| (verdict, summary.hosts_with(verdict))).into(),
-            unknown: &summary.unseen,
+            unknown: summary.unknown.iter().map(record).collect(),
             judged_by: &summary.judged_by,
         }
     }

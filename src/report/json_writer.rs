@@ -9,6 +9,18 @@ use crate::parse::text::is_unsafe_to_show;
 /// Of every command's JSON. Fields are added, never renamed.
 pub const VERSION: u32 = 1;
 
+#[derive(Serialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    fields: T,
+}
+
+/// A command's whole document: the version, and then these fields.
+pub fn versioned(out: &mut dyn Write, fields: &impl Serialize) -> io::Result<()> {
+    document(out, &Versioned { version: VERSION, fields })
+}
+
 /// A whole document, for people to read too.
 pub fn document(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     pretty(out, value)?;

@@ -91,7 +91,7 @@ impl Report for Prometheus {
             .map(|verdict| (labels(&[("verdict", verdict.name())]), summary.hosts_with(verdict) as i64));
         let in_state = |state| self.states.get(&state).copied().unwrap_or(0);
         let states = State::ALL.map(|state| (labels(&[("state", state.name())]), in_state(state)));
-        let unseen = single(summary.unseen.len() as i64);
+        let unseen = single(summary.unknown.len() as i64);
         let oldest = single(summary.observed.map_or(summary.as_of, |(oldest, _)| oldest).as_second());
 
         for line in judged_by::lines(&summary.judged_by) {

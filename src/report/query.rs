@@ -2,41 +2,17 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{Value, json};
 
-use super::json_writer::{self, VERSION};
-use super::table::Table;
+use super::format::Format;
+use super::json_writer;
+use super::tables::table::{Cell, Table};
+use super::tables::{csv, terminal};
 use crate::parse::text::printable;
 use crate::query::search::{Match, Results, Shown};
 
 /// What `--limit` takes for no host.
 pub const NOBODY: &str = "!all";
-
-#[derive(Clone, Copy, Default, Eq, PartialEq, clap::ValueEnum)]
-pub enum Format {
-    /// One name a line, or a table with --show
-    #[default]
-    #[value(alias = "table")]
-    Text,
-    /// For `--limit @FILE`: prints `!all` if nothing matches, since an empty file would mean every host
-    Limit,
-    Csv,
-    Json,
-}
-
-#[derive(Serialize)]
-struct Document<'a> {
-    version: u32,
-    hosts: Vec<HostRecord<'a>>,
-    unknown: &'a [String],
-}
-
-#[derive(Serialize)]
-struct HostRecord<'a> {
-    host: &'a str,
-    values: Map<String, Value>,
-}
 
 /// `keys` are those whose values are shown.
 pub fn write(results: &Results, keys: &[String], format: Format, out: &mut dyn Write) -> io::Result<()> {
@@ -45,13 +21,13 @@ pub fn write(results: &Results, keys: &[String], format: Format, out: &mut dyn W
     match format {
         Format::Limit if names.clone().all(is_a_pattern) => writeln!(out, "{NOBODY}"),
         Format::Limit => write_names(names.filter(|name| !is_a_pattern(name)), out),
-        Format::Text if keys.is_empty() || matches.is_empty() => write_names(names, out),
-        Format::Text => table(matches, keys).write_text(out),
-        Format::Csv => table(matches, keys).write_csv(out),
+        Format::Csv => csv::write(&table(matches, keys), None, out),
         Format::Json => {
-            let hosts = matches.iter().map(|found| record(found, keys)).collect();
-            json_writer::document(out, &Document { version: VERSION, hosts, unknown: &results.unknown })
+            let hosts: Value = matches.iter().map(|found| record(found, keys)).collect();
+            json_writer::versioned(out, &json!({"hosts": hosts, "unknown": results.unknown}))
         }
+        _ if keys.is_empty() || matches.is_empty() => write_names(names, out),
+        _ => terminal::write(&table(matches, keys), out),
     }
 }
 
@@ -66,24 +42,19 @@ fn write_names<'a>(mut names: impl Iterator<Item = &'a str>, out: &mut dyn Write
 
 fn table(matches: &[Match], keys: &[String]) -> Table {
     let cell = |shown: &Shown| match shown {
-        Shown::Value(value) => value.to_string(),
-        Shown::Nothing => String::new(),
-        Shown::Unknown => "(unknown)".into(),
+        Shown::Value(value) => Cell::of(value),
+        Shown::Nothing => Cell::Empty,
+        Shown::Unknown => Cell::of("(unknown)"),
     };
-    let mut table = Table::new(["host"].into_iter().chain(keys.iter().map(String::as_str)));
-    for Match { host, shown } in matches {
-        table.push([host.clone()].into_iter().chain(shown.iter().map(cell)));
-    }
-    table
+    let row =
+        |found: &Match| [Cell::of(&found.host)].into_iter().chain(found.shown.iter().map(cell)).collect();
+    Table::of_rows(["host"].into_iter().chain(keys.iter().map(String::as_str)), matches.iter().map(row))
 }
 
-fn record<'a>(found: &'a Match, keys: &[String]) -> HostRecord<'a> {
+fn record(found: &Match, keys: &[String]) -> Value {
     let value = |shown: &Shown| match shown {
         Shown::Value(value) => value.to_serde(),
         Shown::Nothing | Shown::Unknown => Value::Null,
     };
-    HostRecord {
-        host: &found.host,
-        values: keys.iter().cloned().zip(found.shown.iter().map(value)).collect(),
-    }
+    json!({"host": found.host, "values": keys.iter().cloned().zip(found.shown.iter().map(value)).collect::<Value>()})
 }

@@ -184,7 +184,7 @@ impl Report for Sarif {
     fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
         let notify = |text: String| Notification { level: Severity::Error, message: Message::new(&text) };
         let invocation = Invocation {
-            execution_successful: summary.unseen.is_empty(),
+            execution_successful: summary.unknown.is_empty(),
             tool_execution_notifications: unseen_lines(summary).map(notify).collect(),
         };
         let rules = registry::all().map(Descriptor::of).collect();

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::table::Table;
+use super::tables::table::{Cell, Table};
 use crate::parse::text::printable;
 
 #[derive(Deserialize)]
@@ -130,11 +130,8 @@ pub fn rows(hosts: &[Skipped]) -> Vec<Row<'_>> {
 }
 
 pub fn table(hosts: &[Skipped]) -> Table {
-    let mut table = Table::new(Row::default().cells().map(|(title, _)| title));
-    for row in rows(hosts) {
-        table.push(row.cells().map(|(_, cell)| cell));
-    }
-    table
+    let cells = |row: Row| row.cells().map(|(_, cell)| Cell::of(cell)).into();
+    Table::of_rows(Row::default().cells().map(|(title, _)| title), rows(hosts).into_iter().map(cells))
 }
 
 pub fn lines(hosts: &[Skipped]) -> Vec<String> {

@@ -7,7 +7,8 @@ use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippe
 use super::findings::Report;
 use super::grouped::{Group, Groups};
 use super::judged_by;
-use super::table::Table;
+use super::tables::table::{Cell, Table};
+use super::tables::terminal;
 use crate::audit::summary::Summary;
 use crate::facts::snapshot;
 use crate::freeze::judge::judgement::Verdict;
@@ -52,7 +53,7 @@ impl Report for Text {
             render_group(out, group)?;
         }
         if !summary.by_rule.is_empty() {
-            rule_table(summary, is_fleet).write_text(out)?;
+            terminal::write(&rule_table(summary, is_fleet), out)?;
         }
         let judged_by = if is_fleet {
             judged_by::lines(&summary.judged_by)
@@ -68,28 +69,25 @@ impl Report for Text {
 
 fn rule_table(summary: &Summary, is_fleet: bool) -> Table {
     let columns = if is_fleet { 4 } else { 3 };
-    let mut table = Table::new(["Severity", "Rule", "Findings", "Hosts"].into_iter().take(columns));
-    for ((severity, rule), tally) in &summary.by_rule {
-        let cells =
-            [severity.0.to_string(), rule.to_string(), tally.findings.to_string(), tally.hosts.to_string()];
-        table.push(&cells[..columns]);
-    }
-    table
+    let rows = summary.by_rule.iter().map(|((severity, rule), tally)| {
+        vec![Cell::of(severity.0), Cell::of(rule), Cell::count(tally.findings), Cell::count(tally.hosts)]
+    });
+    Table::of_rows(&["Severity", "Rule", "Findings", "Hosts"][..columns], rows)
 }
 
 fn unseen_lines(summary: &Summary, is_fleet: bool) -> Vec<String> {
     let mut lines = Vec::new();
-    for unseen in summary.unseen.iter().take(MOST_HOSTS) {
+    for unseen in summary.unknown.iter().take(MOST_HOSTS) {
         lines.push(if is_fleet {
             format!("unknown: {unseen}")
         } else {
             format!("unknown: {}", unseen.cause)
         });
     }
-    if summary.unseen.len() > MOST_HOSTS {
+    if summary.unknown.len() > MOST_HOSTS {
         lines.push(format!(
             "unknown: and {} more; `--format json` lists them",
-            summary.unseen.len() - MOST_HOSTS
+            summary.unknown.len() - MOST_HOSTS
         ));
     }
     lines
@@ -99,7 +97,7 @@ fn closing_lines(summary: &Summary) -> Vec<String> {
     let counts = Severity::WORST_FIRST.map(|severity| (summary.count(severity), severity.name()));
     let counts: Vec<String> =
         counts.iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(*number, noun)).collect();
-    let found = match (counts.is_empty(), summary.unseen.is_empty()) {
+    let found = match (counts.is_empty(), summary.unknown.is_empty()) {
         (true, true) => "No findings".into(),
         (true, false) => "Not everything could be seen. No findings".into(),
         (false, _) => counts.join(", "),
@@ -107,6 +105,7 @@ fn closing_lines(summary: &Summary) -> Vec<String> {
     let ignored =
         if summary.ignored > 0 { format!(" ({} more ignored)", summary.ignored) } else { String::new() };
     let mut lines = vec![format!("{found} in {}{ignored}.", count(summary.facts, "fact"))];
+    lines.extend(undated(summary));
     lines.extend(verdicts(summary));
     lines.extend(data_age(summary));
     if summary.origins.contains(&snapshot::Origin::Store) {
@@ -128,12 +127,18 @@ fn closing_lines(summary: &Summary) -> Vec<String> {
     lines
 }
 
+pub fn undated(summary: &Summary) -> Option<String> {
+    let freezes = count(summary.undated, "freeze");
+    (summary.undated > 0)
+        .then(|| format!("Not checked: stale-freeze, for {freezes} whose age nothing shows."))
+}
+
 /// `24 hosts: 5 clear, 8 frozen, 2 stale, 9 unknown.`
 pub fn verdicts(summary: &Summary) -> Option<String> {
     let counts = Verdict::ALL.map(|verdict| format!("{} {}", summary.hosts_with(verdict), verdict.name()));
     match summary.hosts {
         0 => None,
-        1 if summary.facts == 0 && !summary.unseen.is_empty() => None,
+        1 if summary.facts == 0 && !summary.unknown.is_empty() => None,
         1 => summary.verdicts.keys().next().map(|verdict| format!("Verdict: {}.", verdict.name())),
         hosts => Some(format!("{hosts} hosts: {}.", counts.join(", "))),
     }

@@ -2,31 +2,12 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
-
-use super::json_writer::{self, VERSION};
 use crate::parse::text::{count, printable};
-use crate::survey::chain::{Problem, Verification};
-
-#[derive(Serialize)]
-struct Document<'a> {
-    version: u32,
-    #[serde(flatten)]
-    verification: &'a Verification,
-}
-
-pub fn write_json(verification: &Verification, out: &mut dyn Write) -> io::Result<()> {
-    json_writer::document(out, &Document { version: VERSION, verification })
-}
+use crate::survey::chain::Verification;
 
 pub fn write_text(verification: &Verification, out: &mut dyn Write) -> io::Result<()> {
     let Verification { surveys, problems, newest } = verification;
-    let mut lines = Vec::new();
-    for Problem { path, host, message } in problems {
-        let parts =
-            [Some(path), host.as_ref(), Some(message)].into_iter().flatten().filter(|part| !part.is_empty());
-        lines.push(format!("error: {}", parts.cloned().collect::<Vec<_>>().join(": ")));
-    }
+    let mut lines: Vec<String> = problems.iter().map(|problem| format!("error: {problem}")).collect();
     let found =
         if problems.is_empty() { "No sign of an edit".into() } else { count(problems.len(), "problem") };
     lines.push(format!("{found} in {}.", count(surveys.len(), "survey")));

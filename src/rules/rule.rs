@@ -10,7 +10,7 @@ use crate::facts::snapshot::{Fact, Origin, Snapshot};
 use crate::freeze::judge::exemption::{Exemption, JudgedAt};
 use crate::freeze::judge::judgement::{Judgement, path_of};
 use crate::freeze::recognise::record::Source;
-use crate::history::lookback::Run;
+use crate::history::run::Run;
 use crate::parse::value::{KeyPath, Node, Span};
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
@@ -191,7 +191,11 @@ impl<'a> Subject<'a> {
             .and_then(|field| exemption.record.written(field))
             .map_or(exemption.record.span, |written| written.span);
         let message = format!("{} {predicate}", exemption.title());
-        let draft = self.report_in(exemption.record.source, message, help).key(exemption.key()).at(span);
+        let draft = match exemption.record.source {
+            Source::FORMER_FACT => self.report_path(exemption.path.clone(), message, help),
+            source => self.report_in(source, message, help),
+        };
+        draft.key(exemption.key()).at(span);
         draft.finding.ticket = Some(exemption.text(Field::Ticket).unwrap_or_default().into());
     }
 

@@ -6,8 +6,9 @@ use anyhow::{Result, bail};
 use indexmap::IndexMap;
 use jiff::Timestamp;
 
-use super::host::{Host, NotSeen};
+use super::host::Host;
 use super::task_result;
+use super::unknown::Cause;
 use crate::facts::snapshot::Snapshot;
 use crate::parse::date::{self, Moment};
 use crate::parse::document::{Limits, SyntaxError};
@@ -63,7 +64,7 @@ impl Events {
             take(judge(host))?;
         }
         if run.is_damaged || !run.has_ended {
-            take(judge(Host::new("(the rest)", Err(NotSeen::RunCutShort(self.path.clone())))))?;
+            take(judge(Host::new("(the rest)", Err(Cause::RunCutShort(self.path.clone())))))?;
         }
         self.sha256()
     }
@@ -164,7 +165,7 @@ impl Run {
         let is_runner_stats = runner_event == Some("playbook_on_stats");
         if let Some(stats) = event.get("stats").or(runner_data.get("processed").filter(|_| is_runner_stats)) {
             for host in stats.entries() {
-                self.note_host(&host.key, NotSeen::NotGathered, time);
+                self.note_host(&host.key, Cause::NotGathered, time);
             }
             self.has_ended = true;
         }
@@ -181,7 +182,7 @@ impl Run {
             if let Some(delegate) = delegate.filter(|_| gathers && !is_looped) {
                 self.result(&delegate.to_string(), true, result, time);
             }
-            self.note_host(name, NotSeen::NotGathered, time);
+            self.note_host(name, Cause::NotGathered, time);
             return;
         }
 
@@ -189,22 +190,22 @@ impl Run {
         match task_result::snapshot(result) {
             Ok(snapshot) => self.replace_host(name, Ok(snapshot), time),
             Err(cause) if gathers && went_wrong => self.replace_host(name, Err(cause), time),
-            Err(cause) if gathers || matches!(cause, NotSeen::Unreachable(_)) => {
+            Err(cause) if gathers || matches!(cause, Cause::Unreachable(_)) => {
                 self.note_host(name, cause, time)
             }
             // Another task's message may hold anything.
-            Err(_) => self.note_host(name, NotSeen::NotGathered, time),
+            Err(_) => self.note_host(name, Cause::NotGathered, time),
         }
     }
 
     /// Records that the host exists, unless more is known of it already.
-    fn note_host(&mut self, name: &str, cause: NotSeen, time: Timestamp) {
+    fn note_host(&mut self, name: &str, cause: Cause, time: Timestamp) {
         if !self.hosts.contains_key(name) {
             self.replace_host(name, Err(cause), time);
         }
     }
 
-    fn replace_host(&mut self, name: &str, snapshot: Result<Snapshot, NotSeen>, time: Timestamp) {
+    fn replace_host(&mut self, name: &str, snapshot: Result<Snapshot, Cause>, time: Timestamp) {
         self.hosts.insert(name.into(), Host::new(name, snapshot).observed_at(time));
     }
 }

@@ -1,16 +1,17 @@
-//! Walks the hosts of several sources as one fleet.
+//! Walks the hosts of several sources as one fleet. Each host comes once, from its newest record.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 
-use super::host::{Host, NotSeen};
+use super::host::Host;
 use super::inventory::Inventory;
 use super::judged_by::Input;
-use super::source::Source;
+use super::source::{self, Kind, Source};
+use super::unknown::Cause;
 use crate::facts::interpret::interpret;
 use crate::facts::options::Options;
 use crate::facts::snapshot::Origin;
@@ -22,112 +23,111 @@ use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
 use crate::policy::settings::Policy;
 use crate::survey::as_of::{AsOf, Timing};
-use crate::survey::format::Survey;
+use crate::survey::reader::Survey;
+use crate::survey::series::Series;
 use crate::sys::batch::{Map, Take};
 
 pub struct Fleet {
-    /// Newest first.
-    sources: Vec<Source>,
-    /// One for each source, known once it has been read.
-    hashes: Vec<OnceLock<String>>,
-    inventory: Option<Inventory>,
+    /// Newest first. Each has its hash once it has been read.
+    sources: Vec<(Source, OnceLock<String>)>,
+    /// The surveys among the sources, and the others in their folders.
+    pub series: Series,
+    pub inventory: Option<Inventory>,
     options: Options,
     pub as_of: AsOf,
 }
 
 impl Fleet {
-    pub fn new(
-        mut sources: Vec<Source>,
-        inventory: Option<Inventory>,
-        options: Options,
-        as_of: AsOf,
-    ) -> Self {
-        sources.sort_by_key(|source| Reverse(source.time()));
-        for source in &sources {
-            log::info!("source ({}): {}", source.kind(), source.path().display());
+    pub fn new(options: Options, as_of: AsOf) -> Self {
+        Self { sources: Vec::new(), series: Series::default(), inventory: None, options, as_of }
+    }
+
+    pub fn add(&mut self, source: Source) {
+        log::info!("source ({}): {}", source.kind(), source.path().display());
+        let place = self.sources.partition_point(|(other, _)| other.time() >= source.time());
+        self.sources.insert(place, (source, OnceLock::new()));
+    }
+
+    /// `local_name` is for a directory that is the only source, and so is this machine's.
+    pub fn open(&mut self, paths: &[PathBuf], kind: Option<Kind>, local_name: &str) -> Result<()> {
+        let kinds: Vec<Kind> =
+            paths.iter().map(|path| kind.map_or_else(|| source::kind_of(path), Ok)).collect::<Result<_>>()?;
+        let directories = paths.iter().zip(&kinds).filter(|(_, kind)| **kind == Kind::Directory);
+        let mut names = source::distinct_names(directories.map(|(path, _)| path)).into_iter();
+        for (path, kind) in paths.iter().zip(kinds) {
+            match kind {
+                Kind::Directory if paths.len() == 1 => {
+                    self.add(Source::local(local_name, vec![path.clone()]))
+                }
+                Kind::Directory => {
+                    let name = names.next().unwrap_or_default();
+                    self.add(Source::Directory { name, paths: vec![path.clone()], scope: Scope::new() })
+                }
+                Kind::Survey => self.add_surveys(Series::some_at(&[path])?)?,
+                kind => self.add(Source::stored(path, kind)?),
+            }
         }
-        let hashes = vec![OnceLock::new(); sources.len()];
-        Self { sources, hashes, inventory, options, as_of }
+        Ok(())
+    }
+
+    /// A folder stands for its current surveys.
+    pub fn add_surveys(&mut self, mut series: Series) -> Result<()> {
+        let is_past = |survey: &Arc<Survey>| self.as_of.timing(survey.header.started) != Timing::InTheFuture;
+        if series.surveys.iter().any(is_past) {
+            series.pass_over_future(self.as_of);
+        }
+        series.refuse_broken_newest()?;
+        series.current(self.as_of).into_iter().rev().for_each(|survey| self.add(Source::Survey(survey)));
+        self.series.append(series);
+        Ok(())
     }
 
     pub fn is_one_directory(&self) -> bool {
-        matches!(self.sources[..], [Source::Directory { .. }]) && self.inventory.is_none()
+        matches!(self.sources[..], [(Source::Directory { .. }, _)]) && self.inventory.is_none()
     }
 
-    /// Whether the one source is a survey of part of its inventory.
-    pub fn is_partial(&self) -> bool {
-        match (&self.sources[..], &self.inventory) {
-            ([source], None) => source.survey().is_some_and(|survey| survey.header.limited),
-            _ => false,
-        }
+    pub fn only_survey(&self) -> Option<&Arc<Survey>> {
+        if let [(Source::Survey(survey), _)] = &self.sources[..] { Some(survey) } else { None }
     }
 
-    /// The surveys that may have seen a host before the record that counts for it. Newest first.
-    pub fn earlier_surveys(&self) -> Vec<&Survey> {
-        let mut surveys = match &self.sources[..] {
-            [only] => only.earlier_surveys().iter().collect(),
-            _ => self.surveys(),
+    /// The surveys among the sources, newest first.
+    pub fn current_surveys(&self) -> Vec<Arc<Survey>> {
+        let survey = |(source, _): &(Source, _)| {
+            if let Source::Survey(survey) = source { Some(survey.clone()) } else { None }
         };
-        surveys.sort_by_key(|survey| Reverse(survey.header.started));
-        surveys
-    }
-
-    /// Every survey among the sources, oldest first.
-    pub fn surveys(&self) -> Vec<&Survey> {
-        let mut surveys = Vec::new();
-        for source in &self.sources {
-            surveys.extend(source.earlier_surveys());
-            surveys.extend(source.survey());
-        }
-        surveys.sort_by_key(|survey| survey.header.started);
-        surveys
+        self.sources.iter().filter_map(survey).collect()
     }
 
     /// What has been read so far.
     pub fn inputs(&self) -> Vec<Input> {
-        let mut inputs = Vec::new();
-        for (source, sha256) in self.sources.iter().zip(&self.hashes) {
-            inputs.push(Input::new(source.kind(), source.path(), sha256.get()));
-            for survey in source.earlier_surveys().iter().rev() {
-                let sha256 = survey.sha256_if_indexed();
-                inputs.extend(sha256.map(|_| Input::new("earlier survey", &survey.path, sha256)));
+        let current = self
+            .sources
+            .iter()
+            .map(|(source, sha256)| Input::new(source.kind(), source.path(), sha256.get()));
+        let mut inputs: Vec<Input> = current.collect();
+        for survey in self.series.surveys.iter().rev().filter(|survey| survey.sha256_if_read().is_some()) {
+            let is_later = self.as_of.timing(survey.header.started) != Timing::InTime;
+            if !self.sources.iter().any(|(source, _)| source.path() == survey.path) {
+                let kind = if is_later { "later survey" } else { "earlier survey" };
+                inputs.push(Input::new(kind, &survey.path, survey.sha256_if_read()));
             }
         }
         inputs.extend(self.inventory.as_ref().map(|inventory| inventory.input.clone()));
         inputs
     }
 
-    pub fn warnings(&self) -> Vec<String> {
-        let folders = self.sources.iter().filter_map(Source::folder);
-        folders.flat_map(|folder| folder.warnings.clone()).collect()
-    }
-
-    /// What its sources cannot show, unless an inventory is given.
-    pub fn note_on_format(&self) -> Option<String> {
-        Survey::note_on_format(self.sources.iter().filter_map(Source::survey))
-            .filter(|_| self.inventory.is_none())
-    }
-
-    /// For each folder that has no survey of the time that is asked about.
-    pub fn too_late(&self) -> impl Iterator<Item = String> {
-        let earliest = self.sources.iter().filter_map(Source::folder).map(|folder| &folder.newest);
-        let late = earliest.filter(|survey| self.as_of.timing(survey.header.started) == Timing::AfterAsOf);
-        late.map(|survey| {
-            format!("no survey is as old as `--as-of`; {} is from after it", survey.path.display())
-        })
-    }
-
     /// None if learning them would run a directory's scripts.
     pub fn names(&self, policies: &Policies) -> Result<Option<HashSet<String>>> {
-        if self.sources.iter().any(|source| matches!(source, Source::Directory { .. })) {
+        if self.sources.iter().any(|(source, _)| matches!(source, Source::Directory { .. })) {
             return Ok(None);
         }
         let mut names = HashSet::new();
         self.each(
             policies,
-            |host, _| host.name,
+            Vec::new(),
+            |host, _| (!host.is_left_out()).then_some(host.name),
             |name| {
-                names.insert(name);
+                names.extend(name);
                 Ok(())
             },
         )?;
@@ -135,94 +135,103 @@ impl Fleet {
     }
 
     /// Calls `judge` with each host and its policy, in parallel, and `take` with the results, in order.
+    /// `known` are the hosts of earlier surveys, which come last unless a source has them.
     pub fn each<T: Send>(
         &self,
         policies: &Policies,
+        known: Vec<Host>,
         judge: impl Fn(Host, &Policy) -> T + Sync,
         mut take: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
-        // Names are remembered only where a host can come twice.
-        let may_repeat = self.sources.len() > 1 || self.inventory.is_some();
-        let judge_named = |mut host: Host| {
-            if let Some(inventory) = &self.inventory {
-                inventory.describe(&mut host);
-            }
+        let judge_described = |mut host: Host| {
+            self.inventory.iter().for_each(|inventory| inventory.describe(&mut host));
             let (host, policy) = host.under_policy(policies);
-            (may_repeat.then(|| host.name.clone()), judge(host, &policy))
+            judge(host, &policy)
         };
-        let mut seen = HashSet::new();
-        let mut take_first = |(name, judged): (Option<String>, T)| {
-            let is_first = name.is_none_or(|name| seen.insert(name));
-            if is_first { take(judged) } else { Ok(()) }
-        };
-
+        // Names are remembered only where a host can come twice.
+        let may_repeat = self.sources.len() > 1 || self.inventory.is_some() || !known.is_empty();
         let newest_in = self.newest_records(policies)?;
-        // These come last, since a later source may have them after all.
-        let mut left_out = Vec::new();
-        for (index, source) in self.sources.iter().enumerate() {
+        let (mut seen, mut left_out) = (HashSet::new(), Vec::new());
+        for (index, (source, _)) in self.sources.iter().enumerate() {
             let is_directory = matches!(source, Source::Directory { .. });
-            let counts =
-                |host: &Host| is_directory || newest_in.get(&host.name).is_none_or(|newest| *newest == index);
-            let judge_newest = |host: Host| counts(&host).then(|| judge_named(host));
-            let mut take_newest = |judged: Option<_>| judged.map_or(Ok(()), &mut take_first);
-            left_out.extend(self.read(index, policies, &judge_newest, &mut take_newest)?);
+            let judge_newest = |host: Host| {
+                if host.is_left_out() {
+                    return Err(Some(Box::new(host)));
+                }
+                let counts = is_directory || newest_in.get(&host.name).is_none_or(|newest| *newest == index);
+                counts.then(|| (may_repeat.then(|| host.name.clone()), judge_described(host))).ok_or(None)
+            };
+            self.read(index, policies, &judge_newest, &mut |judged| {
+                match judged {
+                    Ok((name, judged)) => {
+                        name.is_none_or(|name| seen.insert(name)).then(|| take(judged)).transpose()?
+                    }
+                    Err(host) => host.map(|host| left_out.push(*host)),
+                };
+                Ok(())
+            })?;
         }
-        let listed = self.inventory.iter().flat_map(Inventory::names);
-        for host in
-            left_out.into_iter().chain(listed.map(|name| Host::new(name, Err(NotSeen::OnlyInInventory))))
-        {
-            take_first(judge_named(host))?;
-        }
-        Ok(())
+        let listed = self
+            .inventory
+            .iter()
+            .flat_map(Inventory::names)
+            .map(|name| Host::new(name, Err(Cause::OnlyInInventory)));
+        let others = known.into_iter().chain(left_out).chain(listed);
+        others.filter(|host| seen.insert(host.name.clone())).try_for_each(|host| take(judge_described(host)))
     }
 
     /// For each host, the index of the source with its newest record. A directory is newer than any record.
     fn newest_records(&self, policies: &Policies) -> Result<HashMap<String, usize>> {
-        let is_stored = |index: &usize| !matches!(self.sources[*index], Source::Directory { .. });
+        let is_stored = |index: &usize| !matches!(self.sources[*index].0, Source::Directory { .. });
         let stored: Vec<usize> = (0..self.sources.len()).filter(is_stored).collect();
         if stored.len() < 2 {
             return Ok(HashMap::new());
         }
         let mut newest = HashMap::new();
         for index in stored {
-            let source_time = self.sources[index].time();
-            self.read(index, policies, &|host| (host.name, host.observed), &mut |(name, observed)| {
-                let time = observed.unwrap_or(source_time);
-                let rank = (self.as_of.timing(time), time, Reverse(index));
-                let best = newest.entry(name).or_insert(rank);
-                *best = rank.max(*best);
+            let source_time = self.sources[index].0.time();
+            let name_and_time =
+                |host: Host| (!host.is_left_out()).then(|| (host.name, host.observed.unwrap_or(source_time)));
+            self.read(index, policies, &name_and_time, &mut |found| {
+                if let Some((name, time)) = found {
+                    let rank = (self.as_of.timing(time), time, Reverse(index));
+                    let best = newest.entry(name).or_insert(rank);
+                    *best = rank.max(*best);
+                }
                 Ok(())
             })?;
         }
         Ok(newest.into_iter().map(|(name, (_, _, Reverse(index)))| (name, index)).collect())
     }
 
-    /// Goes through one source. Returns the hosts that it knows, and left out.
     fn read<T: Send>(
         &self,
         index: usize,
         policies: &Policies,
         judge: Map<Host, T>,
         take: Take<T>,
-    ) -> Result<Vec<Host>> {
-        let (sha256, left_out) = match &self.sources[index] {
+    ) -> Result<()> {
+        let (source, hash) = &self.sources[index];
+        let sha256 = match source {
             Source::Directory { name, paths, scope } => {
                 let host = self.gather_host(name, paths, scope, policies)?;
                 let sha256 = hash_of_files(&host);
                 take(judge(host))?;
-                (sha256, Vec::new())
+                sha256
             }
-            Source::Survey(survey) => (survey.hosts(judge, take)?, Vec::new()),
-            Source::Folder(folder) => folder.hosts(judge, take)?,
-            Source::Store(store) => (store.hosts(judge, take)?, Vec::new()),
-            Source::Events(events) => (events.hosts(judge, take)?, Vec::new()),
+            Source::Survey(survey) => {
+                survey.records(&|record| judge(Host::of_record(record, survey)), take)?;
+                survey.sha256().into()
+            }
+            Source::Store(store) => store.hosts(judge, take)?,
+            Source::Events(events) => events.hosts(judge, take)?,
         };
-        self.hashes[index].get_or_init(|| sha256);
-        Ok(left_out)
+        hash.get_or_init(|| sha256);
+        Ok(())
     }
 
     fn gather_host(&self, name: &str, paths: &[PathBuf], scope: &Scope, policies: &Policies) -> Result<Host> {
-        let mut host = Host { scope: scope.clone(), ..Host::new(name, Err(NotSeen::NotGathered)) };
+        let mut host = Host { scope: scope.clone(), ..Host::new(name, Err(Cause::NotGathered)) };
         paths.iter().for_each(|directory| journal::mend(directory));
         let inventory = InventoryCopy::in_use_with(policies, paths)?;
         (host.variables, host.groups) = (inventory.variables(), inventory.groups);

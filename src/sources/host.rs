@@ -1,21 +1,24 @@
 //! A host as a source gives it: seen, with its snapshot, or not seen, with the cause.
 
-use std::fmt;
-use std::path::PathBuf;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use serde_json::value::RawValue;
 
-use crate::facts::snapshot::Snapshot;
+use super::unknown::Cause;
+use crate::facts::interpret::interpret;
+use crate::facts::snapshot::{Origin, Snapshot};
 use crate::freeze::judge::exemption::JudgedAt;
-use crate::freeze::judge::judgement::{self, Judgement};
+use crate::freeze::judge::judgement::{Judgement, judge_without_calendar};
 use crate::freeze::recognise::inventory::{Inventory, Variables};
-use crate::parse::secret::masked_prose;
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
 use crate::policy::settings::Policy;
+use crate::survey::as_of::{AsOf, Timing};
+use crate::survey::format::{Record, Status};
+use crate::survey::reader::Survey;
 
-#[derive(Debug)]
 pub struct Host {
     pub name: String,
     pub groups: Vec<String>,
@@ -23,46 +26,55 @@ pub struct Host {
     pub scope: Scope,
     /// None where the source has no inventory.
     pub variables: Option<Variables>,
+    /// Those that its survey recorded, where `-i` has given it others. The freezes of both count.
+    pub surveyed_variables: Option<Variables>,
     /// When it was looked at, unless that is now.
     pub observed: Option<Timestamp>,
-    /// No survey from this time on has seen it.
-    pub unseen_since: Option<Timestamp>,
-    pub snapshot: Result<Snapshot, NotSeen>,
+    pub snapshot: Result<Snapshot, Cause>,
+    pub surveyed: Option<Surveyed>,
 }
 
-/// Why a source has no facts for a host.
-#[derive(Debug)]
-pub enum NotSeen {
-    /// Each with Ansible's or the survey's own words.
-    Unreachable(String),
-    Failed(String),
-    GatheringFailed(String),
-
-    NotGathered,
-    HiddenByNoLog,
-    LeftOut,
-    OnlyInInventory,
-    UnreadableRecord {
-        path: PathBuf,
-        why: String,
-    },
-    /// With the mistake in a level that only some hosts use.
-    BadPolicy(String),
-    NotAMapping,
-    NoPuppetFacts,
-    RunCutShort(PathBuf),
+/// The survey that a host comes from, and what its record says of the host's past.
+pub struct Surveyed {
+    pub survey: Arc<Survey>,
+    pub carried: Option<Box<RawValue>>,
+    pub true_since: BTreeMap<String, Timestamp>,
+    /// Whether its line is damaged or missing.
+    pub is_lost: bool,
 }
 
 impl Host {
-    pub fn new(name: impl Into<String>, snapshot: Result<Snapshot, NotSeen>) -> Self {
+    pub fn new(name: impl Into<String>, snapshot: Result<Snapshot, Cause>) -> Self {
+        let (groups, scope, variables, surveyed_variables, observed, surveyed) = Default::default();
+        Self { name: name.into(), groups, scope, variables, surveyed_variables, observed, snapshot, surveyed }
+    }
+
+    pub fn of_record(record: Record, survey: &Arc<Survey>) -> Self {
+        let edited = record.edited_files().next().map(|file| file.name.to_string());
+        let cause = || record.cause.unwrap_or_else(|| "no evidence was recorded".into());
+        let snapshot = match (record.status, record.evidence, edited) {
+            (_, _, Some(file)) => Err(Cause::Edited { file, survey: survey.path.clone() }),
+            (Status::Seen, Some(evidence), _) => {
+                Ok(Snapshot { observed: record.observed, ..interpret(evidence, Origin::Survey) })
+            }
+            (Status::Unreachable, ..) => Err(Cause::Unreachable(cause())),
+            (Status::LeftOut, ..) => Err(Cause::LeftOut),
+            _ => Err(cause().into()),
+        };
         Self {
-            name: name.into(),
-            groups: Vec::new(),
-            scope: Scope::new(),
-            variables: None,
-            observed: None,
-            unseen_since: None,
+            name: record.host,
+            groups: record.groups,
+            scope: record.scope,
+            variables: record.variables.map(|asked| Variables::Asked(asked.into())),
+            surveyed_variables: None,
+            observed: record.observed,
             snapshot,
+            surveyed: Some(Surveyed {
+                survey: survey.clone(),
+                carried: record.carried,
+                true_since: record.true_since,
+                is_lost: record.is_lost,
+            }),
         }
     }
 
@@ -72,6 +84,15 @@ impl Host {
             snapshot.observed = Some(time);
         }
         self
+    }
+
+    pub fn is_left_out(&self) -> bool {
+        matches!(self.snapshot, Err(Cause::LeftOut))
+    }
+
+    /// Whether it is known only from earlier surveys.
+    pub fn is_absent(&self) -> bool {
+        matches!(self.snapshot, Err(Cause::LeftOut | Cause::RemovedWhileFrozen(_)))
     }
 
     /// What chooses its policy. None of it comes from the host itself.
@@ -85,41 +106,38 @@ impl Host {
     /// A host whose own policy cannot be read is not seen, and falls under the one that all hosts share.
     pub fn under_policy(mut self, policies: &Policies) -> (Self, Arc<Policy>) {
         let policy = policies.for_host(|| self.policy_scope()).unwrap_or_else(|error| {
-            self.snapshot = Err(NotSeen::BadPolicy(format!("{error:#}")));
+            self.snapshot = Err(Cause::BadPolicy(format!("{error:#}")));
             policies.global.clone()
         });
         (self, policy)
     }
 
-    pub fn judge(&self, policy: &Policy, judged_at: JudgedAt) -> Judgement {
-        let inventory = Inventory { variables: self.variables.as_ref(), groups: &self.groups };
-        let judge = |snapshot| judgement::judge(snapshot, inventory, policy, judged_at);
-        match &self.snapshot {
-            Ok(snapshot) => judge(snapshot),
-            Err(cause) => judge(&Snapshot::default()).into_unseen(cause.to_string()),
+    /// It knows nothing of the past, of tickets or of the calendar.
+    pub fn judge_alone(&self, policy: &Policy, now: Timestamp) -> Judgement {
+        let judge = |snapshot, variables| {
+            let inventory = Inventory { variables, groups: &self.groups };
+            judge_without_calendar(snapshot, inventory, policy, JudgedAt { now, tickets: None })
+        };
+        let nothing = Snapshot::default();
+        let first = self.surveyed_variables.as_ref().or(self.variables.as_ref());
+        let mut judgement = judge(self.snapshot.as_ref().unwrap_or(&nothing), first);
+        if self.surveyed_variables.is_some() {
+            judgement.add_new(judge(&nothing, self.variables.as_ref()));
         }
+        if let Err(cause) = &self.snapshot {
+            judgement.mark_unseen(cause);
+        }
+        judgement
     }
-}
 
-impl fmt::Display for NotSeen {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Unreachable(words) => write!(out, "unreachable: {}", masked_prose(words)),
-            Self::Failed(words) => write!(out, "{}", masked_prose(words)),
-            Self::GatheringFailed(words) => {
-                write!(out, "its facts were not gathered: {}", masked_prose(words))
-            }
-            Self::NotGathered => write!(out, "its local facts were not gathered"),
-            Self::HiddenByNoLog => write!(out, "its result is hidden by `no_log`"),
-            Self::LeftOut => write!(out, "the newest survey left it out"),
-            Self::OnlyInInventory => write!(out, "it is in the inventory, but not in the data"),
-            Self::UnreadableRecord { path, why } => write!(out, "{} cannot be read: {why}", path.display()),
-            Self::BadPolicy(mistake) => write!(out, "its policy cannot be read: {mistake}"),
-            Self::NotAMapping => write!(out, "its `ansible_local` is not a mapping"),
-            Self::NoPuppetFacts => write!(out, "Puppet stored no facts for it"),
-            Self::RunCutShort(path) => {
-                write!(out, "{} is damaged or cut short, so hosts may be missing", path.display())
-            }
+    /// Why its data cannot show that it is clear at that time.
+    pub fn outdated(&self, as_of: AsOf, policy: &Policy) -> Option<Cause> {
+        let observed = self.observed.filter(|_| self.snapshot.is_ok())?;
+        if as_of.timing(observed) == Timing::InTheFuture && observed > as_of.end() {
+            return Some(Cause::InTheFuture(observed));
         }
+        // Looking ahead does not make today's data old.
+        let (age, limit) = (observed.duration_until(as_of.instant().min(as_of.now)), policy.max_data_age);
+        (age > limit).then_some(Cause::TooOld { observed, age, limit })
     }
 }

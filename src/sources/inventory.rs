@@ -60,19 +60,32 @@ impl Inventory {
         self.members.keys()
     }
 
+    pub fn has(&self, host: &str) -> bool {
+        self.members.contains_key(host)
+    }
+
+    /// Adds to what a survey has recorded.
     pub fn describe(&self, host: &mut Host) {
         if let Some(member) = self.members.get(&host.name) {
-            host.groups = member.groups.iter().cloned().collect();
+            host.groups = member
+                .groups
+                .iter()
+                .chain(&host.groups)
+                .cloned()
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect();
             host.scope.extend(scope_in(&member.variables));
             let mut variables = member.variables.clone();
             // Only a survey has rendered the templates.
             let is_template = |node: &Node| node.as_str().is_some_and(flag::is_template);
             if let Some(Variables::Asked(surveyed)) = host.variables.take() {
-                for entry in surveyed.into_entries() {
+                for entry in surveyed.entries() {
                     if variables.get(&entry.key).is_some_and(|given| given.any(&is_template)) {
-                        variables.set(&entry.key, entry.node);
+                        variables.set(&entry.key, entry.node.clone());
                     }
                 }
+                host.surveyed_variables = Some(Variables::All(surveyed));
             }
             host.variables = Some(Variables::All(variables));
         }

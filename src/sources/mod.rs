@@ -8,3 +8,4 @@ pub mod judged_by;
 pub mod source;
 mod store;
 mod task_result;
+pub mod unknown;

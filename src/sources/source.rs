@@ -2,17 +2,19 @@
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
 
 use super::events::Events;
 use super::store::Store;
 use crate::policy::level::Scope;
-use crate::survey::as_of::AsOf;
-use crate::survey::format::Survey;
-use crate::survey::series::Folder;
+use crate::survey::reader::Survey;
+use crate::survey::series::is_named_as_a_survey;
 use crate::sys::clock::modified;
-use crate::sys::{ansible, path};
-use anyhow::{Result, bail};
-use jiff::Timestamp;
+use crate::sys::directory::visible_names;
+use crate::sys::{ansible, path, read};
 
 /// What a user can say that a path holds.
 #[derive(Clone, Copy, Eq, PartialEq, clap::ValueEnum)]
@@ -37,48 +39,25 @@ pub enum Kind {
     Puppet,
 }
 
-/// What a report calls a source.
-#[derive(Clone, Copy, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum SourceKind {
-    Directory,
-    Survey,
-    #[strum(to_string = "stored facts")]
-    StoredFacts,
-    #[strum(to_string = "job output")]
-    JobOutput,
-}
-
 pub enum Source {
     Directory { name: String, paths: Vec<PathBuf>, scope: Scope },
-    Survey(Survey),
-    Folder(Folder),
+    Survey(Arc<Survey>),
     Store(Store),
     Events(Events),
 }
 
 impl Source {
     /// This machine's own facts. Its hostname is its own to set, so it chooses no level of a policy.
-    pub fn local(name: String, paths: Vec<PathBuf>) -> Self {
-        Self::Directory { name, paths, scope: Scope::from([("host".into(), Vec::new())]) }
+    pub fn local(name: &str, paths: Vec<PathBuf>) -> Self {
+        Self::Directory { name: name.into(), paths, scope: Scope::from([("host".into(), Vec::new())]) }
     }
 
-    pub fn open(path: &Path, kind: Option<Kind>, as_of: AsOf) -> Result<Self> {
-        let kind = match kind {
-            Some(kind) => kind,
-            None => kind_of(path)?,
-        };
-        Ok(match kind {
-            Kind::Directory => Self::Directory {
-                name: path.display().to_string(),
-                paths: vec![path.into()],
-                scope: Scope::new(),
-            },
-            Kind::Survey if path.is_dir() => Self::Folder(Folder::open(path, as_of)?),
-            Kind::Survey => Self::Survey(Survey::open(path)?),
-            Kind::Cache | Kind::Tree | Kind::Puppet => Self::Store(Store::open(path, "")?),
-            Kind::Callback | Kind::Runner => Self::Events(Events::open(path)?),
-        })
+    /// What Ansible or Puppet has stored.
+    pub fn stored(path: &Path, kind: Kind) -> Result<Self> {
+        match kind {
+            Kind::Callback | Kind::Runner => Events::open(path).map(Self::Events),
+            _ => Store::open(path, "").map(Self::Store),
+        }
     }
 
     pub fn configured_cache() -> Result<Self> {
@@ -98,46 +77,25 @@ impl Source {
         match self {
             Self::Directory { .. } => Timestamp::MAX,
             Self::Survey(survey) => survey.header.started,
-            Self::Folder(folder) => folder.newest.header.started,
             Self::Store(store) => modified(&store.path),
             Self::Events(events) => modified(&events.path),
         }
     }
 
-    pub fn kind(&self) -> SourceKind {
+    /// What a report calls it.
+    pub fn kind(&self) -> &'static str {
         match self {
-            Self::Directory { .. } => SourceKind::Directory,
-            Self::Survey(_) | Self::Folder(_) => SourceKind::Survey,
-            Self::Store(_) => SourceKind::StoredFacts,
-            Self::Events(_) => SourceKind::JobOutput,
+            Self::Directory { .. } => "directory",
+            Self::Survey(_) => "survey",
+            Self::Store(_) => "stored facts",
+            Self::Events(_) => "job output",
         }
-    }
-
-    pub fn folder(&self) -> Option<&Folder> {
-        match self {
-            Self::Folder(folder) => Some(folder),
-            _ => None,
-        }
-    }
-
-    /// The survey that it is, or stands for.
-    pub fn survey(&self) -> Option<&Survey> {
-        match self {
-            Self::Survey(survey) => Some(survey),
-            _ => self.folder().map(|folder| &folder.newest),
-        }
-    }
-
-    /// Oldest first.
-    pub fn earlier_surveys(&self) -> &[Survey] {
-        self.folder().map_or(&[], |folder| &folder.earlier)
     }
 
     pub fn path(&self) -> &Path {
         match self {
             Self::Directory { paths, .. } => paths.first().map_or(Path::new(""), PathBuf::as_path),
             Self::Survey(survey) => &survey.path,
-            Self::Folder(folder) => &folder.newest.path,
             Self::Store(store) => &store.path,
             Self::Events(events) => &events.path,
         }
@@ -146,20 +104,25 @@ impl Source {
 
 /// For the commands whose answer has no room for a source that is not there.
 pub fn must_exist<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
-    match paths.into_iter().find(|path| path.symlink_metadata().is_err()) {
+    match paths.into_iter().find(|path| path.symlink_metadata().is_err() && !read::is_a_pipe(path)) {
         Some(path) => bail!("{} does not exist", path.display()),
         None => Ok(()),
     }
 }
 
-fn kind_of(path: &Path) -> Result<Kind> {
+pub fn kind_of(path: &Path) -> Result<Kind> {
     if path.is_dir() {
         return Ok(kind_of_directory(path));
+    }
+    if read::is_a_pipe(path) {
+        return Ok(Kind::Survey);
     }
     if path.exists() {
         return kind_of_file(path);
     }
-    if has_ending(path, "jsonl") || has_ending(path, "json") {
+    if is_named_as_a_survey(&path.to_string_lossy())
+        || path.extension().is_some_and(|ending| ending == "json")
+    {
         bail!("{} does not exist", path.display());
     }
     Ok(Kind::Directory)
@@ -184,42 +147,30 @@ fn kind_of_file(path: &Path) -> Result<Kind> {
 }
 
 fn kind_of_directory(path: &Path) -> Kind {
-    let listed = std::fs::read_dir(path).into_iter().flatten().flatten();
-    let sample: Vec<PathBuf> = listed.take(200).map(|entry| entry.path()).collect();
-    if sample.iter().any(|entry| has_ending(entry, "fact")) {
+    let names = visible_names(path).unwrap_or_default();
+    let mut surveys = names.iter().filter(|name| is_named_as_a_survey(name)).peekable();
+    let has_jsonl = surveys.peek().is_some();
+    let is_stored = |name: &String| Store::recognises(&path.join(name));
+    if surveys.take(200).any(|name| Survey::recognises(&path.join(name))) {
+        Kind::Survey
+    } else if names.iter().any(|name| name.ends_with(".fact")) {
         Kind::Directory
     } else if Events::runner_events(path).is_some() {
         Kind::Runner
-    } else if sample.iter().any(|entry| has_ending(entry, "jsonl")) {
+    } else if has_jsonl {
         Kind::Survey
-    } else if sample.iter().any(|entry| Store::recognises(entry)) || Store::below(path).is_some() {
+    } else if names.iter().take(200).any(is_stored) || Store::below(path).is_some() {
         Kind::Cache
     } else {
         Kind::Directory
     }
 }
 
-fn has_ending(path: &Path, ending: &str) -> bool {
-    path.extension().is_some_and(|found| found == ending)
-}
-
 /// Names each of several directories by the part of its path that differs: `hosts/db01/facts.d` is `db01`.
-pub fn name_directories(sources: &mut [Source]) {
-    let mut names = Vec::new();
-    for source in sources {
-        if let Source::Directory { name, .. } = source {
-            names.push(name);
-        }
-    }
-    let shortened =
-        distinct_parts(names.iter().map(|name| name.trim_end_matches('/').split('/').collect()).collect());
-    for (name, short) in names.into_iter().zip(shortened) {
-        *name = short;
-    }
-}
-
-/// Drops the parts that all the paths end in or start with, and leaves each at least one.
-fn distinct_parts(mut paths: Vec<VecDeque<&str>>) -> Vec<String> {
+pub fn distinct_names<'a>(directories: impl Iterator<Item = &'a PathBuf>) -> Vec<String> {
+    let parts_of =
+        |path: &PathBuf| path.to_string_lossy().trim_end_matches('/').split('/').map(String::from).collect();
+    let mut paths: Vec<VecDeque<String>> = directories.map(parts_of).collect();
     while paths.len() > 1 && paths.iter().all(|parts| parts.len() > 1) {
         let drop_shared = if paths.iter().all(|parts| parts.back() == paths[0].back()) {
             VecDeque::pop_back

@@ -9,8 +9,9 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::host::{Host, NotSeen};
+use super::host::Host;
 use super::task_result;
+use super::unknown::Cause;
 use crate::facts::stored;
 use crate::parse::date::{self, Moment};
 use crate::parse::document::{Limits, SyntaxError};
@@ -129,7 +130,7 @@ impl Store {
     }
 
     fn unreadable(&self, name: &str, file: &str, why: String) -> Host {
-        Host::new(name, Err(NotSeen::UnreadableRecord { path: self.directory.join(file), why }))
+        Host::new(name, Err(Cause::UnreadableRecord { path: self.directory.join(file), why }))
     }
 
     fn host(&self, file: &str, bytes: &[u8], modified: Timestamp) -> Host {
@@ -168,7 +169,7 @@ fn puppet_host(mut root: Node, file: &str, modified: Timestamp) -> Host {
     let written = root.get("timestamp").and_then(|text| date::parse(text.as_str()?, None).ok());
     let values = root.take("values").unwrap_or_default().into_entries();
     let snapshot =
-        if values.is_empty() { Err(NotSeen::NoPuppetFacts) } else { Ok(stored::puppet(values, file)) };
+        if values.is_empty() { Err(Cause::NoPuppetFacts) } else { Ok(stored::puppet(values, file)) };
     Host::new(name, snapshot).observed_at(written.map_or(modified, Moment::start))
 }
 

@@ -1,33 +1,33 @@
 //! The local facts in a task's result, or in a host's cached facts.
 
-use super::host::NotSeen;
+use super::unknown::Cause;
 use crate::facts::snapshot::Snapshot;
 use crate::facts::stored;
 use crate::parse::cause::RESERVED_KEY;
 use crate::parse::text::brief;
 use crate::parse::value::{Node, Value};
 
-pub fn snapshot(mut result: Node) -> Result<Snapshot, NotSeen> {
+pub fn snapshot(mut result: Node) -> Result<Snapshot, Cause> {
     let local = result.take("ansible_local").or_else(|| result.take("ansible_facts")?.take("ansible_local"));
     let Some(mut local) = local else { return Err(why_not_gathered(&result)) };
     if local.get(RESERVED_KEY).is_some() {
         remove_tags(&mut local);
     }
     if !local.is_map() {
-        return Err(NotSeen::NotAMapping);
+        return Err(Cause::NotAMapping);
     }
     Ok(stored::ansible(local.into_entries()))
 }
 
-fn why_not_gathered(result: &Node) -> NotSeen {
+fn why_not_gathered(result: &Node) -> Cause {
     let message = result.dig("failed_modules.ansible.legacy.setup.msg").or_else(|| result.get("msg"));
     let message = message.map(|message| brief(message.to_string().trim()).into_owned());
     if result.get("unreachable").is_some() {
-        NotSeen::Unreachable(message.unwrap_or_default())
+        Cause::Unreachable(message.unwrap_or_default())
     } else if result.get("censored").is_some() {
-        NotSeen::HiddenByNoLog
+        Cause::HiddenByNoLog
     } else {
-        message.map_or(NotSeen::NotGathered, NotSeen::GatheringFailed)
+        message.map_or(Cause::NotGathered, Cause::GatheringFailed)
     }
 }
 

@@ -1,15 +1,20 @@
 //! Checks that surveys are as they were written: each fact against its hash, and each survey against the next.
 
 use std::collections::HashSet;
+use std::fmt;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::as_of::{AsOf, Timing};
-use super::format::{Record, Survey};
+use super::format::Record;
+use super::reader::Survey;
 use super::series::Series;
-use crate::facts::evidence::{File, Outcome};
-use crate::parse::{hash, time};
+use crate::parse::time;
 
 #[derive(Default, Serialize)]
 pub struct Verification {
@@ -23,9 +28,9 @@ pub struct Verification {
 #[derive(Clone, Serialize)]
 pub struct Link {
     pub path: String,
-    pub started: jiff::Timestamp,
+    pub started: Timestamp,
     pub sha256: String,
-    /// Whether a later survey, or `--expect`, holds its hash.
+    /// Whether another survey, or `--expect`, holds its hash.
     pub is_vouched_for: bool,
 }
 
@@ -36,43 +41,90 @@ pub struct Problem {
     pub message: String,
 }
 
+impl Problem {
+    fn new(path: &Path, message: String) -> Self {
+        Self { path: path.display().to_string(), host: None, message }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let parts = [Some(&self.path), self.host.as_ref(), Some(&self.message)].into_iter().flatten();
+        out.write_str(&parts.filter(|part| !part.is_empty()).cloned().collect::<Vec<_>>().join(": "))
+    }
+}
+
+/// What has become of the surveys that the one at this place follows. One that nothing has read is hashed only if
+/// its file has changed since, so that an audit need not read a year of files.
+pub fn breaks_before(surveys: &[Arc<Survey>], place: usize) -> Vec<Problem> {
+    let (survey, next) = (&surveys[place], surveys[place].path.display());
+    let mut problems = Vec::new();
+    for (name, expected) in survey.header.predecessors() {
+        let path = survey.path.with_file_name(Path::new(name).file_name().unwrap_or_default());
+        let named = surveys.iter().find(|other| other.name() == name && other.path.parent() == path.parent());
+        // A survey that was only renamed is still found, by its hash.
+        let is_intact = || {
+            let likeliest = named.or(surveys[..place].last()).map(|other| other.sha256());
+            likeliest == expected || surveys.iter().any(|other| other.sha256_if_read() == expected)
+        };
+        match named {
+            Some(named)
+                if expected.is_none()
+                    || named.sha256_if_read().is_none() && is_untouched_since(named, survey) => {}
+            _ if expected.is_some() && is_intact() => {}
+            Some(named) => problems
+                .push(Problem::new(&named.path, format!("it was edited: {next} holds another hash for it"))),
+            // It is only outside what was asked about.
+            None if Survey::recognises(&path) || Survey::recognises(&path.with_added_extension("gz")) => {}
+            None if path.exists() => {
+                problems.push(Problem::new(&path, format!("it is damaged: {next} follows it")))
+            }
+            None => problems.push(Problem::new(&path, format!("it was removed: {next} follows it"))),
+        }
+    }
+    problems
+}
+
+/// A file's ctime shows an edit even where its mtime was put back.
+fn is_untouched_since(earlier: &Survey, later: &Survey) -> bool {
+    let (Ok(earlier), Ok(later)) = (earlier.path.metadata(), later.path.metadata()) else { return false };
+    let changed = |file: &Metadata| (file.ctime(), file.ctime_nsec());
+    earlier.modified().ok() < later.modified().ok() && changed(&earlier) < changed(&later)
+}
+
+/// The hashes that these surveys hold of others.
+fn held_hashes(surveys: &[Arc<Survey>]) -> HashSet<&str> {
+    surveys.iter().flat_map(|survey| survey.header.predecessors()).filter_map(|(_, sha256)| sha256).collect()
+}
+
 impl Verification {
     /// `expected` are hashes that were written down elsewhere.
-    pub fn of(listed: &Series, expected: &[String], as_of: AsOf) -> Self {
-        let mut verification = Self::default();
-        for (path, error) in &listed.broken {
-            verification.problem(path, None, format!("it cannot be read: {error}"));
+    pub fn of(series: &Series, expected: &[String], as_of: AsOf) -> Self {
+        let mut problems = Vec::new();
+        for (path, error) in &series.broken {
+            problems.push(Problem::new(path, format!("it cannot be read: {error}")));
         }
-        for survey in &listed.surveys {
-            let sha256 = verification.check_records(survey);
-            let (path, started) = (survey.path.display().to_string(), survey.header.started);
+        let (held, mut surveys) = (held_hashes(&series.surveys), Vec::new());
+        for survey in &series.surveys {
+            problems.extend(problems_in(survey));
+            let (started, sha256) = (survey.header.started, survey.sha256().to_owned());
             if as_of.timing(started) == Timing::InTheFuture {
-                verification.problem(
+                problems.push(Problem::new(
                     &survey.path,
-                    None,
                     format!("it is dated {}, in the future", time::date(started)),
-                );
+                ));
             }
-            verification.surveys.push(Link { path, started, sha256, is_vouched_for: false });
+            let is_vouched_for = held.contains(&*sha256) || expected.contains(&sha256);
+            surveys.push(Link { path: survey.path.display().to_string(), started, sha256, is_vouched_for });
         }
-
-        let held = listed.surveys.iter().filter_map(|survey| survey.header.previous_sha256.as_ref());
-        let vouched: HashSet<&String> = held.chain(expected).collect();
-        for link in &mut verification.surveys {
-            link.is_vouched_for = vouched.contains(&link.sha256);
+        problems.extend((0..surveys.len()).flat_map(|place| breaks_before(&series.surveys, place)));
+        for sha256 in expected.iter().filter(|sha256| surveys.iter().all(|link| link.sha256 != **sha256)) {
+            let message = format!("no survey has the hash {sha256}, so that one was edited or removed");
+            problems.push(Problem::new(Path::new(""), message));
         }
-        for survey in &listed.surveys {
-            verification.check_predecessor(survey, listed);
-        }
-        for sha256 in expected {
-            if !verification.has(sha256) {
-                let message = format!("no survey has the hash {sha256}, so that one was edited or removed");
-                verification.problem(Path::new(""), None, message);
-            }
-        }
-        let is_past = |link: &&Link| as_of.timing(link.started) != Timing::InTheFuture;
-        verification.newest = verification.surveys.iter().rfind(is_past).cloned();
-        verification
+        let past = surveys.iter().filter(|link| as_of.timing(link.started) != Timing::InTheFuture);
+        let newest = past.max_by_key(|link| !held.contains(&*link.sha256)).cloned();
+        Self { surveys, problems, newest }
     }
 
     /// Whether a survey is older than an expected one, and may have been slipped in since.
@@ -80,72 +132,34 @@ impl Verification {
         let covered = self.surveys.iter().rposition(|link| expected.contains(&link.sha256)).unwrap_or(0);
         self.surveys[..covered].iter().any(|link| !link.is_vouched_for)
     }
-
-    fn has(&self, sha256: &str) -> bool {
-        self.surveys.iter().any(|link| link.sha256 == sha256)
-    }
-
-    fn problem(&mut self, path: &Path, host: Option<&str>, message: String) {
-        self.problems.push(Problem {
-            path: path.display().to_string(),
-            host: host.map(String::from),
-            message,
-        });
-    }
-
-    /// Returns the survey's hash, which is empty if it cannot be read.
-    fn check_records(&mut self, survey: &Survey) -> String {
-        let mut lost = Vec::new();
-        let check = |record: Record| {
-            let files = record.evidence.iter().flat_map(|evidence| &evidence.files);
-            let edited: Vec<_> = files.filter(|file| is_edited(file)).map(|file| file.name.clone()).collect();
-            (record.host, record.is_lost, edited)
-        };
-        let read = survey.records(&check, &mut |(host, is_lost, edited)| {
-            for name in edited {
-                self.problem(
-                    &survey.path,
-                    Some(&host),
-                    format!("{name} was edited: its text does not have its hash"),
-                );
-            }
-            lost.extend(is_lost.then_some(host));
-            Ok(())
-        });
-        if let Some(first) = lost.first() {
-            let others = if lost.len() > 1 {
-                format!(", and so are those of {} more", lost.len() - 1)
-            } else {
-                String::new()
-            };
-            self.problem(&survey.path, Some(first), format!("its line is damaged or removed{others}"));
-        }
-        read.unwrap_or_else(|error| {
-            self.problem(&survey.path, None, format!("{error:#}"));
-            String::new()
-        })
-    }
-
-    /// A survey that was only renamed is still found, by its hash.
-    fn check_predecessor(&mut self, survey: &Survey, listed: &Series) {
-        let Some(name) = &survey.header.previous else { return };
-        let path = survey.path.with_file_name(Path::new(name).file_name().unwrap_or_default());
-        let is_listed = listed.surveys.iter().any(|other| other.path == path);
-        let next = survey.path.display();
-        match &survey.header.previous_sha256 {
-            Some(sha256) if self.has(sha256) => {}
-            Some(_) if is_listed => {
-                self.problem(&path, None, format!("it was edited: {next} holds another hash for it"))
-            }
-            // It is only outside what was asked about.
-            _ if path.exists() => {}
-            _ => self.problem(&path, None, format!("it was removed: {next} follows it")),
-        }
-    }
 }
 
-/// A script's own text is not stored, so its hash cannot be checked.
-fn is_edited(file: &File) -> bool {
-    let (Outcome::Read(content), Some(sha256)) = (&file.outcome, &file.sha256) else { return false };
-    hash::sha256(&content.bytes()) != *sha256
+fn problems_in(survey: &Survey) -> Vec<Problem> {
+    let of_host =
+        |host: &str, message| Problem { host: Some(host.into()), ..Problem::new(&survey.path, message) };
+    let (mut problems, mut lost) = (Vec::new(), Vec::new());
+    let check = |record: Record| {
+        let edited = record
+            .edited_files()
+            .map(|file| format!("{} was edited: its text does not have its hash", file.name));
+        (
+            edited.map(|message| of_host(&record.host, message)).collect::<Vec<_>>(),
+            record.is_lost.then_some(record.host),
+        )
+    };
+    let read = survey.records(&check, &mut |(edited, lost_host)| {
+        problems.extend(edited);
+        lost.extend(lost_host);
+        Ok(())
+    });
+    if let Some((first, others)) = lost.split_first() {
+        let others = if others.is_empty() {
+            String::new()
+        } else {
+            format!(", and so are those of {} more", others.len())
+        };
+        problems.push(of_host(first, format!("its line is damaged or removed{others}")));
+    }
+    problems.extend(read.err().map(|error| Problem::new(&survey.path, format!("{error:#}"))));
+    problems
 }

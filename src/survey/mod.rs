@@ -3,9 +3,8 @@
 pub mod as_of;
 pub mod chain;
 pub mod format;
-pub mod index;
-pub mod memory;
 pub mod reader;
 pub mod running;
 pub mod series;
 pub mod spool;
+pub mod writer;

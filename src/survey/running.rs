@@ -13,7 +13,7 @@ use nix::unistd::Pid;
 use serde::Serialize;
 use wait_timeout::ChildExt;
 
-use super::spool::{self, Written};
+use super::spool::{self, Spool};
 use crate::facts::evidence::Dialect;
 use crate::parse::secret;
 use crate::policy::level::Scope;
@@ -44,17 +44,18 @@ pub struct Variables {
 
 /// Whoever shows a survey as it runs.
 pub trait Progress {
-    fn progress(&mut self, done: usize, total: usize);
+    fn advance(&mut self, done: usize, total: usize);
     /// One of its warnings, or of the last lines that it printed before it gave up.
     fn ansible_said(&mut self, line: &str);
 }
 
-/// `unpack` lays the collection out under a collections path, and returns its root.
-pub fn run(
+/// `unpack` lays the collection out under a collections path, and returns its root. `store` takes the result.
+pub fn run<T>(
     request: &Request,
     unpack: impl Fn(&Path) -> io::Result<PathBuf>,
     progress: &mut impl Progress,
-) -> Result<Written> {
+    store: impl Fn(&Spool) -> Result<T>,
+) -> Result<T> {
     check_writable(&request.folder)?;
     let directory = directory::private("factsd-survey-")?;
     let work = Work::under(directory.path());
@@ -70,14 +71,15 @@ pub fn run(
     drop(clean_up);
     masked_lines(&work.warnings).iter().for_each(|line| progress.ansible_said(line));
 
-    if spool::is_finished(&work.spool) {
-        return spool::assemble(&work.spool, &request.folder);
+    let spool = Spool::open(&work.spool).ok();
+    if let Some(finished) = spool.as_ref().filter(|spool| spool.is_finished()) {
+        return store(finished);
     }
     let lines = masked_lines(&work.log);
     for line in &lines[lines.len().saturating_sub(20)..] {
         progress.ansible_said(line);
     }
-    if status.success() && spool::total(&work.spool).is_none() {
+    if status.success() && spool.is_none() {
         bail!("no host matches `{}`, or Ansible ran no task, so nothing is written", request.variables.hosts);
     }
     bail!("{PROGRAM} did not finish the survey ({status}), so nothing is written")
@@ -190,9 +192,9 @@ fn watch(mut ansible: Child, spool: &Path, progress: &mut impl Progress) -> Resu
             None => {}
         }
         // There is no total before the play has begun, while Ansible may be asking for a password.
-        total = total.or_else(|| spool::total(spool));
+        total = total.or_else(|| Some(Spool::open(spool).ok()?.hosts.len()));
         if let Some(total) = total {
-            progress.progress(spool::done(spool), total);
+            progress.advance(spool::answers_in(spool), total);
         }
     }
 }

@@ -1,82 +1,99 @@
-//! A folder of surveys, which stands for its newest.
+//! Several surveys in the order of time, as a folder holds them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
+use jiff::{SignedDuration, Timestamp};
 
 use super::as_of::{AsOf, Timing};
-use super::format::{Record, Status, Survey};
-use super::memory::Memory;
+use super::format::is_same_inventory;
+use super::reader::Survey;
 use crate::parse::time;
-use crate::sources::host::Host;
-use crate::sys::batch::{Map, Take};
 use crate::sys::clock::modified;
 use crate::sys::directory::visible_names;
 
-pub struct Folder {
-    pub newest: Survey,
-    /// Oldest first.
-    pub earlier: Vec<Survey>,
-    /// One for each survey that is passed over.
-    pub warnings: Vec<String>,
-}
+/// No survey runs for longer, so one that started earlier still cannot overlap the newest.
+const LONGEST_RUN: SignedDuration = SignedDuration::from_hours(12);
+
+/// The longest that an inventory may go with no survey: a week, and a day's grace for a job that runs late.
+pub const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(8 * 24);
 
 #[derive(Default)]
 pub struct Series {
     /// Oldest first.
-    pub surveys: Vec<Survey>,
+    pub surveys: Vec<Arc<Survey>>,
     /// The files whose header cannot be read.
     pub broken: Vec<(PathBuf, anyhow::Error)>,
+    /// One for each survey that is passed over.
+    pub warnings: Vec<String>,
+    /// A survey that is named by itself does not answer for the hosts that it left out. A folder does.
+    pub is_from_a_folder: bool,
 }
 
-enum Entry<T> {
-    Targeted(T),
-    LeftOut(Box<Record>),
+pub fn is_named_as_a_survey(name: &str) -> bool {
+    name.trim_end_matches(".gz").ends_with(".jsonl")
 }
 
 impl Series {
     /// Each path is a survey, or a folder of them.
     pub fn at(paths: &[impl AsRef<Path>]) -> Result<Self> {
-        let mut listed = Self::default();
+        let mut series = Self::default();
         for path in paths.iter().map(AsRef::as_ref) {
             if !path.is_dir() {
-                listed.surveys.push(Survey::open(path)?);
+                series.surveys.push(Survey::open(path)?.into());
                 continue;
             }
-            for name in visible_names(path)?.iter().filter(|name| name.ends_with(".jsonl")) {
+            series.is_from_a_folder = true;
+            for name in visible_names(path)?.iter().filter(|name| is_named_as_a_survey(name)) {
                 let path = path.join(name);
                 match Survey::open(&path) {
-                    Ok(survey) => listed.surveys.push(survey),
-                    Err(error) => listed.broken.push((path, error)),
+                    Ok(survey) => series.surveys.push(survey.into()),
+                    Err(error) => series.broken.push((path, error)),
                 }
             }
         }
-        listed.surveys.sort_by_key(|survey| survey.header.started);
-        Ok(listed)
+        series.sort();
+        Ok(series)
     }
 
     /// The same, but it is an error to find nothing.
-    pub fn some_at(paths: &[PathBuf]) -> Result<Self> {
-        let listed = Self::at(paths)?;
-        if let (true, Some(first)) = (listed.surveys.is_empty() && listed.broken.is_empty(), paths.first()) {
-            bail!("{} holds no survey", first.display());
+    pub fn some_at(paths: &[impl AsRef<Path>]) -> Result<Self> {
+        let series = Self::at(paths)?;
+        if let (true, Some(first)) = (series.surveys.is_empty() && series.broken.is_empty(), paths.first()) {
+            bail!("{} holds no survey", first.as_ref().display());
         }
-        Ok(listed)
+        Ok(series)
     }
 
-    /// Drops the surveys that are dated in the future, and returns a warning for each.
-    pub fn pass_over_future(&mut self, as_of: AsOf) -> Vec<String> {
-        let is_in_future = |survey: &mut Survey| as_of.timing(survey.header.started) == Timing::InTheFuture;
-        let warning = |survey: Survey| {
+    pub fn append(&mut self, other: Self) {
+        self.surveys.extend(other.surveys);
+        self.broken.extend(other.broken);
+        self.warnings.extend(other.warnings);
+        self.is_from_a_folder |= other.is_from_a_folder;
+        self.sort();
+    }
+
+    /// A survey that lies beside its own compressed copy counts once.
+    fn sort(&mut self) {
+        self.surveys.sort_by_key(|survey| survey.header.started);
+        self.surveys.dedup_by(|one, other| {
+            one.path.with_file_name(one.name()) == other.path.with_file_name(other.name())
+        });
+    }
+
+    pub fn pass_over_future(&mut self, as_of: AsOf) {
+        let is_in_future =
+            |survey: &mut Arc<Survey>| as_of.timing(survey.header.started) == Timing::InTheFuture;
+        for survey in self.surveys.extract_if(.., is_in_future) {
             let (path, date) = (survey.path.display(), time::date(survey.header.started));
-            format!("{path} is dated {date}, in the future, so it is passed over")
-        };
-        self.surveys.extract_if(.., is_in_future).map(warning).collect()
+            self.warnings.push(format!("{path} is dated {date}, in the future, so it is passed over"));
+        }
     }
 
     /// Fails if a file that cannot be read may be newer than every survey.
-    fn refuse_broken_newest(&mut self) -> Result<()> {
+    pub fn refuse_broken_newest(&mut self) -> Result<()> {
         let may_be_newest = |path: &Path| {
             let newest = self.surveys.last();
             newest.is_none_or(|newest| modified(path) > modified(&newest.path) || path > newest.path)
@@ -86,62 +103,80 @@ impl Series {
             None => Ok(()),
         }
     }
+
+    pub fn with_timing(&self, as_of: AsOf, timing: Timing) -> Vec<Arc<Survey>> {
+        self.surveys.iter().filter(|survey| as_of.timing(survey.header.started) == timing).cloned().collect()
+    }
+
+    /// The newest survey of each inventory that is still being surveyed at that time, and any that ran beside
+    /// it. With none of that time, the earliest stands in.
+    pub fn current(&self, as_of: AsOf) -> Vec<Arc<Survey>> {
+        let in_time = self.with_timing(as_of, Timing::InTime);
+        let Some(newest) = in_time.last() else { return self.surveys.iter().take(1).cloned().collect() };
+        let is_current = |survey: &&Arc<Survey>| {
+            let is_of_its_inventory =
+                |other: &&Arc<Survey>| is_same_inventory(&other.header.inventory, &survey.header.inventory);
+            survey.header.started.duration_until(newest.header.started) <= LONGEST_WAIT
+                && in_time
+                    .iter()
+                    .rfind(is_of_its_inventory)
+                    .is_some_and(|last| Arc::ptr_eq(last, survey) || overlaps(survey, last))
+        };
+        in_time.iter().filter(is_current).cloned().collect()
+    }
+
+    /// The series as it was before its current surveys. A copy of one of those would show no change.
+    pub fn before_current(&self, as_of: AsOf) -> Self {
+        let current = self.current(as_of);
+        let is_current =
+            |survey: &Survey| current.iter().any(|current| current.header.started == survey.header.started);
+        let mut surveys = self.with_timing(as_of, Timing::InTime);
+        surveys.retain(|survey| !is_current(survey));
+        Self { surveys, is_from_a_folder: self.is_from_a_folder, ..Self::default() }
+    }
+
+    pub fn note_on_format(surveys: &[Arc<Survey>]) -> Option<String> {
+        let note = "a survey of format 1 does not record the freezes in the inventory's variables";
+        surveys.iter().any(|survey| survey.header.factsd_survey == 1).then(|| note.into())
+    }
 }
 
-impl Folder {
-    /// With no survey from the time that is asked about, the earliest stands in.
-    pub fn open(path: &Path, as_of: AsOf) -> Result<Self> {
-        let mut listed = Series::at(&[path])?;
-        let timing = |survey: &Survey| as_of.timing(survey.header.started);
-        let mut warnings = Vec::new();
-        if listed.surveys.iter().any(|survey| timing(survey) != Timing::InTheFuture) {
-            warnings = listed.pass_over_future(as_of);
+/// Whether the earlier survey was still running when the later one started.
+fn overlaps(earlier: &Survey, later: &Survey) -> bool {
+    let started = later.header.started;
+    if let Some(finished) = earlier.header.finished {
+        return finished >= started;
+    }
+    // Formats 1 and 2 do not say when they finished, but one that another follows had.
+    let is_followed = later.header.previous.as_deref() == Some(earlier.name());
+    let may_overlap = !is_followed && earlier.header.started.duration_until(started) < LONGEST_RUN;
+    let previous = earlier.header.previous.as_deref();
+    let ran_beside_it =
+        previous.is_some() && [later.header.previous.as_deref(), Some(later.name())].contains(&previous);
+    may_overlap && (ran_beside_it || last_observed(earlier) >= Some(started))
+}
+
+fn last_observed(survey: &Survey) -> Option<Timestamp> {
+    let mut last = None;
+    let read = survey.records(&|record| record.observed, &mut |observed| {
+        last = last.max(observed);
+        Ok(())
+    });
+    read.ok().and(last)
+}
+
+/// The place of the last survey whose records carry all that those before it show, under these settings.
+pub fn last_that_carries_the_past(surveys: &[Arc<Survey>], settings: Option<&str>) -> usize {
+    let by_name: HashMap<&str, &Survey> = surveys.iter().map(|survey| (survey.name(), &**survey)).collect();
+    let follows_all_before = |place: &usize| {
+        let (mut reached, mut waiting) = (HashSet::new(), vec![&*surveys[*place]]);
+        while let Some(survey) = waiting.pop() {
+            let new = survey.header.predecessors().filter(|(name, _)| reached.insert(*name));
+            waiting.extend(new.filter_map(|(name, _)| by_name.get(name)));
         }
-        listed.refuse_broken_newest()?;
-
-        let mut surveys = listed.surveys;
-        if let Some(as_of) = as_of.given {
-            let in_time = surveys.partition_point(|survey| survey.header.started <= as_of.end());
-            surveys.truncate(in_time.max(1));
-        }
-        let newest = surveys.pop().with_context(|| format!("{} holds no survey", path.display()))?;
-        Ok(Self { newest, earlier: surveys, warnings })
-    }
-
-    /// The folder as it was before its newest survey.
-    pub fn without_newest(mut self) -> Option<Self> {
-        // A copy of the newest would show no change.
-        let (started, hosts) = (self.newest.header.started, self.newest.header.hosts);
-        self.earlier.retain(|survey| (survey.header.started, survey.header.hosts) != (started, hosts));
-        let newest = self.earlier.pop()?;
-        Some(Self { newest, earlier: self.earlier, warnings: Vec::new() })
-    }
-
-    /// Returns the newest survey's hash, and the hosts that it left out, which another source may yet have.
-    pub fn hosts<T: Send>(&self, judge: Map<Host, T>, take: Take<T>) -> Result<(String, Vec<Host>)> {
-        let carries_its_history = self.newest.header.previous.is_some();
-        let memory = if carries_its_history { Memory::default() } else { Memory::of(&self.earlier)? };
-        let read = |mut record: Record| {
-            memory.continue_in(&mut record);
-            let known_name = memory.knows(&record.host).then(|| record.host.clone());
-            let entry = match record.status {
-                Status::LeftOut => Entry::LeftOut(Box::new(record)),
-                _ => Entry::Targeted(judge(record.into_host())),
-            };
-            (known_name, entry)
-        };
-
-        let mut left_out = Vec::new();
-        let mut in_both = HashSet::new();
-        let sha256 = self.newest.records(&read, &mut |(known_name, entry)| {
-            in_both.extend(known_name);
-            match entry {
-                Entry::Targeted(judged) => take(judged)?,
-                Entry::LeftOut(record) => left_out.push(*record),
-            }
-            Ok(())
-        })?;
-        left_out.extend(memory.left_out(&self.newest.header, |host| in_both.contains(host)));
-        Ok((sha256, left_out.into_iter().map(Record::into_host).collect()))
-    }
+        surveys[..*place].iter().all(|survey| reached.contains(survey.name()))
+    };
+    let has_settings =
+        |place: &usize| settings.is_some() && surveys[*place].header.carried_under.as_deref() == settings;
+    (0..surveys.len()).rev().filter(has_settings).find(follows_all_before).unwrap_or(0)
 }

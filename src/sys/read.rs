@@ -2,12 +2,13 @@
 
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 use anyhow::anyhow;
 use nix::fcntl::OFlag;
 use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
 
 use super::error::describe;
 use crate::parse::hash::hex;
@@ -82,9 +83,28 @@ pub fn named(path: &Path) -> anyhow::Result<Vec<u8>> {
     Err(anyhow!("cannot read {}: {cause}", path.display()))
 }
 
+pub fn is_a_pipe(path: &Path) -> bool {
+    path.as_os_str() == "-" || path.metadata().is_ok_and(|metadata| metadata.file_type().is_fifo())
+}
+
+/// Copies a pipe, so that it can be read more than once.
+pub fn into_temporary_file(pipe: &Path) -> io::Result<NamedTempFile> {
+    let mut copy = NamedTempFile::new()?;
+    if pipe.as_os_str() == "-" {
+        io::copy(&mut io::stdin(), &mut copy)?;
+    } else {
+        io::copy(&mut File::open(pipe)?, &mut copy)?;
+    }
+    Ok(copy)
+}
+
 /// Of a file of any size.
 pub fn sha256_of(path: &Path) -> io::Result<String> {
-    let (mut file, mut hasher, mut chunk) = (open(path)?, Sha256::new(), vec![0; 1 << 16]);
+    sha256_of_stream(open(path)?)
+}
+
+pub fn sha256_of_stream(mut file: impl Read) -> io::Result<String> {
+    let (mut hasher, mut chunk) = (Sha256::new(), vec![0; 1 << 16]);
     loop {
         match file.read(&mut chunk)? {
             0 => return Ok(hex(&hasher.finalize())),

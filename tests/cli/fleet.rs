@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::sandbox::{Sandbox, column};
+use crate::surveyor::rehashed;
 
 const SURVEY: &str = include_str!("../formats/survey-1.jsonl");
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples");
@@ -57,7 +58,7 @@ fn a_damaged_line_costs_one_host_and_a_cut_survey_is_not_whole() {
     assert_eq!(unknown(SURVEY.lines().take(3).collect::<Vec<_>>().join("\n")).len(), 4);
     assert_eq!(unknown(SURVEY.lines().next().unwrap().into()), ["(5 unnamed)"]);
     sandbox
-        .write("s.jsonl", SURVEY.replace(r#"survey":1"#, r#"survey":3"#))
+        .write("s.jsonl", SURVEY.replace(r#"survey":1"#, r#"survey":4"#))
         .run("audit s.jsonl")
         .exits(2)
         .on_stderr("newer factsd");
@@ -196,7 +197,10 @@ fn diff_names_each_change_and_never_takes_broken_for_lifted() {
     let sandbox = Sandbox::for_samples();
     sandbox.write("old.jsonl", SURVEY);
     let changes = |text: String| {
-        column(&sandbox.write("new.jsonl", text).json("diff old.jsonl new.jsonl")["changes"], "change")
+        column(
+            &sandbox.write("new.jsonl", rehashed(&text)).json("diff old.jsonl new.jsonl")["changes"],
+            "change",
+        )
     };
     let flag = r#"\"frozen\": true"#;
     assert_eq!(changes(SURVEY.into()), [""; 0]);

@@ -1,15 +1,9 @@
 //! Periods, renewals, overrides and gaps, over a series of surveys.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::sandbox::{Sandbox, column, day};
+use crate::sandbox::{Sandbox, column, day, rows};
 use crate::surveyor::{clear, frozen, midnight, noon, terms, unreachable, with_text};
-
-/// These fields of each record, as one list a record.
-fn rows(records: &Value, fields: &[&str]) -> Value {
-    let row = |record: &Value| fields.iter().map(|field| record[*field].clone()).collect::<Value>();
-    records.as_array().unwrap().iter().map(row).collect()
-}
 
 #[test]
 fn without_a_journal_an_end_is_known_only_to_within_a_survey() {
@@ -128,7 +122,7 @@ fn what_is_out_of_sight_is_a_gap_and_never_a_lifted_freeze() {
         rows(&history["gaps"], &["kind", "host", "from", "to", "tickets"]),
         json!([
             ["no-survey", null, midnight(-28), midnight(-7), []],
-            ["removed", "removed", midnight(-35), null, ["CHG1"]],
+            ["removed", "removed", midnight(-35), midnight(-28), ["CHG1"]],
             ["not-seen", "broken", midnight(-35), midnight(-7), ["CHG1"]],
             ["not-seen", "down", midnight(-35), null, ["CHG1"]],
         ])

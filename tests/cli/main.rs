@@ -1,5 +1,6 @@
 //! The real binary, driven as a user drives it. What needs root or another program is in `tests/real`.
 
+mod agreement;
 mod architecture;
 mod collector;
 mod dialects;
@@ -28,4 +29,5 @@ mod several;
 mod surveyor;
 mod terms;
 mod tickets;
+mod timeline;
 mod transcripts;

@@ -40,7 +40,9 @@ fn as_of_takes_the_survey_of_that_time() {
     sandbox.survey(-77, &[clear("db")]);
     sandbox.survey(-70, &[frozen("db", terms("CHG1", -72, -60))]);
     let newest = sandbox.survey(-1, &[clear("db")]);
-    for (offset, exempt) in [(-71, vec![]), (-70, vec!["db"]), (-65, vec!["db"]), (-1, vec![])] {
+    for (offset, exempt) in
+        [(-73, vec![]), (-71, vec!["db"]), (-70, vec!["db"]), (-65, vec!["db"]), (-1, vec![])]
+    {
         assert_eq!(exempt_hosts(&sandbox, &format!("surveys --as-of {}", day(offset))), exempt, "{offset}");
     }
     sandbox.run(&format!("audit {newest} --as-of {}", day(-70))).on_stdout("(after ").omits("fresh");
@@ -124,9 +126,8 @@ fn an_unknown_host_keeps_the_freezes_that_it_was_last_seen_with() {
     for format in ["text", "csv", "tickets"] {
         sandbox.run(&format!("exemptions surveys --format {format}")).exits(3).on_stdout("CHG1");
     }
-    // The surveys in between say that they did not see it, so they are not read.
-    let only_down = sandbox.run("-v exemptions surveys --where @host:down");
-    assert_eq!(only_down.stderr.matches("indexing").count(), 1);
+    // The newest survey carries them, so no other is read.
+    assert_eq!(sandbox.run("-v exemptions surveys").stderr.matches("info: reading surveys").count(), 1);
 }
 
 #[test]

@@ -207,3 +207,9 @@ pub fn column(records: &Value, field: &str) -> Vec<String> {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
     records.as_array().unwrap().iter().map(|record| text(&record[field])).collect()
 }
+
+/// These fields of each record, as one list a record.
+pub fn rows(records: &Value, fields: &[&str]) -> Value {
+    let row = |record: &Value| fields.iter().map(|field| record[*field].clone()).collect::<Value>();
+    records.as_array().unwrap().iter().map(row).collect()
+}

@@ -11,12 +11,28 @@ pub struct Host {
     groups: Vec<&'static str>,
     /// None if it is unreachable.
     fact: Option<String>,
-    journal: Vec<Value>,
+    /// None if it cannot be read.
+    journal: Option<Vec<Value>>,
     variables: Value,
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// A survey whose facts were edited, as if its hosts had answered so.
+pub fn rehashed(survey: &str) -> String {
+    let rehash = |line: &str| {
+        let mut record: Value = serde_json::from_str(line).unwrap();
+        for file in record.pointer_mut("/evidence/files").and_then(Value::as_array_mut).into_iter().flatten()
+        {
+            if let Some(text) = file["outcome"]["read"]["text"].as_str() {
+                file["sha256"] = sha256(text).into();
+            }
+        }
+        format!("{record}\n")
+    };
+    survey.lines().map(rehash).collect()
 }
 
 /// Each survey runs at midnight, so this is after that day's.
@@ -46,7 +62,7 @@ pub fn with_text(name: &'static str, text: &str) -> Host {
 }
 
 pub fn unreachable(name: &'static str) -> Host {
-    Host { name, groups: vec!["fleet"], fact: None, journal: Vec::new(), variables: json!({}) }
+    Host { name, groups: vec!["fleet"], fact: None, journal: Some(Vec::new()), variables: json!({}) }
 }
 
 impl Host {
@@ -59,11 +75,15 @@ impl Host {
         Self { variables, ..self }
     }
 
+    pub fn with_journal(self, journal: Option<Vec<Value>>) -> Self {
+        Self { journal, ..self }
+    }
+
     /// Adds a line to its journal, at noon on that day.
     pub fn logged(mut self, offset: i64, event: &str, ticket: &str, more: Value) -> Self {
         let mut line = json!({"factsd_journal": 1, "time": noon(offset), "user": "oncall", "event": event, "ticket": ticket});
         line.as_object_mut().unwrap().extend(more.as_object().cloned().unwrap_or_default());
-        self.journal.push(line);
+        self.journal.get_or_insert_default().push(line);
         self
     }
 
@@ -74,10 +94,14 @@ impl Host {
         // Configuration management rewrites the file before every survey, so its mtime shows nothing.
         let stat =
             |mode| json!({"mode": mode, "uid": 0, "gid": 0, "user": "root", "group": "root", "mtime": time});
-        let journal: String = self.journal.iter().map(|line| format!("{line}\n")).collect();
+        let journal: String = self.journal.iter().flatten().map(|line| format!("{line}\n")).collect();
+        let (journal, error) = (
+            Some(journal).filter(|text| !text.is_empty()),
+            self.journal.is_none().then_some("Permission denied"),
+        );
         json!({"observed": second, "variables": self.variables, "evidence": {
             "dialect": "ansible", "uid": 0, "limits": {"size": 65536, "depth": 200, "files": 100},
-            "directories": [{"path": "/etc/ansible/facts.d", "listing": "listed", "stat": stat("0755"), "journal": journal}],
+            "directories": [{"path": "/etc/ansible/facts.d", "listing": "listed", "stat": stat("0755"), "journal": journal, "journal_error": error}],
             "files": [{"name": "exception.fact", "stat": stat("0644"), "sha256": sha256(text), "outcome": {"read": {"text": text}}}],
         }})
     }
@@ -91,7 +115,18 @@ impl Sandbox {
 
     /// The inventory also has the hosts that are `left_out`.
     pub fn survey_part(&self, offset: i64, hosts: &[Host], left_out: &[&str]) -> String {
-        let time = midnight(offset);
+        self.survey_of("hosts", [midnight(offset), midnight(offset)], hosts, left_out)
+    }
+
+    /// Of any inventory, from one time until another.
+    pub fn survey_of(
+        &self,
+        inventory: &str,
+        [time, finished]: [String; 2],
+        hosts: &[Host],
+        left_out: &[&str],
+    ) -> String {
+        let finished = finished.parse::<jiff::Timestamp>().unwrap().as_second();
         let second = time.parse::<jiff::Timestamp>().unwrap().as_second();
         let names: Vec<&str> = hosts.iter().map(|host| host.name).collect();
         let mut groups = json!({"all": ([&names[..], left_out].concat())});
@@ -102,8 +137,8 @@ impl Sandbox {
                 members.as_array_mut().unwrap().push(host.name.into());
             }
         }
-        let plan = json!({"started": second, "hosts": names, "groups": groups, "inventory": ["hosts"], "slice": false});
-        self.write("spool/roster.json", plan.to_string()).write("spool/finished", "");
+        let plan = json!({"started": second, "hosts": names, "groups": groups, "inventory": [inventory], "slice": false});
+        self.write("spool/roster.json", plan.to_string()).write("spool/finished", finished.to_string());
         self.run("internal assemble spool surveys").json()["path"].as_str().unwrap().into()
     }
 }

@@ -63,10 +63,13 @@ class ActionModule(ActionBase):
 
     def _finish(self, variables: Variables) -> Result:
         spool, dest = self._spool(variables), self._task.args.get("dest")
-        _store(Path(spool, "finished"), {})
+        _store(Path(spool, "finished"), time.time())
         if not dest:
             return {}
-        written = json.loads(run_on_controller("internal", "assemble", "--", spool, os.path.expanduser(dest)))
+        config = self._templar.template(variables.get("factsd_config") or "")
+        policy = f"--config={config}" if config else f"--also-from={self._loader.get_basedir()}"
+        paths = (spool, os.path.expanduser(dest))
+        written = json.loads(run_on_controller("internal", "assemble", policy, "--", *paths))
         return {"changed": True, **written}
 
     def _spool(self, variables: Variables) -> str:
@@ -74,7 +77,7 @@ class ActionModule(ActionBase):
         return str(self._task.args.get("spool") or variables["factsd_survey"]["spool"])
 
 
-def _store(path: Path, record: Result) -> None:
+def _store(path: Path, record: Result | float) -> None:
     unfinished = path.with_suffix(".new")
     unfinished.write_bytes(json.dumps(record).encode())
     unfinished.rename(path)

@@ -61,7 +61,7 @@ impl Review<'_> {
     fn check_calendar(&self, layer: &Layer, own: &Policy) -> Vec<Finding> {
         let policy = Policy { calendar: own.calendar.clone(), ..self.policy.clone() };
         let mut judgement = judge(&Snapshot::default(), Inventory::default(), &policy, self.judged_at);
-        judgement.exemptions = std::mem::take(&mut judgement.calendar);
+        judgement.exemptions = judgement.calendar.to_vec();
         let mut findings = self.check_judgement(&judgement);
         findings.retain(|finding| OF_THE_CALENDAR.contains(&finding.rule));
 

@@ -1,7 +1,7 @@
 //! One freeze, judged at one time.
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::terms::Terms;
 use super::ticket::{Ticket, Tickets};
@@ -27,7 +27,8 @@ pub enum State {
 }
 
 /// What shows how old an exemption is.
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum AgeFrom {
     Starts,
     Since,
@@ -130,6 +131,13 @@ impl Exemption {
 
     pub fn expires(&self) -> Option<Moment> {
         self.expiry?.ok()
+    }
+
+    /// As it is written, if it cannot be read.
+    pub fn expiry_in_words(&self) -> Option<String> {
+        self.expires()
+            .map(|expires| expires.to_string())
+            .or_else(|| self.text(Field::Expires).map(String::from))
     }
 
     /// `the freeze under CHG0004417`

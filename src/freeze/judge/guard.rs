@@ -123,8 +123,9 @@ impl<'a> Question<'a> {
 
     /// For a host whose facts cannot be known.
     pub fn unseen(self, cause: String) -> JudgedHost {
-        let host = self.without_facts();
-        JudgedHost { judgement: host.judgement.into_unseen(cause), ..host }
+        let mut host = self.without_facts();
+        host.judgement.mark_unseen(cause);
+        host
     }
 
     fn judge(self, snapshot: Snapshot) -> JudgedHost {

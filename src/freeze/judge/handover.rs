@@ -26,12 +26,21 @@ impl TakenOver {
         Self(freezes.filter_map(handover).collect())
     }
 
-    /// A renewal takes over only from a freeze that starts before it, so a circle of them cannot end them all.
-    pub fn includes(&self, freeze: &Exemption) -> bool {
-        if self.0.is_empty() || !layout::is_liftable(freeze.key()) || freeze.record.has_synonym {
-            return false;
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// When a renewal took over from the freeze. One does so only from a freeze that starts before it, so a circle
+    /// of them cannot end them all.
+    pub fn time_for(&self, freeze: &Exemption) -> Option<Timestamp> {
+        if self.is_empty() || !layout::is_liftable(freeze.key()) || freeze.record.has_synonym {
+            return None;
         }
-        let time = self.0.get(&ticket::normalise(name_for(freeze.text(Field::Ticket))));
-        time.is_some_and(|time| freeze.terms.starts.is_none_or(|starts| starts.start() < *time))
+        let time = self.0.get(&ticket::normalise(name_for(freeze.text(Field::Ticket))))?;
+        freeze.terms.starts.is_none_or(|starts| starts.start() < *time).then_some(*time)
+    }
+
+    pub fn includes(&self, freeze: &Exemption) -> bool {
+        self.time_for(freeze).is_some()
     }
 }

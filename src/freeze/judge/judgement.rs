@@ -1,5 +1,9 @@
 //! The one evaluator of freezes. The guard, the register and every rule use its judgement.
 
+use crate::policy::field::Field;
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -15,9 +19,6 @@ use crate::freeze::recognise::{self, Found, PossibleMark};
 use crate::parse::date;
 use crate::policy::action::Action;
 use crate::policy::settings::Policy;
-
-/// What the key of a freeze in the inventory starts with, among the keys that surveys have seen true.
-pub const IN_INVENTORY: &str = "@inventory.";
 
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
@@ -61,7 +62,8 @@ impl std::fmt::Display for Problem {
 pub struct Judgement {
     /// The host's own, and the inventory's.
     pub exemptions: Vec<Exemption>,
-    pub calendar: Vec<Exemption>,
+    /// Every host under one policy shares them.
+    pub calendar: Arc<[Exemption]>,
     pub doubts: Vec<Doubt>,
     pub problems: Vec<Problem>,
     pub possible_marks: Vec<PossibleMark>,
@@ -91,13 +93,34 @@ impl Judgement {
     }
 
     pub fn freezes(&self) -> impl Iterator<Item = &Exemption> {
-        self.exemptions.iter().chain(&self.calendar)
+        self.exemptions.iter().chain(&*self.calendar)
     }
 
     /// For a host that was not seen, whatever is known of it from elsewhere.
-    pub fn into_unseen(mut self, cause: String) -> Self {
-        self.problems.insert(0, Problem { path: String::new(), message: cause, only: &[] });
-        Self { is_unseen: true, ..self }
+    pub fn mark_unseen(&mut self, cause: impl ToString) {
+        self.problems.insert(0, Problem { path: String::new(), message: cause.to_string(), only: &[] });
+        self.is_unseen = true;
+    }
+
+    /// `calendar` is what `judge_calendar` gave.
+    pub fn add_calendar(&mut self, calendar: &Self) {
+        self.doubts.extend_from_slice(&calendar.doubts);
+        self.problems.extend_from_slice(&calendar.problems);
+        self.calendar = calendar.calendar.clone();
+    }
+
+    /// Adds the freezes and doubts that another view of the same inventory has, and this one lacks.
+    pub fn add_new(&mut self, mut other: Self) {
+        let terms = |freeze: &Exemption| {
+            let key = freeze.text(Field::Ticket).is_none().then(|| freeze.key().to_owned());
+            (key, Field::ALL.map(|field| freeze.text(field).map(String::from)))
+        };
+        let known: HashSet<_> = self.exemptions.iter().map(terms).collect();
+        self.exemptions.extend(other.exemptions.into_iter().filter(|freeze| !known.contains(&terms(freeze))));
+        other.doubts.retain(|doubt| self.doubts.iter().all(|known| known.key != doubt.key));
+        other.problems.retain(|problem| self.problems.iter().all(|known| known.message != problem.message));
+        self.doubts.extend(other.doubts);
+        self.problems.extend(other.problems);
     }
 
     fn problem(&mut self, path: impl ToString, message: impl ToString) {
@@ -113,9 +136,23 @@ impl Judgement {
         self.doubts.push(doubt);
     }
 
+    fn add_found(&mut self, found: Found, snapshot: &Snapshot, judged_at: JudgedAt) {
+        if found.is_full() {
+            self.problem("", "there are more freezes, or longer ones, than can be listed");
+        }
+        self.possible_marks = found.possible_marks;
+        for doubt in found.doubts {
+            self.add_doubt(doubt, snapshot);
+        }
+        for record in found.records {
+            self.add_record(record, snapshot, found.policy, judged_at);
+        }
+    }
+
     fn add_record(&mut self, record: Record, snapshot: &Snapshot, policy: &Policy, judged_at: JudgedAt) {
-        let (source, seen) = (record.source, first_seen(&record, snapshot));
-        let (freeze, doubt) = Exemption::judge(record, path_of(source, snapshot), seen, policy, judged_at);
+        let (path, written) = (path_of(record.source, snapshot), written_at(record.source, snapshot));
+        let seen = written.map(|mtime| (mtime, AgeFrom::Mtime));
+        let (freeze, doubt) = Exemption::judge(record, path, seen, policy, judged_at);
         if let Some(doubt) = doubt {
             self.add_doubt(doubt, snapshot);
         }
@@ -129,11 +166,7 @@ impl Judgement {
             }
             _ => {}
         }
-        if source == Source::Calendar {
-            self.calendar.push(freeze);
-        } else if !freeze.has_ended() {
-            self.exemptions.push(freeze);
-        }
+        self.exemptions.push(freeze);
     }
 
     fn recognise_facts(&mut self, snapshot: &Snapshot, now: Timestamp, found: &mut Found) {
@@ -169,32 +202,39 @@ impl Judgement {
 }
 
 pub fn judge(snapshot: &Snapshot, inventory: Inventory, policy: &Policy, judged_at: JudgedAt) -> Judgement {
+    let mut judgement = judge_without_calendar(snapshot, inventory, policy, judged_at);
+    judgement.add_calendar(&judge_calendar(policy, judged_at));
+    judgement
+}
+
+pub fn judge_without_calendar(
+    snapshot: &Snapshot,
+    inventory: Inventory,
+    policy: &Policy,
+    judged_at: JudgedAt,
+) -> Judgement {
     let mut judgement = Judgement::default();
     let mut found = Found::new(Source::Inventory, policy);
     judgement.recognise_facts(snapshot, judged_at.now, &mut found);
     inventory.recognise(&mut found);
-    inventory::recognise_calendar(&mut found);
-
-    if found.is_full() {
-        judgement.problem("", "there are more freezes, or longer ones, than can be listed");
-    }
     if let Some(name) = inventory.unrecorded(policy) {
         judgement.problem(
             "",
             format!("the policy marks `{name}`, which this survey did not record; take a new one"),
         );
     }
-    judgement.possible_marks = found.possible_marks;
-    for doubt in found.doubts {
-        judgement.add_doubt(doubt, snapshot);
-    }
-    for record in found.records {
-        judgement.add_record(record, snapshot, policy, judged_at);
-    }
+    judgement.add_found(found, snapshot, judged_at);
     let taken_over = TakenOver::by(judgement.exemptions.iter(), judged_at.now);
-    judgement.exemptions.retain(|freeze| !taken_over.includes(freeze));
+    judgement.exemptions.retain(|freeze| !freeze.has_ended() && !taken_over.includes(freeze));
     judgement.overriding = Override::lasting(&snapshot.directories, policy, judged_at.now);
     judgement
+}
+
+pub fn judge_calendar(policy: &Policy, judged_at: JudgedAt) -> Judgement {
+    let (mut judgement, mut found) = (Judgement::default(), Found::new(Source::Calendar, policy));
+    inventory::recognise_calendar(&mut found);
+    judgement.add_found(found, &Snapshot::default(), judged_at);
+    Judgement { calendar: std::mem::take(&mut judgement.exemptions).into(), ..judgement }
 }
 
 pub fn path_of(source: Source, snapshot: &Snapshot) -> String {
@@ -204,17 +244,8 @@ pub fn path_of(source: Source, snapshot: &Snapshot) -> String {
     }
 }
 
-/// The earliest time at which the freeze's file, or a survey, shows it.
-fn first_seen(record: &Record, snapshot: &Snapshot) -> Option<(Timestamp, AgeFrom)> {
-    let (written, surveyed) = match record.source {
-        Source::Host(index) => {
-            let written =
-                snapshot.facts[index].written_at().filter(|_| snapshot.origin != Origin::Repository);
-            (written, snapshot.true_since.get(&record.key))
-        }
-        Source::Inventory => (None, snapshot.true_since.get(&format!("{IN_INVENTORY}{}", record.key))),
-        Source::Calendar => return None,
-    };
-    let surveyed = surveyed.copied().or(snapshot.observed).map(|first| (first, AgeFrom::Survey));
-    written.map(|mtime| (mtime, AgeFrom::Mtime)).into_iter().chain(surveyed).min()
+/// The mtime of the file that declares a freeze.
+pub fn written_at(source: Source, snapshot: &Snapshot) -> Option<Timestamp> {
+    let Source::Host(index) = source else { return None };
+    snapshot.facts.get(index)?.written_at().filter(|_| snapshot.origin != Origin::Repository)
 }

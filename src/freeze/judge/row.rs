@@ -55,7 +55,7 @@ impl Row {
             owner: text(Field::Owner),
             reason: text(Field::Reason),
             since,
-            expires: exemption.expires().map(|expires| expires.to_string()).or_else(|| text(Field::Expires)),
+            expires: exemption.expiry_in_words(),
             age_days: since.map(|since| (since.duration_until(now).as_secs() / time::DAY).max(0)),
             path: exemption.path.clone(),
             source: exemption.record.source,

@@ -238,7 +238,6 @@ fn structured_mark(Named { key, value, .. }: Named, mark: BuiltIn, found: &mut F
 }
 
 pub fn recognise_calendar(found: &mut Found) {
-    found.source = Source::Calendar;
     listed("calendar", &found.policy.calendar, found);
 }
 

@@ -22,6 +22,11 @@ pub enum Source {
     Calendar,
 }
 
+impl Source {
+    /// A fact that the snapshot in hand does not have, as when the freeze is known from another time.
+    pub const FORMER_FACT: Self = Self::Host(usize::MAX);
+}
+
 #[derive(Clone, Debug)]
 pub struct Record {
     pub source: Source,

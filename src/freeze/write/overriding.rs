@@ -50,7 +50,14 @@ pub fn journal_for_run(terms: &Override, facts: &Path, run: &str) -> Result<()> 
         entry.run.as_deref() == Some(run) && expires.is_some_and(|expires| terms.since < expires)
     };
     on_disk_or_in_memory(facts, |journal, _| {
-        if own_files::journal_of(facts).unwrap_or_default().lines().filter_map(Entry::read).any(covers_now) {
+        if own_files::journal_of(facts)
+            .ok()
+            .flatten()
+            .unwrap_or_default()
+            .lines()
+            .filter_map(Entry::read)
+            .any(covers_now)
+        {
             return Ok(());
         }
         let mut entry = Entry::of_override(terms);

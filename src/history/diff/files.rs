@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{ChangeKind, Changes};
+use super::change::{ChangeKind, HostChanges};
 use crate::facts::evidence::Content;
 use crate::facts::snapshot::{Fact, Snapshot};
 use crate::facts::stat::Stat;
@@ -13,7 +13,7 @@ fn facts_by_name(snapshot: &Snapshot) -> IndexMap<&str, &Fact> {
     snapshot.facts.iter().map(|fact| (fact.file.name.as_str(), fact)).collect()
 }
 
-impl Changes<'_> {
+impl HostChanges<'_> {
     pub(super) fn files(&mut self, old: &Snapshot, new: &Snapshot) {
         let (old, new) = (facts_by_name(old), facts_by_name(new));
         for name in old.keys().filter(|name| !new.contains_key(*name)) {
@@ -45,7 +45,8 @@ impl Changes<'_> {
             self.values(&after.file.name, Some(old), Some(new), &after.root());
         }
         let (old, new) = (&before.file, &after.file);
-        let values_show_it = self.list.len() + self.already_reported > listed_before;
+        let is_reported = self.list.len() + self.already_reported > listed_before
+            || before.fault.is_some() != after.fault.is_some();
         let hashes = old.real_hash().zip(new.real_hash());
         let is_rewritten = hashes.is_some_and(|(old, new)| !old.starts_with(new) && !new.starts_with(old));
         let has_other_secrets = match (old.checksums(), new.checksums()) {
@@ -54,13 +55,13 @@ impl Changes<'_> {
             // An older survey, or a directory, has the real values.
             _ => {
                 let [old, new] = [old, new].map(|file| file.content().map(Content::checksum_of_real_text));
-                old != new && !values_show_it
+                old != new && !is_reported
             }
         };
         let detail = match new.script {
             Some(_) if is_rewritten => "the script itself",
             _ if has_other_secrets => "a masked value",
-            None if is_rewritten && !values_show_it => "the file's text",
+            None if is_rewritten && !is_reported => "the file's text",
             _ => return,
         };
         self.push(ChangeKind::ContentChanged, &new.name, detail);

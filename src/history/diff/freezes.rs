@@ -2,54 +2,20 @@
 
 use jiff::Timestamp;
 
-use super::{ChangeKind, Changes};
+use super::change::{ChangeKind, HostChanges};
 use crate::freeze::judge::exemption::{Exemption, State};
 use crate::freeze::recognise::record::Source;
 use crate::history::observation::Observation;
 use crate::history::pairing::{Identity, Pairing};
-use crate::parse::value::{KeyPath, Node, Span, is_within};
 use crate::policy::field::Field;
 
-/// The parts of one look's files whose change has been told as a freeze's, and is not told again.
-#[derive(Default)]
-pub(super) struct ReportedParts {
-    flags: Vec<String>,
-    /// Each field's file and place.
-    fields: Vec<(String, Span)>,
-}
-
-impl ReportedParts {
-    fn add_whole(&mut self, exemption: &Exemption) {
-        if matches!(exemption.record.source, Source::Host(_)) {
-            self.flags.push(exemption.key().into());
-        }
-        self.add_fields(exemption, &Field::ALL);
-    }
-
-    fn add_fields(&mut self, exemption: &Exemption, fields: &[Field]) {
-        let written = exemption.record.fields.iter().filter(|written| fields.contains(&written.field));
-        self.fields.extend(written.map(|written| (exemption.path.clone(), written.span)));
-    }
-
-    /// Whether the value is, or holds, one of those parts.
-    pub(super) fn covers(&self, file: &str, path: &KeyPath, value: Option<&Node>) -> bool {
-        let Some(value) = value else { return false };
-        let holds = |span: &Span| {
-            span.start < span.end && value.span.start <= span.start && span.end <= value.span.end
-        };
-        let key = path.to_string();
-        self.flags.iter().any(|flag| is_within(flag, &key))
-            || self.fields.iter().any(|(path, span)| path.rsplit('/').next() == Some(file) && holds(span))
-    }
-}
-
-impl Changes<'_> {
+impl HostChanges<'_> {
     pub(super) fn freezes(&mut self, old: &Observation, new: &Observation) {
         let earlier = &old.judgement.exemptions;
         let pairing = Pairing::of(earlier.iter().map(Identity::of), &new.judgement.exemptions);
         for gone in pairing.gone.iter().map(|place| &earlier[*place]) {
             let was = format!("was {}", terms(gone));
-            if new.may_hide(gone) {
+            if may_hide(new, gone) {
                 self.push_freeze(ChangeKind::FreezeUnknown, gone, was);
             } else {
                 self.push_freeze(ChangeKind::FreezeLifted, gone, was);
@@ -59,7 +25,7 @@ impl Changes<'_> {
         for (after, place) in new.judgement.exemptions.iter().zip(pairing.earlier) {
             match place {
                 Some(place) => self.freeze(&earlier[place], after),
-                None if old.may_hide(after) => self.first_seen_freeze(after),
+                None if may_hide(old, after) => self.first_seen_freeze(after),
                 None => {
                     self.push_freeze(ChangeKind::FreezeStarted, after, terms(after));
                     self.reported_after.add_whole(after);
@@ -80,7 +46,7 @@ impl Changes<'_> {
     }
 
     fn freeze(&mut self, before: &Exemption, after: &Exemption) {
-        let mut told = Vec::new();
+        let mut reported = Vec::new();
         let end = |exemption: &Exemption| exemption.expires().map_or(Timestamp::MAX, |expires| expires.end());
         if end(before) != end(after) {
             let change = if end(after) > end(before) {
@@ -89,7 +55,7 @@ impl Changes<'_> {
                 ChangeKind::FreezeShortened
             };
             self.push_freeze(change, after, format!("{} to {}", expiry(before), expiry(after)));
-            told.push(Field::Expires);
+            reported.push(Field::Expires);
         }
         if before.text(Field::Ticket) != after.text(Field::Ticket) {
             self.push_freeze(
@@ -97,7 +63,7 @@ impl Changes<'_> {
                 after,
                 format!("{} to {}", before.title(), after.title()),
             );
-            told.extend(Field::ALL);
+            reported.extend(Field::ALL);
         }
         if before.limits() != after.limits() {
             self.push_freeze(
@@ -105,15 +71,15 @@ impl Changes<'_> {
                 after,
                 format!("{} to {}", limits(before), limits(after)),
             );
-            told.extend(Field::ALL.into_iter().filter(|field| field.narrows()));
+            reported.extend(Field::ALL.into_iter().filter(|field| field.narrows()));
         }
         // A freeze that has only moved, as it does when the one before it is lifted, has not changed.
         if before.key() != after.key() && !self.reported_before.flags.is_empty() {
             self.reported_before.add_whole(before);
             self.reported_after.add_whole(after);
         }
-        self.reported_before.add_fields(before, &told);
-        self.reported_after.add_fields(after, &told);
+        self.reported_before.add_fields(before, &reported);
+        self.reported_after.add_fields(after, &reported);
         match after.state {
             state if state == before.state => {}
             State::Expired => self.push_freeze(ChangeKind::FreezeExpired, after, terms(after)),
@@ -130,11 +96,12 @@ impl Changes<'_> {
     }
 }
 
+fn may_hide(look: &Observation, freeze: &Exemption) -> bool {
+    look.may_hide(freeze.key(), &freeze.path, freeze.record.source == Source::Inventory)
+}
+
 fn expiry(exemption: &Exemption) -> String {
-    match exemption.expires() {
-        Some(expires) => expires.to_string(),
-        None => exemption.text(Field::Expires).unwrap_or("no expiry").into(),
-    }
+    exemption.expiry_in_words().unwrap_or("no expiry".into())
 }
 
 fn limits(exemption: &Exemption) -> String {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::overview::status;
 use crate::audit::host::HostReport;
 use crate::parse::text::printable;
-use crate::report::table::Table;
+use crate::report::tables::table::{Cell, Table};
 use crate::rules::finding::Finding;
 
 /// A place in `Directory::texts`. A fleet repeats the same few messages on thousands of hosts.
@@ -46,15 +46,13 @@ impl Directory {
 
     /// The hosts that have findings.
     pub fn table(&self) -> Table {
-        let mut table = Table::new(["Host", "Status", "Rules"]);
-        for Entry(host, status, _, findings) in &self.hosts {
+        let row = |Entry(host, status, _, findings): &Entry| {
             let rules: IndexSet<&str> =
                 findings.iter().map(|[rule, ..]| self.texts[*rule].as_str()).collect();
-            if !rules.is_empty() {
-                table.push([host, &self.texts[*status], &Vec::from_iter(rules).join(", ")]);
-            }
-        }
-        table
+            (!rules.is_empty())
+                .then(|| [host, &self.texts[*status], &Vec::from_iter(rules).join(", ")].map(Cell::of).into())
+        };
+        Table::of_rows(["Host", "Status", "Rules"], self.hosts.iter().filter_map(row))
     }
 
     pub fn to_json(&self) -> String {

@@ -15,13 +15,13 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
 use super::findings::Report;
-use super::grouped::Groups;
-use super::register::{self, Register};
-use super::table::Table;
-use super::{history, judged_by, text};
+use super::grouped::{Group, Groups};
+use super::tables::table::{Cell, Table};
+use super::{history, judged_by, register, text};
 use crate::audit::host::HostReport;
+use crate::audit::register::Register;
 use crate::audit::summary::Summary;
-use crate::history::History;
+use crate::history::span::History;
 use crate::parse::text::{count, printable};
 use crate::parse::time;
 use crate::rules::settled::Findings;
@@ -63,7 +63,7 @@ impl Report for Html {
     }
 
     fn finish(&mut self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
-        self.register.sort();
+        self.register.finish(summary);
         let by_rule = rule_table(&mut self.groups);
         writeln!(out, "{}", self.page(summary, &by_rule).into_string())
     }
@@ -96,11 +96,11 @@ impl Html {
                         h1 { "Patch exemptions and local facts" }
                         p { "As of " (date) ". " (text::data_age(summary).unwrap_or_default()) }
                     }
-                    (overview::tiles(summary, &self.register.rows))
+                    (overview::tiles(summary, &self.register.exemptions))
                     (overview::filters())
                     div #charts {
                         (trend::chart(counts))
-                        (timeline::chart(&self.register.rows, summary.as_of))
+                        (timeline::chart(&self.register.exemptions, summary.as_of))
                     }
                     (self.present())
                     (self.past())
@@ -119,10 +119,10 @@ impl Html {
     fn present(&self) -> Markup {
         let register = &self.register;
         html! {
-            (listing("register", "Register", &register::exemption_table(&register.rows)))
-            (listing("unknown", "Unknown hosts, which may be frozen", &register::unknown_table(&register.unknown)))
-            (listing("calendar", "Calendar", &register.calendar_table()))
-            (listing("overrides", "Overrides in force", &register.override_table()))
+            (listing("register", "Register", &Table::of("", register::EXEMPTIONS, &register.exemptions)))
+            (listing("unknown", "Unknown hosts, which may be frozen", &Table::of("", register::UNKNOWN, &register.unknown)))
+            (listing("calendar", "Calendar", &Table::of("", register::CALENDAR, &register.calendar)))
+            (listing("overrides", "Overrides in force", &Table::of("", register::OVERRIDES, &register.overrides)))
         }
     }
 
@@ -130,21 +130,21 @@ impl Html {
         let Some(History { periods, overrides, counts, gaps, .. }) = &self.history else {
             return section("ended", "Ended exemptions", html! { p { "Only surveys show the past." } });
         };
-        let periods = history::period_table(periods.iter().filter(|period| period.ended.is_some()));
-        let overrides = history::override_table(overrides.iter().filter(|period| period.ended.is_some()));
+        let periods =
+            Table::of("", history::PERIODS, periods.iter().filter(|listed| listed.period.ended.is_some()));
+        let overrides =
+            Table::of("", history::OVERRIDES, overrides.iter().filter(|period| period.ended.is_some()));
         html! {
             (listing("ended", "Ended exemptions", &periods))
             (listing("ended-overrides", "Ended overrides", &overrides))
-            (listing("gaps", "Gaps in the history", &history::gap_table(gaps)))
-            (listing("surveys", "Surveys", &trend::table(counts)))
+            (listing("gaps", "Gaps in the history", &Table::of("", history::GAPS, gaps)))
+            (listing("surveys", "Surveys", &Table::of("", trend::SURVEYS, counts)))
         }
     }
 
     fn coverage(&self, summary: &Summary) -> Vec<String> {
         let mut lines = vec![format!("{} read.", count(summary.facts, "fact"))];
-        for unseen in self.register.other_unseen(summary) {
-            lines.push(format!("Not seen: {unseen}"));
-        }
+        lines.extend(self.register.unlisted(summary).map(|unknown| format!("Not seen: {unknown}")));
         let not_checked = summary.not_checked();
         if !not_checked.is_empty() {
             lines.push(format!("Not checked: {}.", not_checked.join(", ")));
@@ -157,20 +157,18 @@ impl Html {
 }
 
 fn rule_table(groups: &mut Groups) -> Table {
-    let mut table = Table::new(["Rule", "Severity", "Hosts", "Where", "For example", "How to mend it"]);
-    for group in groups.sorted() {
-        let first = &group.first;
-        let messages: Vec<&str> = group.variants.keys().map(String::as_str).collect();
-        table.push([
-            first.rule.as_str(),
-            first.severity.name(),
-            &group.hosts.to_string(),
-            first.key.as_ref().unwrap_or(&first.path),
-            &messages.join("; "),
-            &first.help,
-        ]);
-    }
-    table
+    let rows = groups.sorted().map(|Group { first, hosts, variants, .. }| {
+        let (place, messages) = (first.key.as_ref().unwrap_or(&first.path), variants.keys().collect());
+        vec![
+            Cell::of(first.rule),
+            Cell::of(first.severity),
+            Cell::count(*hosts),
+            Cell::of(place),
+            Cell::list(Some(&messages)),
+            Cell::of(&first.help),
+        ]
+    });
+    Table::of_rows(["Rule", "Severity", "Hosts", "Where", "For example", "How to mend it"], rows)
 }
 
 fn list(lines: &[String]) -> Markup {

@@ -2,8 +2,7 @@
 
 use maud::{Markup, html};
 
-use crate::parse::text::printable;
-use crate::report::table::Table;
+use crate::report::tables::table::Table;
 
 /// The columns that hold one of the legend's words.
 const BADGES: [&str; 3] = ["State", "Severity", "Status"];
@@ -17,15 +16,15 @@ pub fn listing(id: &str, title: &str, table: &Table) -> Markup {
     if table.is_empty() {
         return section(id, title, html! { p { "None." } });
     }
-    let titles = table.header();
+    let titles = table.titles();
     let content = html! {
         // A narrow screen shows each row as a card, and takes the cells' labels from these.
         table style={ @for (place, title) in titles.iter().enumerate() { "--title" (place + 1) ":'" (title) "';" } } {
-            thead { tr { @for title in titles { th scope="col" { (title) } } } }
+            thead { tr { @for title in &titles { th scope="col" { (title) } } } }
             tbody {
-                @for row in table.rows() {
+                @for row in table.shown() {
                     "\n"
-                    tr { @for (title, text) in titles.iter().zip(row) { td { (cell(title, text)) } } }
+                    tr { @for (title, text) in titles.iter().zip(&row) { td { (cell(title, text)) } } }
                 }
             }
         }
@@ -37,7 +36,7 @@ fn cell(title: &str, text: &str) -> Markup {
     if BADGES.contains(&title) {
         badge(text)
     } else {
-        html! { (printable(text)) }
+        html! { (text) }
     }
 }
 

@@ -5,10 +5,20 @@ use maud::{Markup, html};
 use super::section::section;
 use crate::history::figures::Counts;
 use crate::parse::time;
-use crate::report::table::Table;
+use crate::report::tables::table::{Cell, Column};
 
 /// More columns than this leave no room for their numbers on a phone.
 const MOST: usize = 14;
+
+pub const SURVEYS: &[Column<Counts>] = &[
+    ("", "Survey", |counts| Cell::Day(time::date(counts.time))),
+    ("", "Hosts", |counts| Cell::count(counts.hosts)),
+    ("", "Clear", |counts| Cell::count(counts.clear)),
+    ("", "Frozen", |counts| Cell::count(counts.frozen + counts.stale)),
+    ("", "Unknown", |counts| Cell::count(counts.unknown)),
+    ("", "Exemptions", |counts| Cell::count(counts.exemptions)),
+    ("", "Stale or expired", |counts| Cell::count(counts.overdue)),
+];
 
 /// `counts` are oldest first.
 pub fn chart(counts: &[Counts]) -> Markup {
@@ -36,16 +46,4 @@ pub fn chart(counts: &[Counts]) -> Markup {
         div .axis { span { (time::date(shown[0].time)) } span { (time::date(counts[counts.len() - 1].time)) } }
     };
     section("trend", "Trend", content)
-}
-
-pub fn table(counts: &[Counts]) -> Table {
-    let mut table =
-        Table::new(["Survey", "Hosts", "Clear", "Frozen", "Unknown", "Exemptions", "Stale or expired"]);
-    for Counts { time, hosts, clear, frozen, stale, unknown, exemptions, overdue, .. } in counts {
-        let numbers = [*hosts, *clear, frozen + stale, *unknown, *exemptions, *overdue];
-        table.push(
-            [time::date(*time).to_string()].into_iter().chain(numbers.map(|number| number.to_string())),
-        );
-    }
-    table
 }

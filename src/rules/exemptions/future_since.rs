@@ -1,4 +1,5 @@
 use crate::freeze::judge::exemption::Exemption;
+use crate::freeze::judge::judgement::written_at;
 use crate::parse::{date, time};
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
@@ -22,10 +23,7 @@ fn future(subject: &mut Subject, exemption: &Exemption) {
     let since =
         exemption.text(Field::Since).and_then(|since| date::earliest(since, subject.policy.date_order));
     // Judged as of an earlier day, every freeze since then would seem to lie ahead.
-    let file_time = match exemption.record.source {
-        crate::freeze::recognise::record::Source::Host(index) => subject.snapshot.facts[index].written_at(),
-        _ => None,
-    };
+    let file_time = written_at(exemption.record.source, subject.snapshot);
     let latest =
         [subject.snapshot.observed, file_time].into_iter().flatten().fold(subject.judged_at.now, Ord::max);
     if let Some(since) =

@@ -16,19 +16,17 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Host(renewed)],
 };
 
-const MOST_NAMED: usize = 5;
-
 fn renewed(subject: &mut Subject) {
     let (now, limit) = (subject.judged_at.now, subject.policy.max_age);
     let Some(run) = subject.context.run.filter(|run| now > time::after(run.started, limit)) else { return };
     let Some(exemption) = subject.judgement.exemptions.first() else { return };
-    let latest = &run.tickets[run.tickets.len().saturating_sub(MOST_NAMED)..];
-    let names: Vec<_> = latest.iter().map(|ticket| brief(ticket.as_deref().unwrap_or("no ticket"))).collect();
-    let earlier = if run.tickets.len() > MOST_NAMED { "..., " } else { "" };
+    let names: Vec<_> =
+        run.tickets.iter().map(|ticket| brief(ticket.as_deref().unwrap_or("no ticket"))).collect();
+    let earlier = if run.freezes > names.len() { "..., " } else { "" };
     let doubt = if run.is_exact { "" } else { " as far as surveys can show" };
     let predicate = format!(
         "is in a run of {} freezes ({earlier}{}) that has lasted {}{doubt}, and the limit is {}",
-        run.tickets.len(),
+        run.freezes,
         names.join(", "),
         time::spell(run.started.duration_until(now)),
         time::spell(limit)

@@ -1,4 +1,4 @@
-//! Sheets as an `.xlsx` workbook, with real dates and filters. Users' text is never a formula.
+//! Tables as an `.xlsx` workbook, with real dates and filters. Users' text is never a formula.
 
 use std::io::{self, Write};
 
@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook, Worksheet, XlsxError};
 
-use super::sheet::{Cell, Sheet};
+use super::table::{Cell, Table};
 use crate::parse::text::printable;
 
 /// Excel's limit for a cell is 32,767 units of UTF-16, and a character may take two.
@@ -22,13 +22,13 @@ struct Formats {
     time: Format,
 }
 
-pub fn write(sheets: &[Sheet], out: &mut dyn Write) -> io::Result<()> {
+pub fn write(sheets: &[Table], out: &mut dyn Write) -> io::Result<()> {
     let bytes =
         build(sheets).map_err(|error| io::Error::other(format!("cannot make the workbook: {error}")))?;
     out.write_all(&bytes)
 }
 
-fn build(sheets: &[Sheet]) -> Result<Vec<u8>, XlsxError> {
+fn build(sheets: &[Table]) -> Result<Vec<u8>, XlsxError> {
     let formats = Formats {
         title: Format::new().set_bold(),
         text: Format::new().set_num_format("@"),
@@ -42,22 +42,23 @@ fn build(sheets: &[Sheet]) -> Result<Vec<u8>, XlsxError> {
     workbook.save_to_buffer()
 }
 
-fn fill(worksheet: &mut Worksheet, sheet: &Sheet, formats: &Formats) -> Result<(), XlsxError> {
+fn fill(worksheet: &mut Worksheet, sheet: &Table, formats: &Formats) -> Result<(), XlsxError> {
+    let (titles, rows) = (sheet.names(), Vec::from_iter(sheet.data()));
     worksheet.set_name(sheet.name)?.set_freeze_panes(1, 0)?;
-    for (column, title) in (0..).zip(&sheet.titles) {
+    for (column, title) in (0..).zip(&titles) {
         worksheet.write_string_with_format(0, column, *title, &formats.title)?;
-        let lengths = sheet.rows.iter().map(|row| row[usize::from(column)].to_text().chars().count());
-        let widest = if sheet.titles.len() == 1 { 3 * WIDEST_COLUMN } else { WIDEST_COLUMN };
+        let lengths = rows.iter().map(|row| row[usize::from(column)].to_text().chars().count());
+        let widest = if titles.len() == 1 { 3 * WIDEST_COLUMN } else { WIDEST_COLUMN };
         // The filter's button needs room beside the title.
         let width = lengths.fold(title.len() + 2, usize::max).min(widest) + 2;
         worksheet.set_column_width(column, width as f64)?;
     }
-    for (row, cells) in (1..).zip(&sheet.rows) {
+    for (row, cells) in (1..).zip(&rows) {
         for (column, cell) in (0..).zip(cells) {
             write_cell(worksheet, row, column, cell, formats)?;
         }
     }
-    worksheet.autofilter(0, 0, sheet.rows.len() as u32, sheet.titles.len() as u16 - 1)?;
+    worksheet.autofilter(0, 0, rows.len() as u32, titles.len() as u16 - 1)?;
     Ok(())
 }
 

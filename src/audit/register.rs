@@ -1,0 +1,130 @@
+//! The register: who is exempt, since when, until when and under which ticket, and who is unknown.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::host::HostReport;
+use super::summary::Summary;
+use crate::freeze::judge::exemption::Exemption;
+use crate::freeze::judge::judgement::Verdict;
+use crate::freeze::judge::overriding::Override;
+use crate::freeze::judge::row::Row;
+use crate::sources::unknown::Unknown;
+
+/// These fields are public: add, and never rename.
+#[derive(Default, Serialize)]
+pub struct Register {
+    /// Worst first, then oldest first.
+    pub exemptions: Vec<Row>,
+    /// The unknown hosts, then whatever else was not seen, under an empty name.
+    pub unknown: Vec<UnknownHost>,
+    pub clear: Vec<String>,
+    pub calendar: Vec<Blackout>,
+    /// The hosts that nothing but the calendar freezes, and that so have no row.
+    pub frozen_by_calendar: Vec<String>,
+    pub overrides: Vec<HostOverride>,
+    /// Each policy's calendar, with the number of hosts that share it.
+    #[serde(skip)]
+    calendars: IndexMap<usize, (Arc<[Exemption]>, usize)>,
+}
+
+/// An entry of the policy's calendar.
+#[derive(Serialize)]
+pub struct Blackout {
+    #[serde(flatten)]
+    pub row: Row,
+    pub hosts: usize,
+}
+
+#[derive(Serialize)]
+pub struct HostOverride {
+    pub host: String,
+    #[serde(flatten)]
+    pub terms: Override,
+}
+
+#[derive(Clone, Serialize)]
+pub struct UnknownHost {
+    #[serde(flatten)]
+    pub unknown: Unknown,
+    /// When its freezes could last be read, and those freezes, judged as of the report.
+    pub last_seen: Option<Timestamp>,
+    pub last_exemptions: Vec<Row>,
+}
+
+impl Register {
+    pub fn add(
+        &mut self,
+        HostReport { host, judgement, hidden, last_seen, .. }: &HostReport,
+        now: Timestamp,
+    ) {
+        let row = |exemption| Row::new(host, exemption, now);
+        self.exemptions.extend(judgement.exemptions.iter().map(row));
+        if !judgement.calendar.is_empty() {
+            self.calendars
+                .entry(judgement.calendar.as_ptr().addr())
+                .or_insert((judgement.calendar.clone(), 0))
+                .1 += 1;
+        }
+        self.overrides
+            .extend(judgement.overriding.clone().map(|terms| HostOverride { host: host.clone(), terms }));
+        let verdict = judgement.verdict();
+        // A freeze that is out of sight is listed even if another keeps its host frozen.
+        if verdict == Verdict::Unknown || !hidden.is_empty() {
+            let causes: Vec<String> = judgement.problems.iter().map(ToString::to_string).collect();
+            let last_exemptions = judgement.exemptions.iter().chain(hidden).map(row).collect();
+            self.unknown.push(UnknownHost {
+                unknown: Unknown::new(host, causes.join("; ")),
+                last_seen: *last_seen,
+                last_exemptions,
+            });
+        } else if verdict == Verdict::Clear {
+            self.clear.push(host.clone());
+        } else if !judgement.exemptions.iter().any(|exemption| exemption.blocks(&[])) {
+            self.frozen_by_calendar.push(host.clone());
+        }
+    }
+
+    /// Call it once every host is added.
+    pub fn finish(&mut self, summary: &Summary) {
+        self.exemptions.sort_by_key(|row| (row.state, row.since.is_none(), row.since));
+        let of_no_host = summary.unknown.iter().filter(|unknown| unknown.host.is_empty()).cloned();
+        self.unknown.extend(of_no_host.map(|unknown| UnknownHost {
+            unknown,
+            last_seen: None,
+            last_exemptions: Vec::new(),
+        }));
+
+        // Policies that differ may still share an entry.
+        let mut entries = IndexMap::new();
+        for (calendar, hosts) in self.calendars.values() {
+            for entry in calendar.iter() {
+                let row = Row { key: "calendar".into(), ..Row::new("", entry, summary.as_of) };
+                entries
+                    .entry(serde_json::json!(row).to_string())
+                    .or_insert(Blackout { row, hosts: 0 })
+                    .hosts += hosts;
+            }
+        }
+        self.calendar = entries.into_values().collect();
+    }
+
+    /// Those that are known, and those that unknown hosts had when they were last seen.
+    pub fn all_rows(&self) -> impl Iterator<Item = &Row> {
+        self.exemptions.iter().chain(self.unknown.iter().flat_map(|unknown| &unknown.last_exemptions))
+    }
+
+    pub fn tickets(&self) -> impl Iterator<Item = &str> {
+        self.all_rows().filter_map(|row| row.ticket.as_deref())
+    }
+
+    /// What was not seen of the hosts that are not listed as unknown.
+    pub fn unlisted<'a>(&self, summary: &'a Summary) -> impl Iterator<Item = &'a Unknown> {
+        let listed: HashSet<&String> = self.unknown.iter().map(|listed| &listed.unknown.host).collect();
+        summary.unknown.iter().filter(move |unknown| !listed.contains(&unknown.host))
+    }
+}

@@ -1,0 +1,292 @@
+//! The history of a span of time: every period and override, the counts for each survey, and the gaps.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::clashes::{self, Clash};
+use super::figures::{Counts, HostCounts};
+use super::filter::Filter;
+use super::gaps::{self, Gap, GapKind};
+use super::listed::{ListedPeriod, Outcome};
+use super::observation::Observation;
+use super::overrides::OverridePeriod;
+use super::standing::Calendars;
+use super::timeline::Timeline;
+use super::timelines::Timelines;
+use crate::freeze::judge::exemption::JudgedAt;
+use crate::freeze::judge::ticket::Tickets;
+use crate::parse::time;
+use crate::policy::field::Field;
+use crate::policy::hierarchy::Policies;
+use crate::policy::settings::Policy;
+use crate::sources::unknown::Cause;
+use crate::survey::as_of::{AsOf, Timing};
+use crate::survey::reader::Survey;
+use crate::survey::series::Series;
+
+/// How far back a freeze's predecessor is looked for, so that a host with thousands takes linear time.
+const MOST_SEARCHED: usize = 100;
+
+/// What a history is made from.
+pub struct Span<'a> {
+    /// The surveys from before `since` are read too, for the starts and renewals that they show.
+    pub series: &'a Series,
+    pub since: Option<Timestamp>,
+    pub as_of: AsOf,
+    pub policies: &'a Policies,
+    pub tickets: Option<&'a Tickets>,
+    pub filter: &'a dyn Filter,
+}
+
+#[derive(Default)]
+pub struct History {
+    pub since: Option<Timestamp>,
+    pub until: Timestamp,
+    /// By host, then oldest first.
+    pub periods: Vec<ListedPeriod>,
+    pub overrides: Vec<OverridePeriod>,
+    pub counts: Vec<Counts>,
+    pub gaps: Vec<Gap>,
+    pub warnings: Vec<String>,
+}
+
+/// What the surveys so far have said of one host.
+#[derive(Default)]
+struct Notes {
+    /// As of its last record. None if `--where` left it out then.
+    counts: Option<HostCounts>,
+    /// What `--where` has said of it since the span's start, or last before that.
+    answers: Vec<Option<bool>>,
+    /// The times for which nothing but `--where` was in doubt.
+    gaps: Vec<Gap>,
+    ended_periods: usize,
+    clash: Option<Clash>,
+}
+
+impl History {
+    pub fn tickets(&self) -> impl Iterator<Item = &str> {
+        let of_overrides = self.overrides.iter().filter_map(|period| period.ticket.as_deref());
+        self.periods.iter().filter_map(|listed| listed.freeze.text(Field::Ticket)).chain(of_overrides)
+    }
+}
+
+impl Span<'_> {
+    pub fn history(&self) -> Result<History> {
+        let surveys = self.series.with_timing(self.as_of, Timing::InTime);
+        let mut history = History { since: self.since, until: self.until(&surveys), ..History::default() };
+        let (mut timelines, mut notes) =
+            (Timelines::new(self.policies, self.as_of), HashMap::<_, Notes>::new());
+        for survey in &surveys {
+            self.add_survey(survey, &mut timelines, &mut notes)?;
+            if !self.is_before(survey.header.started) {
+                history.counts.push(self.counts(survey, &timelines, &notes));
+            }
+        }
+        let later = self.series.with_timing(self.as_of, Timing::AfterAsOf);
+        timelines.add_later(&later, surveys.last().map(Arc::as_ref))?;
+
+        history.gaps = gaps::of_the_surveys(self.series, &surveys, self.since, history.until);
+        history.warnings =
+            clashes::warnings(notes.values().filter_map(|notes| notes.clash.clone()).collect());
+        timelines.by_host.sort_unstable_keys();
+        let mut has_hosts = false;
+        for (host, timeline) in timelines.by_host {
+            has_hosts |=
+                self.add_host(&host, timeline, notes.remove(&host).unwrap_or_default(), &mut history);
+        }
+        if self.filter.narrows() && !has_hosts {
+            history.gaps.push(Gap::new(GapKind::NoHost, Cause::NoneMatches));
+        }
+        history.gaps.retain(|gap| gap.to.is_none_or(|to| self.since.is_none_or(|since| to > since)));
+        history.gaps.sort_by_key(|gap| (gap.kind, !gap.frozen));
+        Ok(history)
+    }
+
+    /// Surveys keep fractions of a second, and another controller's clock may be ahead.
+    fn until(&self, surveys: &[Arc<Survey>]) -> Timestamp {
+        let until = self.as_of.end().min(self.as_of.now).max(self.as_of.instant());
+        surveys.last().map_or(until, |newest| until.max(newest.header.started))
+    }
+
+    fn add_survey(
+        &self,
+        survey: &Arc<Survey>,
+        timelines: &mut Timelines,
+        notes: &mut HashMap<String, Notes>,
+    ) -> Result<bool> {
+        // An export knows only today's states, so no ticket is judged at an earlier time.
+        let (judged_at, calendars) =
+            (JudgedAt { now: survey.header.started, tickets: None }, Calendars::default());
+        timelines.add(survey, &mut |look, timeline, policy| {
+            let mut standing = timeline.standing(look, policy, judged_at);
+            calendars.add_to(&mut standing, policy, judged_at);
+            let (look, notes) = (&standing.look, notes.entry(standing.look.host.name.clone()).or_default());
+            // A freeze that came and went since the last survey counts for `@ticket` and `@owner` too.
+            let ended = timeline.periods.ended.iter().skip(notes.ended_periods);
+            let thawed = ended.filter(|period| period.ended.as_ref().is_some_and(|end| end.by.is_some()));
+            let lifted =
+                thawed.filter(|_| self.filter.narrows()).map(|period| period.latest.judge(policy, judged_at));
+            let answer = self.filter.includes(look, &Vec::from_iter(lifted), policy);
+            if self.is_before(survey.header.started) {
+                notes.answers.clear();
+            }
+            notes.add(answer, look);
+            notes.ended_periods = timeline.periods.ended.len();
+            notes.clash = standing.clash.or(notes.clash.take());
+        })
+    }
+
+    fn counts(&self, survey: &Survey, timelines: &Timelines, notes: &HashMap<String, Notes>) -> Counts {
+        let mut counts = Counts::new(survey);
+        for (host, timeline) in &timelines.by_host {
+            let Some(last) = notes.get(host).map_or(Some(HostCounts::UNKNOWN), |notes| notes.counts) else {
+                continue;
+            };
+            let why_absent = || timeline.why_absent(survey.header.started, &self.policy_of(host, timeline));
+            match timeline.presence.absence.map(|_| why_absent()) {
+                None => counts.add(last),
+                Some(Some(Cause::LeftOut)) if !self.series.is_from_a_folder => {}
+                Some(Some(_)) => counts.add(HostCounts::UNKNOWN),
+                Some(None) => {}
+            }
+        }
+        counts
+    }
+
+    fn policy_of(&self, host: &str, timeline: &Timeline) -> Arc<Policy> {
+        timeline.absent_host(host).under_policy(self.policies).1
+    }
+
+    /// Returns whether `--where` may select the host.
+    fn add_host(&self, host: &str, mut timeline: Timeline, mut notes: Notes, history: &mut History) -> bool {
+        let (policy, until) = (self.policy_of(host, &timeline), history.until);
+        timeline.periods.advance_to(self.as_of.instant(), &policy);
+        let mut periods = self.periods_of(host, &timeline, until, &policy);
+        if self.filter.narrows() {
+            // A freeze may have begun, expired or gone stale since the last survey.
+            let mut look = Observation::of(timeline.absent_host(host), &policy, self.as_of);
+            let standing = periods
+                .iter()
+                .filter(|listed| listed.period.ended.is_none() && listed.state != Outcome::Unknown);
+            look.judgement.exemptions = standing.map(|listed| listed.freeze.clone()).collect();
+            notes.answers.extend(
+                self.filter
+                    .includes(&look, &[], &policy)
+                    .filter(|answer| *answer || notes.answers.is_empty())
+                    .map(Some),
+            );
+        }
+        let has = |answer| notes.answers.contains(&answer);
+        if has(Some(true)) || !has(Some(false)) {
+            periods.retain(|listed| {
+                self.covers(
+                    listed.period.started.time,
+                    listed.period.ended.as_ref().map(|end| end.time),
+                    until,
+                )
+            });
+            history.periods.extend(periods);
+            history.overrides.extend(
+                timeline
+                    .overrides
+                    .until(until)
+                    .filter(|period| self.covers(period.started, period.ended, until)),
+            );
+        } else if !has(None) {
+            return false;
+        }
+        let gaps = timeline.presence.gaps.into_iter().chain(timeline.journal_gaps).chain(notes.gaps);
+        history.gaps.extend(gaps.map(|gap| Gap { host: Some(host.into()), ..gap }));
+        true
+    }
+
+    /// Oldest first, each as it was at `until`, and with the ticket that it renews.
+    fn periods_of(
+        &self,
+        host: &str,
+        timeline: &Timeline,
+        until: Timestamp,
+        policy: &Policy,
+    ) -> Vec<ListedPeriod> {
+        let judged_at = JudgedAt { now: self.as_of.instant(), tickets: self.tickets };
+        let trusted_until = time::after(timeline.presence.started, policy.max_data_age);
+        let is_outdated =
+            timeline.presence.readable_at.is_some() && judged_at.now.min(self.as_of.now) > trusted_until;
+        let mut periods = Vec::new();
+        for (period, terms, stood) in timeline
+            .periods
+            .until_asked(judged_at.now)
+            .filter(|(period, _, stood)| *stood || !period.never_began())
+        {
+            let freeze = terms.judge(policy, judged_at);
+            let state = match stood {
+                true if period.is_hidden || is_outdated => Outcome::Unknown,
+                true => Outcome::Standing(freeze.state),
+                false if period.is_renewed => Outcome::Renewed,
+                false => Outcome::Lifted,
+            };
+            let mut period = period.clone();
+            period.ended.take_if(|_| stood);
+            periods.push(ListedPeriod {
+                host: host.into(),
+                period,
+                terms: terms.clone(),
+                freeze,
+                state,
+                until,
+            });
+        }
+        periods.sort_by_key(|listed| listed.period.started.time);
+        link_renewals(&mut periods, policy);
+        periods
+    }
+
+    fn is_before(&self, time: Timestamp) -> bool {
+        self.since.is_some_and(|since| time < since)
+    }
+
+    fn covers(&self, started: Timestamp, ended: Option<Timestamp>, until: Timestamp) -> bool {
+        started <= until && !ended.is_some_and(|ended| self.is_before(ended))
+    }
+}
+
+impl Notes {
+    fn add(&mut self, answer: Option<bool>, look: &Observation) {
+        let is_in_doubt = answer.is_none() && look.judgement.problems.is_empty();
+        match self.gaps.last_mut().filter(|gap| gap.to.is_none()) {
+            Some(gap) if !is_in_doubt => gap.to = Some(look.time),
+            None if is_in_doubt => {
+                self.gaps.push(Gap { from: Some(look.time), ..Gap::new(GapKind::NotSeen, Cause::MayMatch) })
+            }
+            _ => {}
+        }
+        self.counts = (answer != Some(false)).then(|| HostCounts::of(&look.judgement, answer.is_some()));
+        if !self.answers.contains(&answer) {
+            self.answers.push(answer);
+        }
+    }
+}
+
+/// For the renewals that no journal names. `periods` are oldest first.
+fn link_renewals(periods: &mut [ListedPeriod], policy: &Policy) {
+    for place in 0..periods.len() {
+        let (earlier, later) = periods.split_at_mut(place);
+        let renewal = &mut later[0].period;
+        let leads_to_it = |before: &&mut ListedPeriod| {
+            before.state == Outcome::Lifted && before.period.leads_to(renewal, policy)
+        };
+        if let Some(before) = earlier
+            .iter_mut()
+            .rev()
+            .take(MOST_SEARCHED)
+            .find(leads_to_it)
+            .filter(|_| renewal.renews.is_none())
+        {
+            before.state = Outcome::Renewed;
+            renewal.renews = before.period.ticket().map(String::from);
+        }
+    }
+}

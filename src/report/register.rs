@@ -1,0 +1,160 @@
+//! The register's tables.
+
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+
+use super::format::Format;
+use super::json::CoverageRecord;
+use super::tables::table::{Cell, Column, Table};
+use super::{json_writer, tables, text, ticket_ids};
+use crate::audit::register::{Blackout, HostOverride, Register, UnknownHost};
+use crate::audit::summary::Summary;
+use crate::freeze::judge::row::Row;
+use crate::freeze::recognise::record::Source;
+use crate::parse::text::{brief, count};
+use crate::parse::time;
+use crate::policy::rule_name::RuleName;
+
+pub const EXEMPTIONS: &[Column<Row>] = &[
+    ("host", "Host", |row| Cell::of(&row.host)),
+    ("state", "State", |row| Cell::of(row.state.name())),
+    ("age_days", "", |row| Cell::number(row.age_days)),
+    ("", "Age", |row| Cell::text(row.age_days.map(|days| format!("{days} d")))),
+    ("expires", "Expires", |row| Cell::moment(row.expires.as_ref())),
+    ("ticket", "Ticket", |row| Cell::text(row.ticket.as_ref())),
+    ("ticket_state", "Ticket state", |row| Cell::text(row.ticket_state)),
+    ("owner", "Owner", |row| Cell::text(row.owner.as_ref())),
+    ("reason", "", |row| Cell::text(row.reason.as_ref())),
+    ("", "Reason", reason_with_terms),
+    ("since", "", |row| Cell::time(row.since)),
+    ("key", "", |row| Cell::of(&row.key)),
+    ("source", "", |row| Cell::of(<&str>::from(row.source))),
+    ("approver", "", |row| Cell::text(row.approver.as_ref())),
+    ("starts", "", |row| Cell::moment(row.starts.as_ref())),
+    ("only", "", |row| Cell::list(row.only.as_ref())),
+    ("during", "", |row| Cell::list(row.during.as_ref())),
+    ("except", "", |row| Cell::list(row.except.as_ref())),
+];
+
+pub const UNKNOWN: &[Column<UnknownHost>] = &[
+    ("host", "Unknown host", |listed| Cell::of(&listed.unknown.host)),
+    ("cause", "Cause", |listed| Cell::of(&listed.unknown.cause)),
+    ("last_seen", "Last seen", |listed| Cell::time(listed.last_seen)),
+    ("last_exemptions", "Its exemptions then", last_exemptions),
+];
+
+pub const CALENDAR: &[Column<Blackout>] = &[
+    ("", "Calendar", |entry| reason_with_terms(&entry.row)),
+    ("", "State", |entry| Cell::of(entry.row.state.name())),
+    ("", "Expires", |entry| Cell::moment(entry.row.expires.as_ref())),
+    ("", "Hosts", |entry| Cell::count(entry.hosts)),
+];
+
+pub const OVERRIDES: &[Column<HostOverride>] = &[
+    ("host", "Overridden host", |lasting| Cell::of(&lasting.host)),
+    ("", "Override", |lasting| Cell::of(lasting.terms.describe())),
+    ("ticket", "", |lasting| Cell::of(&lasting.terms.ticket)),
+    ("reason", "", |lasting| Cell::of(&lasting.terms.reason)),
+    ("user", "", |lasting| Cell::of(&lasting.terms.user)),
+    ("since", "", |lasting| Cell::Time(lasting.terms.since)),
+    ("expires", "", |lasting| Cell::Time(lasting.terms.expires)),
+];
+
+/// CSV is one table, so it accounts for the unknown hosts in rows like those of the exemptions.
+const UNKNOWN_AMONG_EXEMPTIONS: &[Column<UnknownHost>] = &[
+    UNKNOWN[0],
+    ("state", "", |_| Cell::of("unknown")),
+    ("reason", "", |listed| Cell::of(&listed.unknown.cause)),
+    UNKNOWN[2],
+    UNKNOWN[3],
+];
+
+#[derive(serde::Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    register: &'a Register,
+    summary: Value,
+}
+
+pub fn write(register: &Register, summary: &Summary, format: Format, out: &mut dyn Write) -> io::Result<()> {
+    let exemptions = || Table::of("Exemptions", EXEMPTIONS, &register.exemptions);
+    let calendar =
+        || Table::of("Calendar", &EXEMPTIONS[1..], register.calendar.iter().map(|entry| &entry.row));
+    let (unknown, overrides) = (
+        Table::of("Unknown", UNKNOWN, &register.unknown),
+        Table::of("Overrides", OVERRIDES, &register.overrides),
+    );
+    let tables = match format {
+        Format::Json => {
+            return json_writer::versioned(out, &Document { register, summary: summary_record(summary) });
+        }
+        Format::Tickets => return ticket_ids::write(register.tickets(), out),
+        Format::Xlsx => vec![exemptions(), unknown, calendar(), overrides, other_hosts(register)],
+        Format::Csv => {
+            let mut whole = exemptions();
+            let parts = [
+                calendar(),
+                Table::of("", UNKNOWN_AMONG_EXEMPTIONS, &register.unknown),
+                other_hosts(register),
+            ];
+            parts.into_iter().for_each(|part| whole.append(part));
+            vec![whole]
+        }
+        _ => vec![exemptions(), Table::of("", CALENDAR, &register.calendar), overrides, unknown],
+    };
+    tables::write(tables, closing_lines(register, summary), &summary.judged_by, format, out)
+}
+
+/// The register runs no rule, but the state `stale` needs an age as `stale-freeze` does.
+fn summary_record(summary: &Summary) -> Value {
+    let mut record = json!(CoverageRecord::new(summary));
+    record["not_checked"] = json!(Vec::from_iter((summary.undated > 0).then_some(RuleName::StaleFreeze)));
+    record
+}
+
+fn other_hosts(register: &Register) -> Table {
+    let by_calendar =
+        register.frozen_by_calendar.iter().map(|host| vec![Cell::of(host), Cell::of("calendar")]);
+    let clear = register.clear.iter().map(|host| vec![Cell::of(host), Cell::of("clear")]);
+    let mut table = Table::of_rows(["host", "state"], by_calendar.chain(clear));
+    table.name = "Other hosts";
+    table
+}
+
+fn reason_with_terms(row: &Row) -> Cell {
+    let in_inventory = if row.source == Source::Inventory { "in the inventory" } else { "" };
+    let terms: Vec<&str> = [&row.limits, in_inventory].into_iter().filter(|term| !term.is_empty()).collect();
+    let reason = row.reason.as_deref().unwrap_or_default();
+    if terms.is_empty() {
+        Cell::of(reason)
+    } else {
+        Cell::of(format!("{} ({})", brief(reason), terms.join(", ")).trim_start())
+    }
+}
+
+/// `CHG0004417 (expired, until 2026-11-01, owner storage)`
+fn last_exemptions(listed: &UnknownHost) -> Cell {
+    let describe = |row: &Row| {
+        let mut terms = vec![row.state.name().to_owned()];
+        terms.extend(row.expires.as_ref().map(|expires| format!("until {expires}")));
+        terms.extend(row.owner.as_ref().map(|owner| format!("owner {owner}")));
+        format!("{} ({})", row.ticket.as_deref().unwrap_or("no ticket"), terms.join(", "))
+    };
+    Cell::list(Some(&listed.last_exemptions.iter().map(describe).collect()))
+}
+
+fn closing_lines(register: &Register, summary: &Summary) -> Vec<String> {
+    let mut lines: Vec<String> =
+        register.unlisted(summary).map(|unknown| format!("not seen: {unknown}")).collect();
+    let known = if register.unknown.is_empty() { "" } else { " known" };
+    lines.push(format!(
+        "{}{known} as of {}.",
+        count(register.exemptions.len(), "exemption"),
+        time::date(summary.as_of)
+    ));
+    lines.extend(text::undated(summary));
+    lines.extend(text::verdicts(summary));
+    lines.extend(text::data_age(summary));
+    lines
+}
