@@ -39,13 +39,13 @@ def facts(number: int) -> dict[str, Any]:
     return made
 
 
-def write_survey(path: Path, hosts: int, started: str = "") -> Path:
+def write_survey(path: Path, hosts: int) -> Path:
     now = f"{day(0)}T00:00:00Z"
     stat = {"mode": "0644", "uid": 0, "gid": 0, "user": "root", "group": "root", "mtime": now}
     directory = {"path": "/etc/ansible/facts.d", "listing": "listed", "stat": {**stat, "mode": "0755"}}
     header = {
         "factsd_survey": 1,
-        "started": started or now,
+        "started": now,
         "hosts": hosts,
         "inventory": "",
         "limited": False,
@@ -131,11 +131,13 @@ def audit(work: Path) -> None:
     ):
         report(f"{label} of 100,000 hosts, MiB", mebibytes([FACTSD, *command]), most=200)
 
-    older = write_survey(work / "older.jsonl", 10_000, "2020-01-01T00:00:00Z")
-    for number in range(365):
-        os.link(older, work / f"surveys/{number}.jsonl")
-    alone, among = medians(3, auditor(survey), auditor("surveys"))
-    report("with 365 older surveys, times one", among / alone, most=1.2)
+    calendar = [{"reason": f"launch {number}", "expires": day(-number - 1)} for number in range(50)]
+    policy = write(work / "calendar.yml", {"calendar": calendar})
+    plain, with_calendar = (
+        mebibytes([FACTSD, "exemptions", survey, *more]) for more in ([], ["--config", policy])
+    )
+    report("with 50 expired entries in the calendar, times the memory", with_calendar / plain, most=1.2)
+    (alone,) = medians(3, auditor(survey))
     million = auditor(write_survey(work / "million.jsonl", 10 * hosts))
     os.sync()
     report(

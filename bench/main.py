@@ -6,13 +6,13 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-import history
+import fleet
 import host
 import measure
 import plays
 import repository
 
-import fleet
+import history
 
 BENCHMARKS: dict[str, Callable[[Path], None]] = {
     "collect": host.collect,
@@ -22,6 +22,7 @@ BENCHMARKS: dict[str, Callable[[Path], None]] = {
     "enforce": plays.enforce,
     "fleet": fleet.audit,
     "history": history.growth,
+    "year": history.year,
     "scale": fleet.scale,
     "lint": repository.growth,
 }
@@ -30,7 +31,7 @@ if __name__ == "__main__":
     os.umask(0o022)
     for name in sys.argv[1:] or BENCHMARKS:
         # Gigabytes do not stay in every machine's page cache, and the disk is not what is measured.
-        place = "/dev/shm" if name in ("fleet", "history") else None
+        place = "/dev/shm" if name in ("fleet", "history", "year") else None
         with tempfile.TemporaryDirectory(prefix="factsd-bench-", dir=place) as work:
             os.chmod(work, 0o755)
             os.chdir(work)

@@ -154,7 +154,7 @@ fn take_clock(text: &str) -> Option<(Time, &str, &str)> {
     let padded: Vec<String> = written.split(':').map(|field| format!("{field:0>2}")).collect();
     let is_end_of_day = ["24", "2400", "240000"].contains(&padded.concat().as_str());
     let time = if is_end_of_day { LAST_SECOND } else { padded.join(":").parse().ok()? };
-    (!written.is_empty()).then_some((time, written, rest))
+    (!written.split(':').any(str::is_empty)).then_some((time, written, rest))
 }
 
 /// From `sep`, `sept` or `september`.

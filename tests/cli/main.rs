@@ -1,33 +1,85 @@
 //! The real binary, driven as a user drives it. What needs root or another program is in `tests/real`.
+//!
+//! Each file in a directory here has the path of the source that it tests most.
 
-mod agreement;
 mod architecture;
-mod collector;
-mod dialects;
-mod effects;
-mod evidence;
-mod exemptions;
-mod faults;
-mod findings;
-mod fleet;
-mod freeze;
-mod history;
-mod inventory;
-mod lint;
-mod marks;
-mod old_data;
-mod overrides;
-mod plays;
-mod policy;
-mod properties;
 mod released;
-mod renewals;
 mod sandbox;
-mod secrets;
-mod sequences;
-mod several;
 mod surveyor;
-mod terms;
-mod tickets;
-mod timeline;
 mod transcripts;
+
+mod audit {
+    mod lint;
+}
+mod cli {
+    mod output;
+}
+mod effects {
+    mod table;
+}
+mod facts {
+    mod dialect;
+    mod fault;
+    mod gather;
+}
+mod freeze {
+    mod judge {
+        mod judgement;
+        mod terms;
+    }
+    mod recognise {
+        mod inventory;
+        mod marks;
+    }
+    mod write {
+        mod exception_file;
+        mod overriding;
+        mod revision;
+        mod thawing;
+        mod writer;
+    }
+}
+mod history {
+    mod diff;
+    mod journal;
+    mod periods;
+    mod span;
+    mod standing;
+    mod timeline;
+}
+mod parse {
+    mod secret;
+}
+mod policy {
+    mod hierarchy;
+}
+mod query {
+    mod expression;
+    mod selection;
+}
+mod repo {
+    mod play;
+}
+mod report {
+    mod grouped;
+    mod judged_by;
+    mod owner_pages;
+    mod tables;
+    mod ticket_ids;
+}
+mod rules {
+    mod check;
+    mod exemptions;
+}
+mod sources {
+    mod fleet;
+    mod store;
+}
+mod survey {
+    mod chain;
+    mod reader;
+    mod series;
+}
+mod tickets {
+    mod table;
+}

@@ -62,6 +62,15 @@ impl Sandbox {
         sandbox
     }
 
+    /// Has a fact cache in `cache`, with each host's `ansible_local`.
+    pub fn with_cache(hosts: &[(&str, &str)]) -> Self {
+        let sandbox = Self::for_samples();
+        for (host, facts) in hosts {
+            sandbox.write(&format!("cache/{host}"), format!(r#"{{"ansible_local": {facts}}}"#));
+        }
+        sandbox
+    }
+
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
         let _no_forks = FORKS.write().unwrap();
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();

@@ -5,6 +5,8 @@ use sha2::{Digest, Sha256};
 
 use crate::sandbox::{Sandbox, day};
 
+pub const SURVEY_1: &str = include_str!("../formats/survey-1.jsonl");
+
 #[derive(Clone)]
 pub struct Host {
     name: &'static str,
@@ -141,4 +143,12 @@ impl Sandbox {
         self.write("spool/roster.json", plan.to_string()).write("spool/finished", finished.to_string());
         self.run("internal assemble spool surveys").json()["path"].as_str().unwrap().into()
     }
+}
+
+/// With the path of each survey.
+pub fn three_weeks() -> (Sandbox, [String; 3]) {
+    let sandbox = Sandbox::new();
+    let paths = [-14, -7, 0]
+        .map(|offset| sandbox.survey(offset, &[frozen("db", terms("CHG1", -20, 9)), clear("web")]));
+    (sandbox, paths)
 }

@@ -7,6 +7,31 @@ import pretend
 from programs import FACTSD, ROOT, factsd, needs_root, program, run, write
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+# The examples that find something in the pretend fleet, or cannot see all of it. Every other one exits 0.
+EXIT_CODES = {
+    "factsd survey -i inventory.ini": 3,
+    "factsd survey -i inventory.ini -- --forks 50": 3,
+    "factsd audit surveys": 1,
+    "factsd audit surveys -o factsd.prom": 1,
+    "factsd audit surveys --tickets tickets.csv": 1,
+    "factsd audit surveys --tickets tickets.csv -o report.html": 1,
+    "factsd audit surveys --tickets tickets.csv --repo repo -o report.html": 1,
+    "factsd exemptions surveys -o register.xlsx": 1,
+    "factsd exemptions surveys --where @group:fleet": 1,
+    "factsd exemptions surveys --tickets tickets.csv": 1,
+    "factsd exemptions surveys --by owner -o owners": 1,
+    "factsd exemptions surveys --tickets tickets.csv --by owner -o pages": 1,
+    "factsd exemptions surveys --as-of 2026-09-30 --where @group:fleet -o register.xlsx": 3,
+    "factsd history surveys -o quarter.xlsx": 3,
+    "factsd history surveys --since 2026-07-01 --until 2026-09-30 -o quarter.xlsx": 3,
+    "factsd diff surveys": 3,
+    "factsd diff last-week.jsonl surveys": 1,
+    "factsd lint repo": 1,
+    "factsd lint --format github": 1,
+    "factsd lint repo --fix": 1,
+    "factsd lint repo --unsafe-fixes --diff": 1,
+    "factsd guard facts.d": 1,
+}
 
 
 def blocks(language):
@@ -34,11 +59,12 @@ def test_every_command_that_the_manual_shows_works(newest, work):
     environment = {**newest.env, "PATH": f"{work}/bin:{newest.env['PATH']}"}
 
     lines = [line for block in blocks("sh") for line in block.splitlines()]
+    wrong = []
     for line in lines:
         done = run("sh", "-c", line, cwd=work, env=environment)
-        may_find_fault = re.match("factsd (audit|lint|exemptions|guard|survey|diff|history)", line)
-        assert done.returncode in ((0, 1, 3) if may_find_fault else (0,)), (line, done.stderr)
-        assert done.stdout or " -o " in line, line
+        if done.returncode != EXIT_CODES.get(line, 0) or not (done.stdout or " -o " in line):
+            wrong.append((line, done.returncode, done.stderr))
+    assert wrong == [] and set(EXIT_CODES) <= set(lines)
     assert len(lines) > 20 and (work / "hosts").read_text() == "web01\n"
 
 

@@ -98,3 +98,21 @@ def test_a_survey_notes_what_may_be_a_mark_and_an_inventory_keeps_what_it_render
         )
         findings = json.loads(newest.factsd("audit", "surveys", "--format", "json", *more).stdout)["findings"]
         assert {found["host"] for found in findings if found["rule"] == "possible-mark"} == {"lone", "dates"}
+
+
+def test_an_inventory_adds_to_the_freezes_that_a_survey_recorded(newest, work):
+    def listed(*tickets):
+        return {"factsd_freezes": [{"ticket": ticket, "reason": "launch"} for ticket in tickets]}
+
+    def inventory(hosts, children):
+        write(work / "hosts.json", {"all": {"hosts": hosts, "children": children, "vars": local(work)}})
+
+    write(work / "facts/app.fact", {"a": 1})
+    inventory({"a": listed("CHG1", "CHG2"), "b": {"change_freeze": True}}, {"nopatch": {"hosts": {"c": {}}}})
+    assert newest.factsd("survey", "-i", "hosts.json").returncode == 0
+    inventory({"a": listed("CHG2", "CHG3"), "b": {"change_freeze": False}, "c": listed("CHG4")}, {})
+    done = newest.factsd("exemptions", "surveys", "--format", "json", "-i", "hosts.json")
+    assert sorted(f"{row['host']} {row['ticket']}" for row in json.loads(done.stdout)["exemptions"]) == [
+        *["a CHG1", "a CHG2", "a CHG3"],
+        *["b None", "c CHG4", "c None"],
+    ]

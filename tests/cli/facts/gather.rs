@@ -32,7 +32,7 @@ fn lay(files: &Value) -> Sandbox {
 
 #[test]
 fn each_recorded_case_gives_its_value_outcome_and_rules() {
-    let cases: Value = serde_json::from_str(include_str!("../cases/collector.json")).unwrap();
+    let cases: Value = serde_json::from_str(include_str!("../../cases/collector.json")).unwrap();
     assert_eq!(cases.as_object().unwrap().len(), 42);
     for (name, case) in cases.as_object().unwrap() {
         let sandbox = lay(&case["files"]);

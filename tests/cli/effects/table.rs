@@ -6,7 +6,7 @@ use crate::sandbox::{Sandbox, column, day, freeze};
 
 /// Each row of the table, in which `\n` stands for a new line.
 fn command_lines() -> impl Iterator<Item = (&'static str, String)> {
-    let rows = include_str!("../cases/commands.tsv").lines().skip(1);
+    let rows = include_str!("../../cases/commands.tsv").lines().skip(1);
     rows.map(|row| row.split_once('\t').unwrap()).map(|(does, line)| (does, line.replace("\\n", "\n")))
 }
 

@@ -266,7 +266,7 @@ fn ignores_that_are_unused_or_expired_are_reported() {
 fn a_baseline_hides_old_findings_but_never_an_expired_freeze() {
     let sandbox = Sandbox::with("app.fact", r#"{"build-id": 1}"#);
     sandbox.run("lint facts --write-baseline known.json").exits(0);
-    assert_eq!(sandbox.read("known.json"), include_str!("../formats/baseline-1.json"));
+    assert_eq!(sandbox.read("known.json"), include_str!("../../formats/baseline-1.json"));
     sandbox.write("facts/app.fact", "{\n\"new-key\": 1, \"build-id\": 1}");
     assert_eq!(column(&sandbox.json("lint . --baseline known.json")["findings"], "key"), ["app.new-key"]);
     sandbox.write("facts/exception.fact", freeze("CHG1", &day(-1)));

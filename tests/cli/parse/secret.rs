@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::sandbox::{Sandbox, column};
 use crate::surveyor::sha256;
 
-const CASES: &str = include_str!("../cases/secrets.txt");
+const CASES: &str = include_str!("../../cases/secrets.txt");
 const PLANTED: [&str; 2] = ["PLANTED", "73519046"];
 const POLICY: &str = "
 calendar: [{reason: 'see https://me:PLANTED@wiki', starts: 2099-01-01, expires: 2099-01-02}]

@@ -39,7 +39,7 @@ fn assert_plays(files: &[(&str, &str)], rows: &[(&[&str], &str)]) {
 
 #[test]
 fn each_stored_case_gives_its_rule() {
-    let cases: Value = serde_json::from_str(include_str!("../cases/lint.json")).unwrap();
+    let cases: Value = serde_json::from_str(include_str!("../../cases/lint.json")).unwrap();
     let mut wrong = Vec::new();
     for (name, case) in cases.as_object().unwrap() {
         let sandbox = Sandbox::new();
@@ -414,7 +414,7 @@ fn a_fix_leaves_a_string_alone_that_a_play_compares_with_text() {
 #[test]
 fn a_baselines_entry_for_one_freeze_does_not_hide_another_tickets() {
     let freeze = |ticket: &str| format!(r#"{{"frozen": true, "ticket": "{ticket}", "reason": "r"}}"#);
-    let stored = include_str!("../formats/baseline-1-tickets.json");
+    let stored = include_str!("../../formats/baseline-1-tickets.json");
     let sandbox = Sandbox::with("a.fact", freeze("CHG1"));
     sandbox.run("lint facts --write-baseline known.json").exits(0);
     assert_eq!(sandbox.read("known.json"), stored);

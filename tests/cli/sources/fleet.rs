@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::sandbox::{Sandbox, column, day};
-use crate::surveyor::{clear, frozen, midnight, noon, terms, unreachable, with_text};
+use crate::surveyor::{clear, frozen, midnight, terms, unreachable, with_text};
 
 const FROZEN: &str = r#"{"ansible_local": {"e": {"frozen": true}}}"#;
 const CLEAR: &str = r#"{"ansible_local": {"e": {"frozen": false}}}"#;
@@ -74,43 +74,6 @@ fn a_survey_dated_in_the_future_is_reported_and_never_preferred() {
 }
 
 #[test]
-fn two_surveys_in_one_file_are_refused() {
-    let sandbox = Sandbox::new();
-    sandbox.survey(-7, &[clear("db")]);
-    sandbox.survey(0, &[frozen("db", terms("CHG1", -3, -1))]);
-    sandbox.shell("cat surveys/* >both.jsonl");
-    for command in ["audit", "exemptions", "history"] {
-        let run = sandbox.run(&format!("{command} both.jsonl --format json"));
-        assert_eq!(run.exits(2).on_stderr("more than one survey").stdout, "");
-    }
-}
-
-#[test]
-fn an_age_outlives_a_survey_that_was_cut_short() {
-    for lines_kept in [1, 2] {
-        let sandbox = Sandbox::new();
-        let host = [with_text("db", r#"{"frozen": true}"#)];
-        sandbox.survey(-100, &host);
-        let cut = sandbox.survey(-7, &host);
-        let kept: String = sandbox.read(&cut).split_inclusive('\n').take(lines_kept).collect();
-        sandbox.write(&cut, kept + r#"{"ho"#).survey(0, &host);
-        let register = sandbox.json("exemptions surveys");
-        assert_eq!(
-            (&register["exemptions"][0]["since"], &register["unknown"]),
-            (&json!(midnight(-100)), &json!([]))
-        );
-    }
-}
-
-#[test]
-fn a_declared_age_outlives_a_thaw_between_two_surveys() {
-    let sandbox = Sandbox::new();
-    sandbox.survey(-7, &[frozen("db", terms("CHG1", -100, 9))]);
-    sandbox.survey(0, &[frozen("db", terms("CHG2", -1, 30))]);
-    assert_eq!(sandbox.json("exemptions surveys")["exemptions"][0]["since"], noon(-100));
-}
-
-#[test]
 fn an_unknown_host_keeps_the_freezes_that_it_was_last_seen_with() {
     let sandbox = Sandbox::new();
     let freeze = |host| frozen(host, terms("CHG1", -50, -20));
@@ -161,12 +124,4 @@ fn a_bad_level_of_the_policy_costs_only_its_hosts() {
     assert_eq!(column(&report["summary"]["unknown"], "host"), ["b"]);
     assert!(column(&report["summary"]["unknown"], "cause")[0].contains("data/hosts/b.yml:"));
     assert_eq!(column(&sandbox.json("history")["gaps"], "host"), ["b"]);
-}
-
-#[test]
-fn puppets_own_facts_are_not_audited_as_the_sites() {
-    let values = json!({"dhcp_servers": {"br-1": "192.0.2.1"}, "site": {"my-key": 1}});
-    let facts = json!({"name": "a", "values": values, "timestamp": noon(-1)});
-    let report = Sandbox::new().write("var/a.json", facts.to_string()).json("audit var");
-    assert_eq!(column(&report["findings"], "key"), ["site.my-key"]);
 }

@@ -18,7 +18,7 @@ fn check(policy: &str, rows: &[(&str, &str, &str, &str)]) {
 
 #[test]
 fn each_stored_case_has_its_verdict() {
-    let cases: Value = serde_json::from_str(include_str!("../cases/verdicts.json")).unwrap();
+    let cases: Value = serde_json::from_str(include_str!("../../../cases/verdicts.json")).unwrap();
     let mut wrong = Vec::new();
     for (name, case) in cases.as_object().unwrap() {
         let sandbox = Sandbox::new();

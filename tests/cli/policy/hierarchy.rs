@@ -65,7 +65,7 @@ fn a_stored_policy_still_opens_whole() {
         r#"{"maintenance": true, "crq": "CHG0000001", "owner": "db", "until": "01/02/2001"}"#,
     );
     sandbox
-        .write("old/factsd.yml", include_str!("../formats/policy-1.yml"))
+        .write("old/factsd.yml", include_str!("../../formats/policy-1.yml"))
         .write("old/data/global.yml", "flags: [hold]");
     assert_eq!(sandbox.json("guard facts --config old/factsd.yml")["exemptions"][0]["expires"], "2001-02-01");
     assert_eq!(sandbox.run("lookup flags --config old/factsd.yml").stdout, "[\"hold\", \"maintenance\"]\n");

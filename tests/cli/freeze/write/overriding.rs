@@ -88,9 +88,9 @@ fn the_journal_drops_its_oldest_lines_and_outlives_a_damaged_one() {
 
 #[test]
 fn stored_freezes_overrides_and_journals_still_open_whole() {
-    let sandbox = Sandbox::with("exception.fact", include_str!("../formats/freeze-2.fact"));
-    let stored_journal = include_str!("../formats/journal-1.jsonl");
-    sandbox.write("facts/.factsd/override.json", include_str!("../formats/override-1.json"));
+    let sandbox = Sandbox::with("exception.fact", include_str!("../../../formats/freeze-2.fact"));
+    let stored_journal = include_str!("../../../formats/journal-1.jsonl");
+    sandbox.write("facts/.factsd/override.json", include_str!("../../../formats/override-1.json"));
     let guard = sandbox.json("guard facts --as-of 2027-01-05T13:00:00Z");
     assert_eq!(column(&guard["exemptions"], "ticket"), ["CHG0004417", "CHG0004502"]);
     assert_eq!(column(&guard["exemptions"], "only"), ["null", r#"["reboot"]"#]);

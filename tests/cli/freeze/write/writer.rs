@@ -98,7 +98,7 @@ fn thaw_fails_while_the_host_is_still_not_clear() {
 
 #[test]
 fn a_stored_freeze_file_still_opens_whole() {
-    let sandbox = Sandbox::with("exception.fact", include_str!("../formats/freeze-1.fact"));
+    let sandbox = Sandbox::with("exception.fact", include_str!("../../../formats/freeze-1.fact"));
     let row = &sandbox.json("guard facts --as-of 2027-01-05")["exemptions"][0];
     assert_eq!(
         [&row["state"], &row["ticket"], &row["owner"], &row["since"]],
