@@ -14,7 +14,7 @@ use crate::history::timeline::Standing;
 use crate::policy::ignore::Ignore;
 use crate::policy::rule_name::Severity;
 use crate::policy::settings::Policy;
-use crate::query::selection::Selection;
+use crate::query::host_filter::HostFilter;
 use crate::repo::reviewed::Reviewed;
 use crate::rules::check::check;
 use crate::rules::rule::Context;
@@ -44,7 +44,7 @@ pub enum Depth<'a> {
 pub struct Audit<'a> {
     pub standings: Standings<'a>,
     pub depth: Depth<'a>,
-    pub selection: &'a Selection,
+    pub filter: &'a HostFilter,
 }
 
 enum Outcome {
@@ -56,8 +56,8 @@ enum Outcome {
 
 impl HostReport {
     pub fn new(standing: Standing, policy: &Policy, judged_at: JudgedAt, depth: Depth) -> Self {
-        let Standing { look, hidden, last_seen, run, journal_gaps, .. } = standing;
-        let (host, judgement) = (look.host, look.judgement);
+        let Standing { observation, hidden, last_seen, run, gaps, .. } = standing;
+        let (host, judgement) = (observation.host, observation.judgement);
         let mut found = Vec::new();
         if let Depth::Rules(reviewed) = depth {
             let context =
@@ -79,7 +79,7 @@ impl HostReport {
             let unreported = judgement.problems.iter().find(|problem| !is_an_error(&problem.path));
             coverage.unseen.extend(unreported.map(ToString::to_string));
         }
-        coverage.unseen.extend(journal_gaps);
+        coverage.unseen.extend(gaps);
         coverage.undated = judgement.exemptions.iter().filter(|freeze| freeze.start.is_none()).count();
         Self {
             host: host.name,
@@ -99,10 +99,9 @@ impl Audit<'_> {
     pub fn run(&self, mut take: impl FnMut(&HostReport) -> Result<()>) -> Result<(Summary, Findings)> {
         let (Standings { fleet, policies, .. }, judged_at) = (self.standings, self.standings.judged_at());
         let mut summary = Summary::new(judged_at);
-        summary.is_partial = !fleet.series.is_from_a_folder
-            && fleet.inventory.is_none()
-            && fleet.only_survey().is_some_and(|only| only.header.limited);
-        let remarks = self.standings.each(
+        summary.is_partial =
+            fleet.inventory.is_none() && fleet.only_survey().is_some_and(|only| only.header.limited);
+        let of_the_sources = self.standings.each(
             |standing, policy| self.outcome(standing, policy),
             |outcome| {
                 match outcome {
@@ -119,9 +118,9 @@ impl Audit<'_> {
                 Ok(())
             },
         )?;
-        summary.unknown.extend(remarks.unknown);
-        summary.judged_by.warnings = remarks.warnings;
-        if summary.hosts == 0 && self.selection.text().is_some() {
+        summary.unknown.extend(of_the_sources.unknown);
+        summary.judged_by.warnings = of_the_sources.warnings;
+        if summary.hosts == 0 && self.filter.text().is_some() {
             summary.unknown.push(Unknown::new("", Cause::NoneMatches));
         }
         if summary.facts == 0 && summary.unknown.is_empty() && summary.by_rule.is_empty() {
@@ -132,28 +131,28 @@ impl Audit<'_> {
         summary.has_repository = reviewed.is_some();
         summary.deploys_any_name = reviewed.is_some_and(|reviewed| reviewed.any_name.is_some());
         // An ignore that names no host may be there for `lint`.
-        let could_match = |ignore: &Ignore| ignore.names_hosts() && self.selection.text().is_none();
+        let could_match = |ignore: &Ignore| ignore.names_hosts() && self.filter.text().is_none();
         let in_policy = ignores::findings(policies, &summary.used_ignores, could_match, judged_at.now);
         summary.add(None, &in_policy, &Coverage::default());
         Ok((summary, in_policy))
     }
 
     fn outcome(&self, mut standing: Standing, policy: &Policy) -> Outcome {
-        let look = &mut standing.look;
-        if let Ok(snapshot) = &look.host.snapshot
+        let observation = &mut standing.observation;
+        if let Ok(snapshot) = &observation.host.snapshot
             && snapshot.origin == Origin::Directory
             && snapshot.is_nowhere()
-            && look.judgement.exemptions.is_empty()
+            && observation.judgement.exemptions.is_empty()
         {
             return Outcome::Nowhere(snapshot.absence().collect());
         }
-        if let Some(cause) = look.host.outdated(self.standings.fleet.as_of, policy) {
-            look.judgement.mark_unseen(cause);
+        if let Some(cause) = observation.host.outdated(self.standings.fleet.as_of, policy) {
+            observation.judgement.mark_unseen(cause);
         }
-        match self.selection.includes(look, &[], policy) {
+        match self.filter.includes(observation, &[], policy) {
             Some(false) => return Outcome::NotSelected,
-            None if look.judgement.verdict() != Verdict::Unknown => {
-                look.judgement.mark_unseen(Cause::MayMatch)
+            None if observation.judgement.verdict() != Verdict::Unknown => {
+                observation.judgement.mark_unseen(Cause::MayMatch)
             }
             _ => {}
         }

@@ -8,7 +8,7 @@ use super::options::Narrowing;
 use super::output::warn;
 use super::sources::{SOURCE_HELP, Sources};
 use crate::audit::host::{self, Depth};
-use crate::history::span::Span;
+use crate::history::span::HistoryRequest;
 use crate::repo::Repository;
 use crate::repo::reviewed::Reviewed;
 
@@ -33,18 +33,17 @@ pub struct Audit {
 
 impl Audit {
     pub fn run(self) -> Result<Exit> {
-        let selection = self.narrowing.selection()?;
+        let filter = self.narrowing.filter()?;
         let opened = self.sources.open(&self.paths, &self.reporting.output)?;
         let reviewed = self.repo.as_deref().map(open_repository).transpose()?;
         let (fleet, standings) = (&opened.fleet, opened.standings());
         let (mut report, holds) = self.reporting.report(Some(fleet), fleet.as_of.instant())?;
         self.reporting.output.write(holds, |out| {
-            let audit =
-                host::Audit { standings, depth: Depth::Rules(reviewed.as_ref()), selection: &selection };
+            let audit = host::Audit { standings, depth: Depth::Rules(reviewed.as_ref()), filter: &filter };
             let (mut summary, in_policy) = audit.run(|host| Ok(report.add_host(host, out)?))?;
             if report.shows_the_past() && !fleet.series.surveys.is_empty() {
-                let (policies, tickets, filter) = (standings.policies, standings.tickets, &selection);
-                let span = Span {
+                let (policies, tickets, filter) = (standings.policies, standings.tickets, &filter);
+                let request = HistoryRequest {
                     series: &fleet.series,
                     since: None,
                     as_of: fleet.as_of,
@@ -52,9 +51,9 @@ impl Audit {
                     tickets,
                     filter,
                 };
-                report.add_history(span.history()?);
+                report.add_history(request.history()?);
             }
-            summary.judged_by = opened.judged_by(&selection, &summary.judged_by.warnings);
+            summary.judged_by = opened.judged_by(&filter, &summary.judged_by.warnings);
             report.add_findings(None, &in_policy, out)?;
             report.finish(&summary, out)?;
             Ok(self.reporting.fail_on.exit(&summary))

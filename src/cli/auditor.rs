@@ -31,7 +31,7 @@ pub fn findings(evidence: Evidence, arguments: &Arguments) -> Result<Node> {
     let judged_at = JudgedAt { now: clock::now(), tickets: None };
     let policy = whole_policy(arguments)?;
     let report = HostReport::new(
-        standing::alone(host, &policy, judged_at.now),
+        standing::without_surveys(host, &policy, judged_at.now),
         &policy,
         judged_at,
         Depth::Rules(None),

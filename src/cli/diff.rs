@@ -44,17 +44,19 @@ impl Diff {
         let new = self.new.as_ref().unwrap_or(&self.old);
         must_exist([&self.old, new])?;
         self.output.refuse_inputs([&self.old])?;
-        let (format, selection) = (self.output.format(self.format, FORMATS)?, self.narrowing.selection()?);
+        let (format, filter) = (self.output.format(self.format, FORMATS)?, self.narrowing.filter()?);
         let opened = self.sources.open(std::slice::from_ref(new), &self.output)?;
-        let old = self.older_fleet(&opened.fleet)?;
+        let mut old = self.older_fleet(&opened.fleet)?;
+        // A survey has the inventory of its own day, and today's would hide what has changed in it.
+        old.inventory.take_if(|_| !old.series.surveys.is_empty());
         let comparison = Comparison {
             old: Standings { fleet: &old, at_own_time: true, ..opened.standings() },
             new: Standings { at_own_time: opened.fleet.as_of.given.is_none(), ..opened.standings() },
-            filter: &selection,
+            filter: &filter,
             shows_values: self.values,
         };
         let diff = comparison.compare()?;
-        let mut judged_by = opened.judged_by(&selection, &diff.warnings);
+        let mut judged_by = opened.judged_by(&filter, &diff.warnings);
         judged_by.sources.splice(..0, old.inputs());
         let holds = if self.values { Holds::Values } else { Holds::Report };
         self.output.write(holds, |out| Ok(diff::write(&diff, &judged_by, format, out)?))?;

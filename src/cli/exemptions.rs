@@ -51,16 +51,16 @@ impl Exemptions {
         if self.by.is_some() && self.format.is_some_and(|format| format != Format::Markdown) {
             bail!("`--by owner` writes Markdown, and no other format");
         }
-        let (format, selection) = (self.output.format(self.format, TABLES)?, self.narrowing.selection()?);
+        let (format, filter) = (self.output.format(self.format, TABLES)?, self.narrowing.filter()?);
         let opened = self.sources.open(&self.paths, &self.output)?;
         let mut register = Register::default();
-        let audit = Audit { standings: opened.standings(), depth: Depth::Verdict, selection: &selection };
+        let audit = Audit { standings: opened.standings(), depth: Depth::Verdict, filter: &filter };
         let (mut summary, _) = audit.run(|host| {
             register.add(host, opened.fleet.as_of.instant());
             Ok(())
         })?;
         register.finish(&summary);
-        summary.judged_by = opened.judged_by(&selection, &summary.judged_by.warnings);
+        summary.judged_by = opened.judged_by(&filter, &summary.judged_by.warnings);
 
         if format == Format::Tickets {
             warn(ticket_ids::warnings(register.tickets()));

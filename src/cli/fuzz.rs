@@ -84,7 +84,7 @@ pub fn window(bytes: &[u8]) {
 /// A journal that two surveys carry, of a host that is frozen in the second.
 pub fn journal(bytes: &[u8]) {
     let policy = Policy::default();
-    let look = |journal: &[u8], fact: &str, second: i64| {
+    let observation = |journal: &[u8], fact: &str, second: i64| {
         let mut evidence = Evidence::of_file(
             "facts.d".as_ref(),
             File::new("exception.fact", Outcome::Read(fact.as_bytes().to_vec().into())),
@@ -94,11 +94,12 @@ pub fn journal(bytes: &[u8]) {
         Observation::of(host, &policy, AsOf { now: time::from_second(second), given: None })
     };
     let mut timeline = Timeline::default();
-    timeline.see(&look(&bytes[..bytes.len() / 2], r#"{"frozen": false}"#, 1_797_000_000), &policy);
-    let last = look(bytes, r#"{"change_control": {"frozen": true, "ticket": "CHG0004417"}}"#, 1_798_000_000);
+    timeline.see(&observation(&bytes[..bytes.len() / 2], r#"{"frozen": false}"#, 1_797_000_000), &policy);
+    let last =
+        observation(bytes, r#"{"change_control": {"frozen": true, "ticket": "CHG0004417"}}"#, 1_798_000_000);
     timeline.see(&last, &policy);
     let judged_at = JudgedAt { now: last.time, tickets: None };
-    assert_eq!(timeline.standing(last, &policy, judged_at).look.judgement.exemptions.len(), 1);
+    assert_eq!(timeline.standing(last, &policy, judged_at).observation.judgement.exemptions.len(), 1);
 }
 
 /// A policy with marks on its first line, and after it what is both a fact and the inventory's variables.
@@ -116,7 +117,12 @@ pub fn marks(bytes: &[u8]) {
     host.variables = json::parse(data, LIMITS.depth).ok().map(|document| Variables::All(document.root));
     host.groups = data.split_whitespace().take(3).map(String::from).collect();
     let judged_at = JudgedAt { now: time::from_second(1 << 31), tickets: None };
-    HostReport::new(standing::alone(host, &policy, judged_at.now), &policy, judged_at, Depth::Rules(None));
+    HostReport::new(
+        standing::without_surveys(host, &policy, judged_at.now),
+        &policy,
+        judged_at,
+        Depth::Rules(None),
+    );
 }
 
 /// Dates, lengths of time, sizes, modes, shell lines, queries and ticket exports.

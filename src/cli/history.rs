@@ -6,7 +6,7 @@ use super::exit::Exit;
 use super::format::{FORMAT_HELP, TABLES, one_of};
 use super::options::{Narrowing, PolicyFlags, TicketFiles, moment};
 use super::output::{Holds, Output, warn};
-use crate::history::span::Span;
+use crate::history::span::HistoryRequest;
 use crate::parse::date::Moment;
 use crate::parse::text::count;
 use crate::report::format::Format;
@@ -49,7 +49,7 @@ pub struct History {
 impl History {
     pub fn run(self) -> Result<Exit> {
         self.output.refuse_inputs(self.paths.iter().chain(&self.tickets.files).chain(&self.policy.config))?;
-        let (format, selection) = (self.output.format(self.format, TABLES)?, self.narrowing.selection()?);
+        let (format, filter) = (self.output.format(self.format, TABLES)?, self.narrowing.filter()?);
         let now = clock::now();
         let as_of = AsOf { now, given: self.until.filter(|until| until.start() <= now) };
         let since = self.since.map(Moment::start);
@@ -58,19 +58,19 @@ impl History {
         }
         let policies = self.policy.load()?;
         let exports = self.tickets.load(&policies)?;
-        let mut series = Series::some_at(&self.paths)?;
+        let mut series = Series::at(&self.paths)?.unless_empty(&self.paths[0])?;
         series.pass_over_future(as_of);
         warn(&series.warnings);
 
-        let (tickets, filter) = (exports.tickets.as_ref(), &selection);
-        let history =
-            Span { series: &series, since, as_of, policies: &policies, tickets, filter }.history()?;
+        let (tickets, filter) = (exports.tickets.as_ref(), &filter);
+        let history = HistoryRequest { series: &series, since, as_of, policies: &policies, tickets, filter }
+            .history()?;
         warn(&history.warnings);
         let read =
             series.surveys.iter().rev().filter_map(|survey| Some((&survey.path, survey.sha256_if_read()?)));
         let mut judged_by = JudgedBy {
             sources: read.map(|(path, sha256)| Input::new("survey", path, Some(sha256))).collect(),
-            selection: selection.text().map(String::from),
+            selection: filter.text().map(String::from),
             warnings: [&series.warnings[..], &history.warnings].concat(),
             ..JudgedBy::of(&policies, history.until)
         };

@@ -19,7 +19,7 @@ use crate::policy::find::{self, Found};
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
 use crate::policy::settings::Policy;
-use crate::query::selection::Selection;
+use crate::query::host_filter::HostFilter;
 use crate::sources::judged_by::{Input, JudgedBy};
 use crate::survey::as_of::AsOf;
 use crate::sys::{accounts, clock, read};
@@ -206,8 +206,8 @@ pub struct Narrowing {
 }
 
 impl Narrowing {
-    pub fn selection(&self) -> Result<Selection> {
-        Selection::parse(self.expression.as_deref())
+    pub fn filter(&self) -> Result<HostFilter> {
+        HostFilter::parse(self.expression.as_deref())
     }
 }
 

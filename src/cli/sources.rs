@@ -9,7 +9,7 @@ use super::output::{Output, warn};
 use crate::facts::options::Scripts;
 use crate::history::standing::Standings;
 use crate::policy::hierarchy::Policies;
-use crate::query::selection::Selection;
+use crate::query::host_filter::HostFilter;
 use crate::sources::fleet::Fleet;
 use crate::sources::inventory::Inventory;
 use crate::sources::judged_by::JudgedBy;
@@ -93,11 +93,11 @@ impl Opened {
     }
 
     /// Call it once the hosts are judged, with the warnings that judging them gave.
-    pub fn judged_by(&self, selection: &Selection, warnings: &[String]) -> JudgedBy {
+    pub fn judged_by(&self, filter: &HostFilter, warnings: &[String]) -> JudgedBy {
         warn(warnings);
         let mut judged_by = JudgedBy {
             sources: self.fleet.inputs(),
-            selection: selection.text().map(String::from),
+            selection: filter.text().map(String::from),
             warnings: [&self.fleet.series.warnings, warnings].concat(),
             ..JudgedBy::of(&self.policies, self.fleet.as_of.instant())
         };

@@ -41,7 +41,8 @@ impl Verify {
     pub fn run(self) -> Result<Exit> {
         let format = self.output.format(self.format, TEXT_OR_JSON)?;
         let as_of = AsOf { now: clock::now(), given: None };
-        let verification = Verification::of(&Series::some_at(&self.paths)?, &self.expect, as_of);
+        let verification =
+            Verification::of(&Series::at(&self.paths)?.unless_empty(&self.paths[0])?, &self.expect, as_of);
         self.output.write(Holds::Report, |out| match format {
             Format::Text => Ok(verification::write_text(&verification, out)?),
             _ => Ok(json_writer::versioned(out, &verification)?),

@@ -9,5 +9,5 @@ pub trait Filter: Sync {
     fn narrows(&self) -> bool;
 
     /// None for a host that may match. `lifted` are the freezes that the host no longer has.
-    fn includes(&self, look: &Observation, lifted: &[Exemption], policy: &Policy) -> Option<bool>;
+    fn includes(&self, observation: &Observation, lifted: &[Exemption], policy: &Policy) -> Option<bool>;
 }

@@ -1,15 +1,12 @@
 //! The times for which a history has no evidence.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::period::Period;
 use crate::parse::text::count;
 use crate::parse::time;
-use crate::survey::chain::breaks_before;
-use crate::survey::reader::Survey;
+use crate::survey::chain::breaks_within;
 use crate::survey::series::{LONGEST_WAIT, Series};
 
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd, Serialize, strum::Display)]
@@ -47,7 +44,7 @@ impl Gap {
     }
 
     /// For a host that had these periods open when it went out of sight.
-    pub(super) fn under(self, open: &[Period]) -> Self {
+    pub(super) fn with_open_freezes(self, open: &[Period]) -> Self {
         Self {
             frozen: !open.is_empty(),
             tickets: open.iter().filter_map(Period::ticket).map(String::from).collect(),
@@ -56,30 +53,24 @@ impl Gap {
     }
 }
 
-/// The gaps that concern every host. `in_time` are the surveys of the series up to `until`.
-pub fn of_the_surveys(
-    series: &Series,
-    in_time: &[Arc<Survey>],
-    since: Option<Timestamp>,
-    until: Timestamp,
-) -> Vec<Gap> {
-    let mut gaps =
-        without_surveys(&Vec::from_iter(in_time.iter().map(|survey| survey.header.started)), since, until);
+/// The gaps that concern every host.
+pub fn of_the_surveys(series: &Series, since: Option<Timestamp>, until: Timestamp) -> Vec<Gap> {
+    let mut gaps = without_surveys(series, since, until);
     gaps.extend(series.broken.iter().map(|(_, error)| Gap::new(GapKind::UnreadableSurvey, error)));
-    // The oldest survey may follow one that has been archived.
-    for (place, pair) in
+    for (index, pair) in
         (1..).zip(series.surveys.windows(2)).filter(|(_, pair)| pair[0].sha256_if_read().is_some())
     {
         let (from, to) = (Some(pair[0].header.started), Some(pair[1].header.started));
-        let breaks = breaks_before(&series.surveys, place).into_iter();
+        let breaks = breaks_within(&series.surveys, index).into_iter();
         gaps.extend(breaks.map(|problem| Gap { from, to, ..Gap::new(GapKind::BrokenChain, problem) }));
     }
     gaps
 }
 
-/// `times` are those of the surveys, oldest first.
-fn without_surveys(times: &[Timestamp], since: Option<Timestamp>, until: Timestamp) -> Vec<Gap> {
-    let Some(earliest) = times.first() else {
+/// A wait that began by `until` counts whole, if a later survey shows its end.
+pub fn without_surveys(series: &Series, since: Option<Timestamp>, until: Timestamp) -> Vec<Gap> {
+    let times: Vec<Timestamp> = series.surveys.iter().map(|survey| survey.header.started).collect();
+    let Some(earliest) = times.first().filter(|earliest| **earliest <= until) else {
         return vec![Gap {
             from: since,
             to: Some(until),
@@ -88,13 +79,10 @@ fn without_surveys(times: &[Timestamp], since: Option<Timestamp>, until: Timesta
     };
     let first = since.filter(|since| since < earliest);
     let marks: Vec<Timestamp> = first.into_iter().chain(times.iter().copied()).chain([until]).collect();
-    let mut gaps = Vec::new();
-    for pair in marks.windows(2) {
-        let (from, to) = (pair[0], pair[1]);
-        if from.duration_until(to) > LONGEST_WAIT {
-            let cause = format!("no survey for {}", count(time::days_between(from, to), "day"));
-            gaps.push(Gap { from: Some(from), to: Some(to), ..Gap::new(GapKind::NoSurvey, cause) });
-        }
-    }
-    gaps
+    let is_long = |pair: &&[Timestamp]| pair[0] < until && pair[0].duration_until(pair[1]) > LONGEST_WAIT;
+    let gap = |pair: &[Timestamp]| {
+        let cause = format!("no survey for {}", count(time::days_between(pair[0], pair[1]), "day"));
+        Gap { from: Some(pair[0]), to: Some(pair[1]), ..Gap::new(GapKind::NoSurvey, cause) }
+    };
+    marks.windows(2).filter(is_long).map(gap).collect()
 }

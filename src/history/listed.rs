@@ -9,10 +9,10 @@ use crate::freeze::judge::exemption::{Exemption, State};
 use crate::parse::time;
 
 #[derive(Clone, Copy, Eq, PartialEq)]
-pub enum Outcome {
+pub enum PeriodState {
     Lifted,
     Renewed,
-    Standing(State),
+    Open(State),
     /// It has not been seen to end, and is no longer seen.
     Unknown,
 }
@@ -22,16 +22,18 @@ pub struct ListedPeriod {
     pub period: Period,
     pub terms: Revision,
     pub freeze: Exemption,
-    pub state: Outcome,
+    pub state: PeriodState,
     pub(super) until: Timestamp,
+    /// False if it may have been lifted at any time since it was last seen.
+    pub(super) has_exact_end: bool,
 }
 
-impl fmt::Display for Outcome {
+impl fmt::Display for PeriodState {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(match self {
             Self::Lifted => "lifted",
             Self::Renewed => "renewed",
-            Self::Standing(state) => state.name(),
+            Self::Open(state) => state.name(),
             Self::Unknown => "unknown",
         })
     }
@@ -53,9 +55,8 @@ impl ListedPeriod {
 
     /// The same, to the last time at which it surely stood.
     pub fn days_late_at_least(&self) -> Option<i64> {
-        let is_exact =
-            self.period.ended.as_ref().map_or(self.state != Outcome::Unknown, |end| end.is_exact());
-        let surely_until = if is_exact { self.end() } else { self.end().min(self.period.last_seen) };
+        let surely_until =
+            if self.has_exact_end { self.end() } else { self.end().min(self.period.last_seen) };
         self.days_late().map(|_| self.days_late_at(surely_until).unwrap_or(0))
     }
 

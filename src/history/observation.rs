@@ -1,4 +1,4 @@
-//! One look at a host: the freezes that it shows, and where it cannot see.
+//! One observation of a host: the freezes that it shows, and where it cannot see.
 
 use jiff::Timestamp;
 
@@ -12,7 +12,7 @@ use crate::survey::as_of::AsOf;
 pub struct Observation {
     pub host: Host,
     pub time: Timestamp,
-    /// Of this look alone, with no past and no calendar.
+    /// Of this observation alone, with no past and no calendar.
     pub judgement: Judgement,
 }
 
@@ -37,7 +37,7 @@ impl Observation {
         self.host.surveyed.as_ref().map_or("", |surveyed| &surveyed.survey.header.inventory)
     }
 
-    /// Whether a freeze that was declared there may still be, although this look does not show it.
+    /// Whether a freeze that was declared there may still be, although this observation does not show it.
     pub fn may_hide(&self, key: &str, path: &str, is_in_inventory: bool) -> bool {
         let is_out_of_sight = match &self.host.snapshot {
             _ if is_in_inventory && key.starts_with("groups.") => self.host.groups.is_empty(),

@@ -45,7 +45,7 @@ impl Overrides {
         }
     }
 
-    /// What a look shows counts, whatever the journal has lost or lacks.
+    /// What an observation shows counts, whatever the journal has lost or lacks.
     pub(super) fn see(&mut self, host: &str, lasting: Option<&Override>, now: Timestamp) {
         let Some(Override { ticket, reason, user, since, expires }) = lasting.cloned() else {
             return self.end_at(now);

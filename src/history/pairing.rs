@@ -1,4 +1,4 @@
-//! Which freeze of one look at a host is which of the next. A thaw moves the others to new keys.
+//! Which freeze of one observation of a host is which of the next. A thaw moves the others to new keys.
 
 use std::collections::HashMap;
 
@@ -42,17 +42,17 @@ impl Pairing {
         let mut earlier = vec![None; new.len()];
         for shared_by in MATCHES {
             let mut places = HashMap::new();
-            for (place, freeze) in unpaired.iter().enumerate() {
-                places.extend(freeze.as_ref().and_then(shared_by).map(|shared| (shared, place)));
+            for (index, freeze) in unpaired.iter().enumerate() {
+                places.extend(freeze.as_ref().and_then(shared_by).map(|shared| (shared, index)));
             }
             for (freeze, partner) in new.iter().zip(&mut earlier).filter(|(_, partner)| partner.is_none()) {
                 *partner = shared_by(&Identity::of(freeze)).and_then(|shared| places.remove(&shared));
-                if let Some(place) = *partner {
-                    unpaired[place] = None;
+                if let Some(index) = *partner {
+                    unpaired[index] = None;
                 }
             }
         }
-        let gone = (0..unpaired.len()).filter(|place| unpaired[*place].is_some()).collect();
+        let gone = (0..unpaired.len()).filter(|index| unpaired[*index].is_some()).collect();
         Self { earlier, gone }
     }
 }

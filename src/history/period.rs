@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::declaration::Declaration;
-use super::run::Run;
+use super::run::FreezeRun;
 use crate::freeze::judge::exemption::{AgeFrom, Exemption, JudgedAt};
 use crate::freeze::judge::ticket;
 use crate::parse::time;
@@ -59,8 +59,8 @@ pub struct Period {
     /// The ticket before it.
     pub renews: Option<String>,
     pub(super) is_renewed: bool,
-    /// The run up to this period and with it. None until it has started.
-    pub(super) run: Option<Run>,
+    /// The run of freezes that ends with this one. None until it has started.
+    pub(super) run: Option<FreezeRun>,
     /// Whether its host or its file is out of sight.
     pub(super) is_hidden: bool,
     /// Of the last survey that saw it.
@@ -77,6 +77,7 @@ impl From<AgeFrom> for TimeSource {
         match from {
             AgeFrom::Starts => Self::Starts,
             AgeFrom::Since | AgeFrom::InForceSince => Self::Since,
+            AgeFrom::Journal => Self::Journal,
             AgeFrom::Mtime => Self::Mtime,
             AgeFrom::Survey => Self::Survey,
         }

@@ -9,14 +9,14 @@ use super::declaration::Declaration;
 use super::observation::Observation;
 use super::pairing::Pairing;
 use super::period::{Bound, Period, Revision, TimeSource};
-use super::run::Run;
+use super::run::FreezeRun;
 use crate::freeze::judge::exemption::{AgeFrom, JudgedAt};
 use crate::freeze::judge::handover::TakenOver;
 use crate::freeze::recognise::record::Source;
 use crate::policy::field::Field;
 use crate::policy::settings::Policy;
 
-/// What is serialised is all that the next look needs.
+/// What is serialised is all that the next observation needs.
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Periods {
@@ -24,7 +24,7 @@ pub struct Periods {
     pub open: Vec<Period>,
     /// The run that ended last, with the time until which a new freeze would continue it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    last_run: Option<(Timestamp, Run)>,
+    last_run: Option<(Timestamp, FreezeRun)>,
     /// When the host's files were last listed, and when its inventory was last recorded.
     pub listed_at: Option<Timestamp>,
     inventory_at: Option<Timestamp>,
@@ -40,36 +40,37 @@ pub struct Periods {
     asked: Option<Asked>,
 }
 
-/// The time that is asked about, once looks from after it are being added.
+/// The time that is asked about, once observations from after it are being added.
 #[derive(Clone, Copy)]
 struct Asked {
     time: Timestamp,
     /// How many periods had ended by then.
     ended: usize,
-    /// What had last been read before this was out of sight then.
+    /// A file or an inventory that was last read before this time was out of sight at the time that is asked about.
     in_sight_from: Option<Timestamp>,
 }
 
 impl Periods {
-    /// For each freeze of the look, when its age counts from. An age follows its ticket, and passes to a new
-    /// ticket in the same place. This is the one place where surveys add to what a freeze says of itself.
-    pub fn ages_in(&self, look: &Observation) -> impl Iterator<Item = Option<(Timestamp, AgeFrom)>> {
-        let freezes = &look.judgement.exemptions;
-        freezes.iter().zip(self.pair_with(look).earlier).map(move |(freeze, place)| {
+    /// For each freeze of the observation, when its age counts from. An age follows its ticket, and passes to a new
+    /// ticket in the same place.
+    pub fn ages_in(&self, observation: &Observation) -> impl Iterator<Item = Option<(Timestamp, AgeFrom)>> {
+        let freezes = &observation.judgement.exemptions;
+        freezes.iter().zip(self.pair_with(observation).earlier).map(move |(freeze, index)| {
             let prefix = if freeze.record.source == Source::Inventory { "@inventory." } else { "" };
             let carried = self.true_since.get(&format!("{prefix}{}", freeze.key())).copied();
-            let earlier = place.and_then(|place| self.open[place].latest.age_from).map(|(time, _)| time);
-            let this_survey = look.host.surveyed.as_ref().map(|_| look.time);
+            let earlier = index.and_then(|index| self.open[index].latest.age_from).map(|(time, _)| time);
+            let this_survey =
+                (observation.host.surveyed.is_some() && !freeze.is_unsurveyed).then_some(observation.time);
             let surveyed =
                 [carried, earlier, this_survey].into_iter().flatten().map(|time| (time, AgeFrom::Survey));
             surveyed.chain(freeze.start).min()
         })
     }
 
-    pub fn pair_with(&self, look: &Observation) -> Pairing {
+    pub fn pair_with(&self, observation: &Observation) -> Pairing {
         Pairing::of(
             self.open.iter().map(|open| open.latest.declaration.identity()),
-            &look.judgement.exemptions,
+            &observation.judgement.exemptions,
         )
     }
 
@@ -83,13 +84,13 @@ impl Periods {
         for period in periods {
             let (start, until) = (period.started.time, period.renewable_until(policy));
             let before = longest.clone().filter(|(until, _)| start < *until);
-            let before = before.map_or(Run::starting(start), |(_, run)| run);
+            let before = before.map_or(FreezeRun::starting(start), |(_, run)| run);
             let mut run = period.run.take().unwrap_or_else(|| before.with(start, period.ticket()));
             period.run = Some(run.clone());
             run.is_exact &= period.ended.as_ref().is_none_or(Bound::is_exact);
 
             let is_outlasted =
-                |other: &Option<(Timestamp, Run)>| other.as_ref().is_none_or(|(end, _)| *end <= until);
+                |other: &Option<(Timestamp, FreezeRun)>| other.as_ref().is_none_or(|(end, _)| *end <= until);
             if period.ended.is_some() && is_outlasted(&self.last_run) {
                 self.last_run = Some((until, run.clone()));
             }
@@ -99,18 +100,18 @@ impl Periods {
         }
     }
 
-    pub fn note_what_was_visible(&mut self, look: &Observation) {
-        if look.host.variables.is_some() {
-            self.inventory_at = Some(look.time);
+    pub fn note_what_was_visible(&mut self, observation: &Observation) {
+        if observation.host.variables.is_some() {
+            self.inventory_at = Some(observation.time);
         }
-        if look.listed().is_some() {
-            let paths = look.judgement.problems.iter().map(|problem| &problem.path);
+        if observation.listed().is_some() {
+            let paths = observation.judgement.problems.iter().map(|problem| &problem.path);
             self.broken = paths.map(|path| (path.clone(), self.readable_at(path))).collect();
-            self.listed_at = Some(look.time);
+            self.listed_at = Some(observation.time);
         }
-        if look.judgement.problems.is_empty() {
+        if observation.judgement.problems.is_empty() {
             self.true_since.clear();
-            self.last_run.take_if(|(until, _)| *until <= look.time);
+            self.last_run.take_if(|(until, _)| *until <= observation.time);
         }
     }
 
@@ -130,7 +131,7 @@ impl Periods {
         self.link_runs(first_ended, now, policy);
     }
 
-    /// A renewal may have been lifted again since the last look.
+    /// A renewal may have been lifted again since the last observation.
     pub fn handovers(&self, now: Timestamp, policy: &Policy) -> TakenOver {
         let recent = self
             .ended
@@ -155,7 +156,7 @@ impl Periods {
         *self = Self { ended: std::mem::take(&mut self.ended), ..Self::default() };
     }
 
-    /// The looks that are added from now on are from after this time, and only tell what happened until it.
+    /// The observations that are added from now on are from after this time, and only tell what happened until it.
     pub fn ask_about(&mut self, time: Timestamp, in_sight_from: Option<Timestamp>) {
         self.asked.get_or_insert(Asked { time, ended: self.ended.len(), in_sight_from });
     }
@@ -169,7 +170,7 @@ impl Periods {
         if declaration.is_in_inventory { self.inventory_at } else { self.readable_at(&declaration.path) }
     }
 
-    /// A freeze that only a later look shows is hidden, if its place was out of sight at the time that is asked about.
+    /// A freeze that only a later observation shows is hidden, if its place was out of sight at the time that is asked about.
     pub fn new_period(&self, started: Bound, from: Timestamp, declaration: Declaration) -> Period {
         let is_hidden =
             self.asked.is_some_and(|asked| self.place_seen_at(&declaration) < asked.in_sight_from);
@@ -183,11 +184,11 @@ impl Periods {
     pub fn until_asked(&self, instant: Timestamp) -> impl Iterator<Item = (&Period, &Revision, bool)> {
         let (time, ended_by_then) =
             self.asked.map_or((Timestamp::MAX, self.ended.len()), |asked| (asked.time, asked.ended));
-        self.ended.iter().chain(&self.open).enumerate().filter_map(move |(place, period)| {
+        self.ended.iter().chain(&self.open).enumerate().filter_map(move |(index, period)| {
             let stood = period.ended.as_ref().is_none_or(|end| match end.from {
                 TimeSource::Expires => end.time >= instant,
                 TimeSource::Starts => end.time > instant,
-                _ => place >= ended_by_then && (end.time > time || period.last_seen >= time),
+                _ => index >= ended_by_then && (end.time > time || period.last_seen >= time),
             });
             Some((period, period.revision_at(time)?, stood))
         })

@@ -1,12 +1,15 @@
 //! Whether a host is still in its inventory and in sight, and the gaps in which it was not.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::gaps::{Gap, GapKind};
 use super::period::Period;
 use crate::survey::format::{Header, is_same_inventory};
 use crate::survey::series::LONGEST_WAIT;
+
+/// The hosts of an inventory that has had no survey for so long, while another has, have left. It may have been renamed.
+const INVENTORY_GIVEN_UP: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -43,6 +46,10 @@ impl Presence {
         matches!(self.absence, Some(Absence::Retired | Absence::Removed(_)))
     }
 
+    pub fn is_last_seen_before(&self, time: Timestamp) -> bool {
+        self.seen_at.is_some_and(|seen| seen < time) || self.gaps.last().is_some_and(|gap| gap.to.is_none())
+    }
+
     /// For a survey that targeted the host, and came to it at `time`.
     pub fn target(&mut self, header: &Header, time: Timestamp) {
         let left = match self.absence.take() {
@@ -61,7 +68,7 @@ impl Presence {
         (self.started, self.finished) = (header.started, header.finished.unwrap_or(time));
     }
 
-    /// `doubt` is why the look cannot show the host to be clear.
+    /// `doubt` is why the observation cannot show the host to be clear.
     pub fn see(&mut self, time: Timestamp, doubt: Option<String>, open: &[Period]) {
         match doubt {
             Some(cause) => self.lose_sight(cause, time, open),
@@ -73,14 +80,15 @@ impl Presence {
     }
 
     /// For a survey that did not target the host. `is_whole` says that it has every host of its inventory.
-    pub fn miss(&mut self, header: &Header, is_whole: bool, open: &[Period]) {
+    pub fn note_not_targeted(&mut self, header: &Header, is_whole: bool, open: &[Period]) {
         let is_own_inventory = is_same_inventory(&self.inventory, &header.inventory);
         let is_overdue = self.started.duration_until(header.started) > LONGEST_WAIT;
         let still_counts = self.finished >= header.started || !is_own_inventory && !is_overdue;
         if self.has_left() || still_counts && self.absence.is_none() {
             return;
         }
-        if is_whole && is_own_inventory {
+        let is_given_up = self.started.duration_until(header.started) > INVENTORY_GIVEN_UP;
+        if is_whole && (is_own_inventory || is_given_up) {
             return self.leave(header.started, open);
         }
         self.absence = Some(Absence::LeftOut);
@@ -89,13 +97,25 @@ impl Presence {
         }
     }
 
+    /// The same, for a survey from after `asked`, of which only a gap that began before then counts. Returns
+    /// whether the host has left.
+    pub fn leaves_after(&mut self, asked: Timestamp, header: &Header, open: &[Period]) -> bool {
+        let mut later = self.clone();
+        later.note_not_targeted(header, !header.limited, open);
+        let has_left = later.has_left();
+        if self.is_last_seen_before(asked) {
+            self.gaps = later.gaps;
+        }
+        has_left
+    }
+
     fn leave(&mut self, time: Timestamp, open: &[Period]) {
         if open.is_empty() {
             (self.absence, self.readable_at) = (Some(Absence::Retired), None);
         } else {
             self.gaps.pop_if(|gap| gap.to.is_none());
             let gap = Gap::new(GapKind::Removed, "it left the inventory while it was frozen");
-            self.gaps.push(Gap { from: self.seen_at.or(Some(self.started)), ..gap.under(open) });
+            self.gaps.push(Gap { from: self.seen_at.or(Some(self.started)), ..gap.with_open_freezes(open) });
             self.absence = Some(Absence::Removed(time));
         }
         self.end_gap(time);
@@ -106,7 +126,7 @@ impl Presence {
         if self.gaps.last().is_none_or(|gap| gap.to.is_some()) {
             self.gaps.push(Gap {
                 from: self.seen_at.or(Some(time)),
-                ..Gap::new(GapKind::NotSeen, cause).under(open)
+                ..Gap::new(GapKind::NotSeen, cause).with_open_freezes(open)
             });
         }
     }

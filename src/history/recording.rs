@@ -19,7 +19,7 @@ pub fn write_survey(spool: &Spool, folder: &Path, policies: &Policies) -> Result
     let mut writer = Writer::new(spool, folder)?;
     let mut timelines = Timelines::new(policies, AsOf { now: writer.header.started, given: None });
     // An earlier survey that cannot be read must not cost the new one. Readers then go back to the others.
-    match timelines.add_from_carrier(&writer.earlier, writer.earlier.len(), |_, _| {}) {
+    match timelines.add_from_last_cache(&writer.earlier, writer.earlier.len()) {
         Ok(()) => writer.header.carried_under = fingerprint(policies),
         Err(_) => timelines.by_host.clear(),
     }
@@ -41,10 +41,10 @@ fn carrying(mut record: Record, timeline: &Timeline) -> Record {
     Record { carried: to_raw_value(timeline).ok(), ..record }
 }
 
-/// None for a host that has been retired, unless it would bring old lines of a journal back with it.
+/// None for a host that has been retired. One with a journal is kept, so that its lines count once if it returns.
 fn left_out(host: &str, timeline: &Timeline, header: &Header) -> Option<Record> {
     let mut after = timeline.clone();
-    after.miss(header, !header.limited);
+    after.note_not_targeted(header, !header.limited);
     let is_forgotten = after.presence.absence == Some(Absence::Retired) && after.bookmarks.is_empty();
     let record = Record {
         host: host.into(),

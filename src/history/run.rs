@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 const MOST_TICKETS: usize = 5;
 
 #[derive(Clone, Deserialize, Serialize)]
-pub struct Run {
+pub struct FreezeRun {
     pub started: Timestamp,
     pub freezes: usize,
     /// Of the last few, oldest first. None for a freeze with no ticket.
@@ -15,7 +15,7 @@ pub struct Run {
     pub is_exact: bool,
 }
 
-impl Run {
+impl FreezeRun {
     pub(super) fn starting(started: Timestamp) -> Self {
         Self { started, freezes: 0, tickets: Vec::new(), is_exact: true }
     }

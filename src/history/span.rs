@@ -10,9 +10,10 @@ use super::clashes::{self, Clash};
 use super::figures::{Counts, HostCounts};
 use super::filter::Filter;
 use super::gaps::{self, Gap, GapKind};
-use super::listed::{ListedPeriod, Outcome};
+use super::listed::{ListedPeriod, PeriodState};
 use super::observation::Observation;
 use super::overrides::OverridePeriod;
+use super::period::{Bound, Period, TimeSource};
 use super::standing::Calendars;
 use super::timeline::Timeline;
 use super::timelines::Timelines;
@@ -31,7 +32,7 @@ use crate::survey::series::Series;
 const MOST_SEARCHED: usize = 100;
 
 /// What a history is made from.
-pub struct Span<'a> {
+pub struct HistoryRequest<'a> {
     /// The surveys from before `since` are read too, for the starts and renewals that they show.
     pub series: &'a Series,
     pub since: Option<Timestamp>,
@@ -73,7 +74,7 @@ impl History {
     }
 }
 
-impl Span<'_> {
+impl HistoryRequest<'_> {
     pub fn history(&self) -> Result<History> {
         let surveys = self.series.with_timing(self.as_of, Timing::InTime);
         let mut history = History { since: self.since, until: self.until(&surveys), ..History::default() };
@@ -88,7 +89,7 @@ impl Span<'_> {
         let later = self.series.with_timing(self.as_of, Timing::AfterAsOf);
         timelines.add_later(&later, surveys.last().map(Arc::as_ref))?;
 
-        history.gaps = gaps::of_the_surveys(self.series, &surveys, self.since, history.until);
+        history.gaps = gaps::of_the_surveys(self.series, self.since, history.until);
         history.warnings =
             clashes::warnings(notes.values().filter_map(|notes| notes.clash.clone()).collect());
         timelines.by_host.sort_unstable_keys();
@@ -120,20 +121,21 @@ impl Span<'_> {
         // An export knows only today's states, so no ticket is judged at an earlier time.
         let (judged_at, calendars) =
             (JudgedAt { now: survey.header.started, tickets: None }, Calendars::default());
-        timelines.add(survey, &mut |look, timeline, policy| {
-            let mut standing = timeline.standing(look, policy, judged_at);
+        timelines.add(survey, &mut |observation, timeline, policy| {
+            let mut standing = timeline.standing(observation, policy, judged_at);
             calendars.add_to(&mut standing, policy, judged_at);
-            let (look, notes) = (&standing.look, notes.entry(standing.look.host.name.clone()).or_default());
+            let (observation, notes) =
+                (&standing.observation, notes.entry(standing.observation.host.name.clone()).or_default());
             // A freeze that came and went since the last survey counts for `@ticket` and `@owner` too.
             let ended = timeline.periods.ended.iter().skip(notes.ended_periods);
             let thawed = ended.filter(|period| period.ended.as_ref().is_some_and(|end| end.by.is_some()));
             let lifted =
                 thawed.filter(|_| self.filter.narrows()).map(|period| period.latest.judge(policy, judged_at));
-            let answer = self.filter.includes(look, &Vec::from_iter(lifted), policy);
+            let answer = self.filter.includes(observation, &Vec::from_iter(lifted), policy);
             if self.is_before(survey.header.started) {
                 notes.answers.clear();
             }
-            notes.add(answer, look);
+            notes.add(answer, observation);
             notes.ended_periods = timeline.periods.ended.len();
             notes.clash = standing.clash.or(notes.clash.take());
         })
@@ -167,26 +169,24 @@ impl Span<'_> {
         let mut periods = self.periods_of(host, &timeline, until, &policy);
         if self.filter.narrows() {
             // A freeze may have begun, expired or gone stale since the last survey.
-            let mut look = Observation::of(timeline.absent_host(host), &policy, self.as_of);
+            let mut observation = Observation::of(timeline.absent_host(host), &policy, self.as_of);
             let standing = periods
                 .iter()
-                .filter(|listed| listed.period.ended.is_none() && listed.state != Outcome::Unknown);
-            look.judgement.exemptions = standing.map(|listed| listed.freeze.clone()).collect();
+                .filter(|listed| listed.period.ended.is_none() && listed.state != PeriodState::Unknown);
+            observation.judgement.exemptions = standing.map(|listed| listed.freeze.clone()).collect();
             notes.answers.extend(
                 self.filter
-                    .includes(&look, &[], &policy)
+                    .includes(&observation, &[], &policy)
                     .filter(|answer| *answer || notes.answers.is_empty())
                     .map(Some),
             );
         }
         let has = |answer| notes.answers.contains(&answer);
         if has(Some(true)) || !has(Some(false)) {
-            periods.retain(|listed| {
-                self.covers(
-                    listed.period.started.time,
-                    listed.period.ended.as_ref().map(|end| end.time),
-                    until,
-                )
+            // A host's clock may be ahead, so only a `starts` puts a period beyond the end.
+            periods.retain(|ListedPeriod { period: Period { started, ended, .. }, .. }| {
+                let start = if started.from == TimeSource::Starts { started.time } else { until };
+                self.covers(start, ended.as_ref().map(|end| end.time), until)
             });
             history.periods.extend(periods);
             history.overrides.extend(
@@ -198,7 +198,7 @@ impl Span<'_> {
         } else if !has(None) {
             return false;
         }
-        let gaps = timeline.presence.gaps.into_iter().chain(timeline.journal_gaps).chain(notes.gaps);
+        let gaps = timeline.presence.gaps.into_iter().chain(timeline.gaps).chain(notes.gaps);
         history.gaps.extend(gaps.map(|gap| Gap { host: Some(host.into()), ..gap }));
         true
     }
@@ -223,13 +223,15 @@ impl Span<'_> {
         {
             let freeze = terms.judge(policy, judged_at);
             let state = match stood {
-                true if period.is_hidden || is_outdated => Outcome::Unknown,
-                true => Outcome::Standing(freeze.state),
-                false if period.is_renewed => Outcome::Renewed,
-                false => Outcome::Lifted,
+                true if period.is_hidden || is_outdated => PeriodState::Unknown,
+                true => PeriodState::Open(freeze.state),
+                false if period.is_renewed => PeriodState::Renewed,
+                false => PeriodState::Lifted,
             };
             let mut period = period.clone();
-            period.ended.take_if(|_| stood);
+            let later_end = period.ended.take_if(|_| stood);
+            let has_exact_end =
+                period.ended.iter().chain(&later_end).all(Bound::is_exact) && state != PeriodState::Unknown;
             periods.push(ListedPeriod {
                 host: host.into(),
                 period,
@@ -237,6 +239,7 @@ impl Span<'_> {
                 freeze,
                 state,
                 until,
+                has_exact_end,
             });
         }
         periods.sort_by_key(|listed| listed.period.started.time);
@@ -254,16 +257,17 @@ impl Span<'_> {
 }
 
 impl Notes {
-    fn add(&mut self, answer: Option<bool>, look: &Observation) {
-        let is_in_doubt = answer.is_none() && look.judgement.problems.is_empty();
+    fn add(&mut self, answer: Option<bool>, observation: &Observation) {
+        let is_in_doubt = answer.is_none() && observation.judgement.problems.is_empty();
         match self.gaps.last_mut().filter(|gap| gap.to.is_none()) {
-            Some(gap) if !is_in_doubt => gap.to = Some(look.time),
-            None if is_in_doubt => {
-                self.gaps.push(Gap { from: Some(look.time), ..Gap::new(GapKind::NotSeen, Cause::MayMatch) })
-            }
+            Some(gap) if !is_in_doubt => gap.to = Some(observation.time),
+            None if is_in_doubt => self
+                .gaps
+                .push(Gap { from: Some(observation.time), ..Gap::new(GapKind::NotSeen, Cause::MayMatch) }),
             _ => {}
         }
-        self.counts = (answer != Some(false)).then(|| HostCounts::of(&look.judgement, answer.is_some()));
+        self.counts =
+            (answer != Some(false)).then(|| HostCounts::of(&observation.judgement, answer.is_some()));
         if !self.answers.contains(&answer) {
             self.answers.push(answer);
         }
@@ -272,11 +276,11 @@ impl Notes {
 
 /// For the renewals that no journal names. `periods` are oldest first.
 fn link_renewals(periods: &mut [ListedPeriod], policy: &Policy) {
-    for place in 0..periods.len() {
-        let (earlier, later) = periods.split_at_mut(place);
+    for index in 0..periods.len() {
+        let (earlier, later) = periods.split_at_mut(index);
         let renewal = &mut later[0].period;
         let leads_to_it = |before: &&mut ListedPeriod| {
-            before.state == Outcome::Lifted && before.period.leads_to(renewal, policy)
+            before.state == PeriodState::Lifted && before.period.leads_to(renewal, policy)
         };
         if let Some(before) = earlier
             .iter_mut()
@@ -285,7 +289,7 @@ fn link_renewals(periods: &mut [ListedPeriod], policy: &Policy) {
             .find(leads_to_it)
             .filter(|_| renewal.renews.is_none())
         {
-            before.state = Outcome::Renewed;
+            before.state = PeriodState::Renewed;
             renewal.renews = before.period.ticket().map(String::from);
         }
     }

@@ -1,27 +1,27 @@
 //! How each host of a fleet stands at the time that is asked about, whatever the fleet's sources are.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::clashes;
 use super::observation::Observation;
 use super::timeline::{Standing, Timeline};
 use super::timelines::{Timelines, fingerprint};
+use super::{clashes, gaps};
 use crate::freeze::judge::exemption::JudgedAt;
 use crate::freeze::judge::judgement::{Judgement, judge_calendar};
 use crate::freeze::judge::ticket::Tickets;
+use crate::parse::date::Moment;
 use crate::parse::time;
 use crate::policy::hierarchy::Policies;
 use crate::policy::settings::Policy;
 use crate::sources::fleet::Fleet;
-use crate::sources::host::Host;
+use crate::sources::host::{Host, Surveyed};
 use crate::sources::unknown::{Cause, Unknown};
 use crate::survey::as_of::{AsOf, Timing};
-use crate::survey::chain::breaks_before;
-use crate::survey::reader::Survey;
+use crate::survey::chain::breaks_within;
 use crate::survey::series::last_that_carries_the_past;
 
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ pub struct Standings<'a> {
 
 /// What concerns the sources, and no one host.
 #[derive(Default)]
-pub struct Remarks {
+pub struct SourceProblems {
     pub unknown: Vec<Unknown>,
     pub warnings: Vec<String>,
 }
@@ -52,19 +52,19 @@ impl Calendars {
         let mut judged = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (std::ptr::from_ref(policy).addr(), judged_at.now);
         standing
-            .look
+            .observation
             .judgement
             .add_calendar(judged.entry(key).or_insert_with(|| judge_calendar(policy, judged_at)));
     }
 }
 
 /// How a host stands that has no past but its journal.
-pub fn alone(host: Host, policy: &Policy, now: Timestamp) -> Standing {
-    let (look, judged_at) =
+pub fn without_surveys(host: Host, policy: &Policy, now: Timestamp) -> Standing {
+    let (observation, judged_at) =
         (Observation::of(host, policy, AsOf { now, given: None }), JudgedAt { now, tickets: None });
     let mut timeline = Timeline::default();
-    timeline.see(&look, policy);
-    let mut standing = timeline.standing(look, policy, judged_at);
+    timeline.see(&observation, policy);
+    let mut standing = timeline.standing(observation, policy, judged_at);
     Calendars::default().add_to(&mut standing, policy, judged_at);
     standing
 }
@@ -79,33 +79,59 @@ impl<'a> Standings<'a> {
         &self,
         judge: impl Fn(Standing, &Policy) -> T + Sync,
         mut take: impl FnMut(T) -> Result<()>,
-    ) -> Result<Remarks> {
-        let (folded, calendars, mut known) = (OnceLock::new(), Calendars::default(), Vec::new());
-        if !self.is_all_carried() {
-            let (timelines, joined) = self.fold()?;
-            known = joined;
-            known.extend(timelines.by_host.iter().map(|(name, timeline)| timeline.absent_host(name)));
-            folded.get_or_init(|| timelines);
-        }
-        let judge_host = |host: Host, policy: &Policy| {
-            // What a lost line carried is still in the surveys before it.
-            if host.surveyed.as_ref().is_some_and(|surveyed| surveyed.is_lost) {
-                folded.get_or_init(|| {
-                    self.fold()
-                        .map_or_else(|_| Timelines::new(self.policies, self.fleet.as_of), |(all, _)| all)
-                });
-            }
-            let standing = self.standing(host, folded.get(), &calendars, policy)?;
-            let clash = standing.clash.clone();
-            Some((judge(standing, policy), clash))
+    ) -> Result<SourceProblems> {
+        let (folded, known) = if self.is_all_carried() {
+            (None, Vec::new())
+        } else {
+            self.fold().map(|(all, known)| (Some(all), known))?
         };
-        let mut clashes = Vec::new();
-        self.fleet.each(self.policies, known, judge_host, |judged| {
-            let Some((judged, clash)) = judged else { return Ok(()) };
-            clashes.extend(clash);
-            take(judged)
-        })?;
-        Ok(Remarks { unknown: self.doubts_of_the_surveys(), warnings: clashes::warnings(clashes) })
+        let calendars = Calendars::default();
+        let judge_host = |host: Host, folded: Option<&Timelines>, policy: &Policy| {
+            let standing = self.standing(host, folded, &calendars, policy)?;
+            Ok(standing.map(|standing| (standing.clash.clone(), judge(standing, policy))))
+        };
+        let (mut clashes, mut for_damaged_lines) = (Vec::new(), None);
+        self.fleet.each(
+            self.policies,
+            known,
+            |host, policy| judge_host(host, folded.as_ref(), policy),
+            |judged: Result<_, Box<Host>>| {
+                let judged = match judged {
+                    Ok(judged) => judged,
+                    // What a damaged line carried is still in the surveys before it.
+                    Err(host) => {
+                        if for_damaged_lines.is_none() {
+                            for_damaged_lines = Some(self.fold()?.0);
+                        }
+                        let (host, policy) = host.under_policy(self.policies);
+                        judge_host(host, for_damaged_lines.as_ref(), &policy).unwrap_or_default()
+                    }
+                };
+                let Some((clash, judged)) = judged else { return Ok(()) };
+                clashes.extend(clash);
+                take(judged)
+            },
+        )?;
+        Ok(SourceProblems {
+            unknown: self.doubts_of_the_surveys(),
+            warnings: [self.long_wait(), clashes::warnings(clashes)].concat(),
+        })
+    }
+
+    /// If the time that is asked about lies between two surveys that are far apart.
+    fn long_wait(&self) -> Vec<String> {
+        let asked = self.fleet.as_of.end();
+        let around = gaps::without_surveys(&self.fleet.series, None, asked)
+            .into_iter()
+            .filter(|gap| gap.to > Some(asked));
+        around
+            .map(|gap| {
+                format!(
+                    "around that time there is {}, so a freeze that an edit made may be missing",
+                    gap.cause
+                )
+            })
+            .collect()
     }
 
     /// Whether each host's own record holds all that is needed of its past, so that no other survey is read.
@@ -121,68 +147,66 @@ impl<'a> Standings<'a> {
                 || as_of.given.is_none_or(|_| last.header.started <= as_of.instant()) && carries())
     }
 
-    /// With the hosts that only a later survey has.
+    /// With the hosts that the current surveys may have no record of.
     fn fold(&self) -> Result<(Timelines<'a>, Vec<Host>)> {
         let Fleet { series, as_of, inventory, .. } = self.fleet;
         let [earlier, later] =
             [Timing::InTime, Timing::AfterAsOf].map(|timing| series.with_timing(*as_of, timing));
-        let current = self.fleet.current_surveys();
-        let is_current = |survey: &Arc<Survey>| current.iter().any(|current| Arc::ptr_eq(current, survey));
-        let first_current = earlier.iter().position(is_current).unwrap_or(0);
-        // Something may have ended between the start of a day that is asked about, and that day's survey.
-        let by_the_instant = earlier
-            .partition_point(|survey| as_of.given.is_none() || survey.header.started <= as_of.instant());
-
         let mut timelines = Timelines::new(self.policies, *as_of);
-        timelines.add_from_carrier(
-            &earlier,
-            first_current.min(by_the_instant.saturating_sub(1)),
-            |timelines, place| {
-                if place >= first_current {
-                    timelines.inventory = inventory.as_ref();
-                    timelines.counted_since = Some(earlier[first_current].header.started);
-                }
-            },
-        )?;
+        timelines.current = self.fleet.current_surveys().iter().map(|survey| survey.header.started).collect();
         timelines.inventory = inventory.as_ref();
-        let joined = timelines.add_later(&later, earlier.last().map(Arc::as_ref))?;
-        Ok((timelines, joined))
+
+        // Something may have ended between the start of a day that is asked about, and that day's survey.
+        let latest_start = timelines.current.iter().copied().chain(as_of.given.map(Moment::start)).min();
+        let early_enough = earlier.partition_point(|survey| Some(survey.header.started) <= latest_start);
+        timelines.add_from_last_cache(&earlier, early_enough.max(1))?;
+        let mut known = timelines.add_later(&later, earlier.last().map(Arc::as_ref))?;
+        known.extend(timelines.by_host.iter().map(|(name, timeline)| timeline.absent_host(name)));
+        Ok((timelines, known))
     }
 
-    /// None for a host that is not of the fleet.
+    /// None for a host that is not of the fleet. The host comes back as the error if nothing is folded, and what
+    /// its record carries is damaged.
     fn standing(
         &self,
         mut host: Host,
         folded: Option<&Timelines>,
         calendars: &Calendars,
         policy: &Policy,
-    ) -> Option<Standing> {
-        let as_of = self.fleet.as_of;
+    ) -> Result<Option<Standing>, Box<Host>> {
+        let (as_of, is_left_out) = (self.fleet.as_of, host.is_left_out());
         let timing = host.surveyed.as_ref().map(|surveyed| as_of.timing(surveyed.survey.header.started));
-        let is_folded_in = timing.map_or(host.is_left_out(), |timing| timing != Timing::InTheFuture);
-        let folded = folded.and_then(|timelines| timelines.by_host.get(&host.name));
-        let folded = folded.filter(|timeline| is_folded_in || timeline.periods.asked_time().is_none());
-        let mut timeline = folded.cloned().unwrap_or_else(|| Timeline::carried_by(&host));
+        let is_of_a_folded_survey = timing.map_or(is_left_out, |timing| timing != Timing::InTheFuture);
+        let past = folded.and_then(|timelines| timelines.by_host.get(&host.name));
+        let past = past.filter(|timeline| is_of_a_folded_survey || timeline.periods.asked_time().is_none());
+        let has_its_record = past.is_some() && is_of_a_folded_survey;
+        let Some(mut timeline) =
+            past.cloned().or_else(|| Timeline::carried_by(&host)).or(folded.map(|_| Timeline::default()))
+        else {
+            return Err(host.into());
+        };
 
-        let is_left_out = host.is_left_out();
         if is_left_out {
-            if let Some(surveyed) = host.surveyed.as_ref().filter(|_| folded.is_none()) {
-                timeline.recall(&host, &surveyed.survey.header);
-                timeline.miss(&surveyed.survey.header, !surveyed.survey.header.limited);
+            if let Some(Surveyed { survey, .. }) = host.surveyed.as_ref().filter(|_| !has_its_record) {
+                timeline.note_left_out(&host, &survey.header);
+                timeline.note_not_targeted(&survey.header, !survey.header.limited);
             }
-            host.snapshot = Err(self.why_absent(&host.name, &timeline, policy)?);
+            let Some(cause) = self.why_absent(&host.name, &timeline, policy) else { return Ok(None) };
+            host.snapshot = Err(cause);
         }
-        let look = Observation::of(host, policy, as_of);
-        if !is_left_out && (folded.is_none() || !is_folded_in) {
-            timeline.see(&look, policy);
+        let mut observation = Observation::of(host, policy, as_of);
+        if !is_left_out && !has_its_record {
+            // It is the host's newest record, even if another machine's clock is ahead.
+            observation.time = observation.time.max(timeline.observed.unwrap_or(observation.time));
+            timeline.see(&observation, policy);
         }
 
-        let now = if self.at_own_time { look.time } else { as_of.instant() };
+        let now = if self.at_own_time { observation.time } else { as_of.instant() };
         let judged_at = JudgedAt { now, tickets: self.tickets };
         timeline.periods.advance_to(now, policy);
-        let mut standing = timeline.standing(look, policy, judged_at);
+        let mut standing = timeline.standing(observation, policy, judged_at);
         calendars.add_to(&mut standing, policy, judged_at);
-        Some(standing)
+        Ok(Some(standing))
     }
 
     fn why_absent(&self, host: &str, timeline: &Timeline, policy: &Policy) -> Option<Cause> {
@@ -204,11 +228,11 @@ impl<'a> Standings<'a> {
         let mut causes: Vec<Cause> =
             too_late.map(|survey| Cause::NoSurveyThatOld(survey.path.clone())).collect();
         let Some(newest) = current.first().map(|survey| survey.header.started) else { return Vec::new() };
-        for place in 1..surveys.len() {
-            let (before, started) = (&surveys[place - 1], surveys[place].header.started);
+        for index in 1..surveys.len() {
+            let (before, started) = (&surveys[index - 1], surveys[index].header.started);
             let is_recent = time::after(started, self.policies.global.max_data_age) >= newest;
             if is_recent && (started <= newest || before.sha256_if_read().is_some()) {
-                causes.extend(breaks_before(surveys, place).iter().map(|problem| problem.to_string().into()));
+                causes.extend(breaks_within(surveys, index).iter().map(|problem| problem.to_string().into()));
             }
         }
         causes.into_iter().map(|cause| Unknown::new("", cause)).collect()

@@ -1,4 +1,4 @@
-//! What one look adds to a host's periods: first its journal's new lines, then the freezes that it shows.
+//! What one observation adds to a host's periods: first its journal's new lines, then the freezes that it shows.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -20,27 +20,32 @@ const SECOND: SignedDuration = SignedDuration::from_secs(1);
 
 struct Step<'a> {
     periods: &'a mut Periods,
-    look: &'a Observation,
+    observation: &'a Observation,
     policy: &'a Policy,
-    /// The place of the first period that ends in this step.
+    /// The index of the first period that ends in this step.
     first_ended: usize,
 }
 
-/// Looks come oldest first. `entries` are the new lines of the host's journals, each with its directory.
-pub fn take(periods: &mut Periods, look: &Observation, entries: &[(&str, Entry)], policy: &Policy) {
-    let (ages, first_ended) = (Vec::from_iter(periods.ages_in(look)), periods.ended.len());
-    let mut step = Step { periods, look, policy, first_ended };
+/// Observations come oldest first. `entries` are the new lines of the host's journals, each with its directory.
+pub fn add_observation(
+    periods: &mut Periods,
+    observation: &Observation,
+    entries: &[(&str, Entry)],
+    policy: &Policy,
+) {
+    let (ages, first_ended) = (Vec::from_iter(periods.ages_in(observation)), periods.ended.len());
+    let mut step = Step { periods, observation, policy, first_ended };
     entries.iter().for_each(|(directory, entry)| step.apply(entry, directory));
     step.reconcile(&ages);
-    periods.link_runs(first_ended, look.time, policy);
-    periods.note_what_was_visible(look);
+    periods.link_runs(first_ended, observation.time, policy);
+    periods.note_what_was_visible(observation);
 }
 
 impl Step<'_> {
     fn apply(&mut self, entry: &Entry, directory: &str) {
         let ticket = entry.ticket.as_deref();
         let blank = Declaration::written_in(directory);
-        match (entry.event, self.place_of(ticket)) {
+        match (entry.event, self.index_of(ticket)) {
             (Event::Override | Event::OverrideEnd, _) | (Event::Extend, None) => {}
             (Event::Thaw, _) => drop(self.lift(ticket, entry, blank)),
             (Event::Renew, _) => {
@@ -51,48 +56,48 @@ impl Step<'_> {
                     before.as_ref(),
                 );
             }
-            (Event::Freeze, Some(place)) if entry.time > self.periods.open[place].last_seen => {
+            (Event::Freeze, Some(index)) if entry.time > self.periods.open[index].last_seen => {
                 // The ticket's freeze still stands here, so an edit has removed it since it was last seen.
-                let removed = self.periods.open.remove(place);
+                let removed = self.periods.open.remove(index);
                 self.periods.end(removed, Bound::new(entry.time, TimeSource::Survey));
                 self.begin_by(entry, &blank, None);
             }
             (Event::Freeze, None) => self.begin_by(entry, &blank, None),
-            (Event::Freeze | Event::Extend, Some(place)) => self.revise_by(entry, place),
+            (Event::Freeze | Event::Extend, Some(index)) => self.revise_by(entry, index),
         }
     }
 
     /// Among the open periods that `freeze` and `thaw` can change.
-    fn place_of(&self, ticket: Option<&str>) -> Option<usize> {
+    fn index_of(&self, ticket: Option<&str>) -> Option<usize> {
         let is_it =
             |period: &Period| period.has_ticket(ticket) && layout::is_managed(&period.latest.declaration.key);
         self.periods.open.iter().position(is_it)
     }
 
-    /// Whatever a host's clock says, what this look is the first to show happened after the look before it.
+    /// Whatever a host's clock says, what this observation is the first to show happened after the observation before it.
     fn within_step(&self, time: Timestamp, after: Option<Timestamp>) -> Timestamp {
-        after.map_or(time, |after| time.max(time::after(after, SECOND))).min(self.look.time)
+        after.map_or(time, |after| time.max(time::after(after, SECOND))).min(self.observation.time)
     }
 
     /// `before` are the terms of the freeze that it renews.
     fn begin_by(&mut self, entry: &Entry, terms: &Declaration, before: Option<&Revision>) {
-        if let Some(place) = self.place_of(entry.ticket.as_deref()) {
-            return self.revise_by(entry, place);
+        if let Some(index) = self.index_of(entry.ticket.as_deref()) {
+            return self.revise_by(entry, index);
         }
         let started = Bound { by: Some(entry.user.clone()), ..Bound::new(entry.time, TimeSource::Journal) };
         let from = self.within_step(entry.time, self.periods.listed_at);
         let mut period = self.periods.new_period(started, from, terms.after(entry, self.policy));
         period.renews.clone_from(&entry.replaces);
         period.latest.age_from =
-            before.and_then(|before| before.age_from).or(Some((entry.time, AgeFrom::Since)));
+            before.and_then(|before| before.age_from).or(Some((entry.time, AgeFrom::Journal)));
         period.latest.is_from_journal = true;
         period.follow_starts(period.latest.declaration.moment(Field::Starts, self.policy).map(Moment::start));
         self.periods.open.push(period);
     }
 
-    fn revise_by(&mut self, entry: &Entry, place: usize) {
+    fn revise_by(&mut self, entry: &Entry, index: usize) {
         let from = self.within_step(entry.time, self.periods.listed_at);
-        let period = &mut self.periods.open[place];
+        let period = &mut self.periods.open[index];
         period.last_seen = period.last_seen.max(entry.time);
         period.revise(from, period.latest.declaration.after(entry, self.policy));
         period.latest.is_from_journal = true;
@@ -101,8 +106,8 @@ impl Step<'_> {
 
     /// Returns the terms of the freeze that it lifts.
     fn lift(&mut self, ticket: Option<&str>, entry: &Entry, blank: Declaration) -> Option<Revision> {
-        let mut period = match (self.place_of(ticket), ticket.and(self.periods.listed_at)) {
-            (Some(place), _) => self.periods.open.remove(place),
+        let mut period = match (self.index_of(ticket), ticket.and(self.periods.listed_at)) {
+            (Some(index), _) => self.periods.open.remove(index),
             // An edit made the freeze, and it was lifted before any survey saw it.
             (None, Some(after)) => {
                 let started = Bound { after: Some(after), ..Bound::new(entry.time, TimeSource::Survey) };
@@ -123,15 +128,15 @@ impl Step<'_> {
         Some(terms)
     }
 
-    /// Makes the open periods agree with what the look shows.
+    /// Makes the open periods agree with what the observation shows.
     fn reconcile(&mut self, ages: &[Option<(Timestamp, AgeFrom)>]) {
-        let pairing = self.periods.pair_with(self.look);
+        let pairing = self.periods.pair_with(self.observation);
         let mut before: Vec<_> = std::mem::take(&mut self.periods.open).into_iter().map(Some).collect();
         let mut replaced = Vec::new();
-        for ((freeze, place), age_from) in
-            self.look.judgement.exemptions.iter().zip(pairing.earlier).zip(ages)
+        for ((freeze, index), age_from) in
+            self.observation.judgement.exemptions.iter().zip(pairing.earlier).zip(ages)
         {
-            let mut period = match place.and_then(|place| before[place].take()) {
+            let mut period = match index.and_then(|index| before[index].take()) {
                 Some(same) if is_continued_by(&same, freeze) => same,
                 other => {
                     let period = self.begin(freeze, *age_from, other.as_ref().map(|other| other.last_seen));
@@ -148,12 +153,12 @@ impl Step<'_> {
         );
     }
 
-    /// `gone` are the periods that the look does not show, each with whether it shows another in its place.
+    /// `gone` are the periods that the observation does not show, each with whether it shows another in its place.
     fn end_or_hide(&mut self, gone: Vec<(Period, bool)>) {
         if gone.is_empty() {
             return;
         }
-        let (now, first_gone) = (self.look.time, self.periods.open.len());
+        let (now, first_gone) = (self.observation.time, self.periods.open.len());
         let is_hidden: Vec<_> =
             gone.iter().map(|(period, is_replaced)| self.may_hide(period, *is_replaced)).collect();
         self.periods.open.extend(gone.into_iter().map(|(period, _)| period));
@@ -173,11 +178,11 @@ impl Step<'_> {
 
     fn may_hide(&self, period: &Period, is_replaced: bool) -> bool {
         let Declaration { key, path, is_in_inventory, .. } = &period.latest.declaration;
-        let inventories = [period.inventory.as_str(), self.look.inventory()];
+        let inventories = [period.inventory.as_str(), self.observation.inventory()];
         // Another inventory's host of the same name may be another machine.
         let is_elsewhere = !inventories.contains(&"") && !is_same_inventory(inventories[0], inventories[1]);
-        let is_trusted = self.look.time <= time::after(period.last_seen, self.policy.max_data_age);
-        is_elsewhere && is_trusted || !is_replaced && self.look.may_hide(key, path, *is_in_inventory)
+        let is_trusted = self.observation.time <= time::after(period.last_seen, self.policy.max_data_age);
+        is_elsewhere && is_trusted || !is_replaced && self.observation.may_hide(key, path, *is_in_inventory)
     }
 
     /// `other_until` is the last time at which another freeze was seen in its place.
@@ -198,7 +203,7 @@ impl Step<'_> {
         let started = match (after, age_from) {
             (Some(after), _) => self.start_after(after, freeze, &declaration),
             (None, Some((time, from))) => Bound::new(time, from.into()),
-            (None, None) => Bound::new(self.look.time, TimeSource::Survey),
+            (None, None) => Bound::new(self.observation.time, TimeSource::Survey),
         };
         let from = self.within_step(started.time, after);
         let mut period = self.periods.new_period(started, from, declaration);
@@ -208,40 +213,40 @@ impl Step<'_> {
 
     /// The start of a freeze that was not there at `after`.
     fn start_after(&self, after: Timestamp, freeze: &Exemption, declaration: &Declaration) -> Bound {
-        let seen = self.look.time;
+        let seen = self.observation.time;
         // A renewal keeps the `since` of the freeze before it, which is no start of this one.
         let own = [(Field::Since, TimeSource::Since), (Field::Starts, TimeSource::Starts)].into_iter();
         let mut own = own.filter_map(|(field, from)| Some((declaration.moment(field, self.policy)?, from)));
         if let Some((start, from)) = own.find(|(start, _)| start.end() > after && start.start() <= seen) {
             return Bound::new(start.start().max(after), from);
         }
-        let written = self
-            .look
-            .host
-            .snapshot
-            .as_ref()
-            .ok()
-            .and_then(|snapshot| written_at(freeze.record.source, snapshot));
-        let latest = match written.filter(|written| (after..=seen).contains(written)) {
+        let latest = match self.written_since(after, freeze) {
             Some(written) => Bound::new(written, TimeSource::Mtime),
             None => Bound::new(seen, TimeSource::Survey),
         };
         Bound { after: Some(after), ..latest }
     }
 
-    /// Gives the period the terms that the look shows.
+    /// The mtime of the freeze's file, if it was written between then and this observation.
+    fn written_since(&self, after: Timestamp, freeze: &Exemption) -> Option<Timestamp> {
+        let written = written_at(freeze.record.source, self.observation.host.snapshot.as_ref().ok()?)?;
+        (after..=self.observation.time).contains(&written).then_some(written)
+    }
+
+    /// Gives the period the terms that the observation shows.
     fn confirm(&self, period: &mut Period, freeze: &Exemption, age_from: Option<(Timestamp, AgeFrom)>) {
-        let (declaration, now, latest) = (Declaration::of(freeze), self.look.time, &mut period.latest);
+        let (declaration, now, latest) = (Declaration::of(freeze), self.observation.time, &mut period.latest);
         if latest.is_from_journal && latest.declaration.expiry == declaration.expiry {
             latest.declaration = declaration;
         } else if latest.declaration != declaration || latest.age_from.unzip().0 != age_from.unzip().0 {
-            period.revise(now, declaration);
+            let written = self.written_since(period.last_seen, freeze).unwrap_or(now);
+            period.revise(self.within_step(written, Some(period.last_seen)), declaration);
         }
         (period.latest.age_from, period.latest.is_from_journal) = (age_from, false);
         period.follow_starts(freeze.terms.starts.map(Moment::start));
         (period.last_seen, period.was_in_force) = (now, period.started.time <= now);
         period.is_hidden &= self.periods.asked_time().is_some();
-        self.look.inventory().clone_into(&mut period.inventory);
+        self.observation.inventory().clone_into(&mut period.inventory);
     }
 }
 

@@ -10,24 +10,24 @@ use super::gaps::{Gap, GapKind};
 use super::journal::Bookmarks;
 use super::observation::Observation;
 use super::overrides::Overrides;
-use super::period::{Period, Revision};
+use super::period::{Bound, Period, Revision};
 use super::periods::Periods;
 use super::presence::{Absence, Presence};
-use super::run::Run;
+use super::run::FreezeRun;
 use super::step;
 use crate::freeze::judge::exemption::{Exemption, JudgedAt};
 use crate::parse::time;
 use crate::policy::level::Scope;
 use crate::policy::settings::Policy;
-use crate::sources::host::Host;
+use crate::sources::host::{Host, Surveyed};
 use crate::sources::unknown::Cause;
 use crate::survey::format::{Header, is_same_inventory};
 
-/// What is serialised is what a survey carries forward: all that the next look needs, and nothing that has ended.
+/// What is serialised is what a survey carries forward: all that the next observation needs, and nothing that has ended.
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Timeline {
-    /// The time of the last look.
+    /// The time of the last observation.
     pub(super) observed: Option<Timestamp>,
     pub(super) presence: Presence,
     pub(super) periods: Periods,
@@ -35,9 +35,10 @@ pub struct Timeline {
     pub(super) bookmarks: Bookmarks,
     #[serde(skip)]
     pub(super) overrides: Overrides,
+    /// The times for which a freeze or an override may be missing, although the host was seen before and after.
     #[serde(skip)]
-    pub(super) journal_gaps: Vec<Gap>,
-    /// If another inventory had a host of this name just before the last look.
+    pub(super) gaps: Vec<Gap>,
+    /// If another inventory had a host of this name just before the last observation.
     #[serde(skip)]
     pub(super) clash: Option<Clash>,
     #[serde(skip)]
@@ -49,48 +50,57 @@ pub struct Timeline {
 /// One host at the time that is asked about. The register, the audit, queries, `diff` and the trend all read this.
 pub struct Standing {
     /// Its judgement has the freezes that stood then and are in sight, with their ages.
-    pub look: Observation,
+    pub observation: Observation,
     /// The freezes that were never seen to end, and are out of sight.
     pub hidden: Vec<Exemption>,
     /// When its freezes could last be read.
     pub last_seen: Option<Timestamp>,
     /// None unless a freeze that stands is a renewal.
-    pub run: Option<Run>,
-    /// Why its journal cannot show all that has happened lately.
-    pub journal_gaps: Vec<String>,
+    pub run: Option<FreezeRun>,
+    /// Why something that happened around that time may be missing.
+    pub gaps: Vec<String>,
     pub(super) clash: Option<Clash>,
 }
 
 impl Timeline {
-    /// What the host's record says of its past. That is nothing, for any source but a survey.
-    pub(super) fn carried_by(host: &Host) -> Self {
-        let carried = host.surveyed.as_ref().and_then(|surveyed| surveyed.carried.as_ref());
-        carried.and_then(|carried| serde_json::from_str(carried.get()).ok()).unwrap_or_default()
+    /// What the host's record says of its past, which is nothing for any source but a survey. None if that is damaged.
+    pub(super) fn carried_by(host: &Host) -> Option<Self> {
+        let Some(Surveyed { survey, carried, is_lost, .. }) = &host.surveyed else {
+            return Some(Self::default());
+        };
+        let Some(carried) = carried else { return (!is_lost).then(Self::default) };
+        let mut timeline: Self = serde_json::from_str(carried.get()).ok()?;
+        let of_periods = timeline.periods.open.iter_mut().map(|period| &mut period.inventory);
+        for inventory in of_periods.chain([&mut timeline.presence.inventory]) {
+            *inventory = survey.inventory_name(inventory);
+        }
+        Some(timeline)
     }
 
-    /// Looks come oldest first. One that comes late, from a survey that ran beside another, is passed over.
-    pub fn see(&mut self, look: &Observation, policy: &Policy) {
-        if self.observed > Some(look.time) {
+    /// Observations come oldest first. One that comes late, from a survey that ran beside another, is passed over.
+    pub fn see(&mut self, observation: &Observation, policy: &Policy) {
+        if self.observed > Some(observation.time) {
             return;
         }
-        self.note_what_is_carried(&look.host);
-        self.follow_freezes(look, policy);
-        if self.periods.asked_time().is_none() {
-            self.follow_presence(look, policy);
+        self.note_what_is_carried(&observation.host);
+        self.follow_freezes(observation, policy);
+        match self.periods.asked_time() {
+            Some(asked) => self.note_gaps_around(asked, observation),
+            None => self.follow_presence(observation, policy),
         }
-        self.observed = Some(look.time);
+        self.observed = Some(observation.time);
     }
 
-    /// The looks that come now are from after `until`. `joins` says that no survey until then has the host.
+    /// The observations that come now are from after `until`. `joins` says that no survey until then has the host.
     pub(super) fn ask_about(&mut self, until: Timestamp, joins: bool) {
         // A survey that had started by then counts whole.
-        let last_look = self.observed.filter(|_| !joins);
-        let in_sight_from = last_look.map(|time| self.presence.absence.map_or(time, |_| Timestamp::MAX));
-        self.periods.ask_about(last_look.map_or(until, |time| time.max(until)), in_sight_from);
+        let last_observed = self.observed.filter(|_| !joins);
+        let in_sight_from = last_observed.map(|time| self.presence.absence.map_or(time, |_| Timestamp::MAX));
+        self.periods.ask_about(last_observed.map_or(until, |time| time.max(until)), in_sight_from);
     }
 
     /// For a record that only carries the past of a host that its survey left out.
-    pub(super) fn recall(&mut self, host: &Host, header: &Header) {
+    pub(super) fn note_left_out(&mut self, host: &Host, header: &Header) {
         self.note_what_is_carried(host);
         (self.groups, self.scope) = (host.groups.clone(), host.scope.clone());
         // Formats 1 and 2 carry no more than that the host was left out.
@@ -106,63 +116,82 @@ impl Timeline {
         }
     }
 
-    fn follow_freezes(&mut self, look: &Observation, policy: &Policy) {
+    fn follow_freezes(&mut self, observation: &Observation, policy: &Policy) {
         let mut entries = Vec::new();
-        for directory in look.directories() {
+        for directory in observation.directories() {
             let new = self.bookmarks.read(directory);
             entries.extend(new.entries.into_iter().map(|entry| (directory.path.as_str(), entry)));
             if let Some(cause) = new.gap {
-                self.add_journal_gap(cause, look.time);
+                self.add_journal_gap(cause, observation.time);
             }
         }
-        entries.iter().for_each(|(_, entry)| self.overrides.apply(&look.host.name, entry));
-        if !look.directories().is_empty() {
-            self.overrides.see(&look.host.name, look.judgement.overriding.as_ref(), look.time);
+        entries.iter().for_each(|(_, entry)| self.overrides.apply(&observation.host.name, entry));
+        if !observation.directories().is_empty() {
+            self.overrides.see(
+                &observation.host.name,
+                observation.judgement.overriding.as_ref(),
+                observation.time,
+            );
         }
-        step::take(&mut self.periods, look, &entries, policy);
+        step::add_observation(&mut self.periods, observation, &entries, policy);
     }
 
     /// What the journal has lost happened since the host's files were last listed.
     fn add_journal_gap(&mut self, cause: String, now: Timestamp) {
         let from = self.periods.listed_at;
-        match self.journal_gaps.last_mut() {
+        match self.gaps.last_mut() {
             _ if self.periods.asked_time().is_some_and(|asked| from >= Some(asked)) => {}
             Some(last) if last.cause == cause && last.to == from => last.to = Some(now),
-            _ => self.journal_gaps.push(Gap {
-                from,
-                to: Some(now),
-                ..Gap::new(GapKind::UnreadableJournal, cause)
-            }),
+            _ => self.gaps.push(Gap { from, to: Some(now), ..Gap::new(GapKind::UnreadableJournal, cause) }),
         }
     }
 
-    fn follow_presence(&mut self, look: &Observation, policy: &Policy) {
-        if let Some(surveyed) = &look.host.surveyed {
+    /// For an observation from after the time that is asked about.
+    fn note_gaps_around(&mut self, asked: Timestamp, observation: &Observation) {
+        let doubt = observation.judgement.problems.first().map(ToString::to_string);
+        if self.presence.is_last_seen_before(asked) {
+            self.presence.see(observation.time, doubt, &self.periods.open);
+        }
+        for period in
+            self.periods.open.iter().filter(|period| period.revision_at(asked).is_none() && !period.is_hidden)
+        {
+            let Bound { time, after, .. } = period.started;
+            if after.is_some_and(|after| after < asked && Some(after) == self.observed) {
+                let cause =
+                    format!("a freeze that is first seen on {} may have begun earlier", time::date(time));
+                self.gaps.push(Gap { from: after, to: Some(time), ..Gap::new(GapKind::NotSeen, cause) });
+            }
+        }
+    }
+
+    fn follow_presence(&mut self, observation: &Observation, policy: &Policy) {
+        if let Some(surveyed) = &observation.host.surveyed {
             let Presence { inventory, started, .. } = &self.presence;
             let is_recent =
-                !self.presence.has_left() && look.time <= time::after(*started, policy.max_data_age);
-            let is_another =
-                is_recent && self.observed.is_some() && !is_same_inventory(inventory, look.inventory());
+                !self.presence.has_left() && observation.time <= time::after(*started, policy.max_data_age);
+            let is_another = is_recent
+                && self.observed.is_some()
+                && !is_same_inventory(inventory, observation.inventory());
             self.clash = is_another.then(|| Clash {
-                host: look.host.name.clone(),
-                inventories: [inventory.clone(), look.inventory().into()],
+                host: observation.host.name.clone(),
+                inventories: [inventory.clone(), observation.inventory().into()],
             });
-            self.presence.target(&surveyed.survey.header, look.time);
+            self.presence.target(&surveyed.survey.header, observation.time);
         }
         let hidden = self.periods.open.iter().find(|period| period.is_hidden);
-        if look.listed().is_some() && hidden.is_none() {
-            self.presence.readable_at = Some(look.time);
+        if observation.listed().is_some() && hidden.is_none() {
+            self.presence.readable_at = Some(observation.time);
         }
-        let problem = look.judgement.problems.first().map(ToString::to_string);
-        let doubt = problem.or(hidden.map(|period| why_hidden(period, look).to_string()));
-        self.presence.see(look.time, doubt, &self.periods.open);
-        self.groups.clone_from(&look.host.groups);
-        self.scope.clone_from(&look.host.scope);
+        let problem = observation.judgement.problems.first().map(ToString::to_string);
+        let doubt = problem.or(hidden.map(|period| why_hidden(period, observation).to_string()));
+        self.presence.see(observation.time, doubt, &self.periods.open);
+        self.groups.clone_from(&observation.host.groups);
+        self.scope.clone_from(&observation.host.scope);
     }
 
     /// For a survey that did not target the host. `is_whole` says that it has every host of its inventory.
-    pub(super) fn miss(&mut self, header: &Header, is_whole: bool) {
-        self.presence.miss(header, is_whole, &self.periods.open);
+    pub(super) fn note_not_targeted(&mut self, header: &Header, is_whole: bool) {
+        self.presence.note_not_targeted(header, is_whole, &self.periods.open);
         match self.presence.absence {
             Some(Absence::Retired) => self.periods.start_anew(),
             Some(_) => self.periods.open.iter_mut().for_each(|period| period.is_hidden = true),
@@ -190,47 +219,47 @@ impl Timeline {
         }
     }
 
-    /// `look` is the host's record for the time that is asked about.
-    pub fn standing(&self, mut look: Observation, policy: &Policy, judged_at: JudgedAt) -> Standing {
+    /// `observation` is the host's record for the time that is asked about.
+    pub fn standing(&self, mut observation: Observation, policy: &Policy, judged_at: JudgedAt) -> Standing {
         let stood = self.periods.until_asked(judged_at.now).filter(|(.., stood)| *stood);
         let (hidden, visible): (Vec<_>, Vec<_>) =
             stood.map(|(period, terms, _)| (period, terms)).partition(|(period, _)| period.is_hidden);
-        let mut own = std::mem::take(&mut look.judgement.exemptions);
+        let mut own = std::mem::take(&mut observation.judgement.exemptions);
         if self.presence.absence.is_none() {
-            look.judgement.exemptions = judge_again(own, &visible, policy, judged_at);
+            observation.judgement.exemptions = judge_again(own, &visible, policy, judged_at);
         } else {
             // With no record, a host's own freezes are those that `-i` gives it.
             own.retain(|freeze| hidden.iter().all(|(_, terms)| terms.declaration != Declaration::of(freeze)));
-            look.judgement.exemptions = own;
+            observation.judgement.exemptions = own;
         }
-        look.judgement.overriding = self.overrides.lasting(judged_at.now);
-        if let Some((period, _)) = hidden.first().filter(|_| look.judgement.problems.is_empty()) {
-            let cause = why_hidden(period, &look);
-            look.judgement.mark_unseen(cause);
+        observation.judgement.overriding = observation.listed().and(self.overrides.lasting(judged_at.now));
+        if let Some((period, _)) = hidden.first().filter(|_| observation.judgement.problems.is_empty()) {
+            let cause = why_hidden(period, &observation);
+            observation.judgement.mark_unseen(cause);
         }
 
         let oldest = visible.iter().map(|(period, _)| period).min_by_key(|period| period.started.time);
-        let is_recent = |gap: &&Gap| gap.to >= Some(look.time);
+        let is_recent = |gap: &&Gap| gap.to >= Some(observation.time);
         Standing {
             hidden: hidden.iter().map(|(_, terms)| terms.judge(policy, judged_at)).collect(),
             last_seen: self.presence.readable_at,
             run: oldest.and_then(|period| period.run.clone().filter(|run| run.started < period.started.time)),
-            journal_gaps: self.journal_gaps.iter().filter(is_recent).map(|gap| gap.cause.clone()).collect(),
+            gaps: self.gaps.iter().filter(is_recent).map(|gap| gap.cause.clone()).collect(),
             clash: self.clash.clone(),
-            look,
+            observation,
         }
     }
 }
 
-fn why_hidden(period: &Period, look: &Observation) -> Cause {
-    if look.inventory().is_empty() || is_same_inventory(&period.inventory, look.inventory()) {
+fn why_hidden(period: &Period, observation: &Observation) -> Cause {
+    if observation.inventory().is_empty() || is_same_inventory(&period.inventory, observation.inventory()) {
         Cause::LookedElsewhere
     } else {
         Cause::FrozenInOtherInventory(period.inventory.clone())
     }
 }
 
-/// Those that the look itself shows come first, and keep their places in its files.
+/// Those that the observation itself shows come first, and keep their places in its files.
 fn judge_again(
     own: Vec<Exemption>,
     standing: &[(&Period, &Revision)],

@@ -37,10 +37,10 @@ pub struct Timelines<'a> {
     pub by_host: IndexMap<String, Timeline>,
     policies: &'a Policies,
     as_of: AsOf,
-    /// What `-i` adds to the hosts of the surveys that are added from now on.
+    /// When each of the surveys started that stand for the fleet. A host of one counts even if the next lacks it.
+    pub current: Vec<Timestamp>,
+    /// What `-i` adds to the hosts of those surveys, and of later ones.
     pub inventory: Option<&'a Inventory>,
-    /// A host of a survey that started then, or later, counts even if the next survey lacks it.
-    pub counted_since: Option<Timestamp>,
 }
 
 /// A survey's `carried` stands for the surveys before it only while this is the same.
@@ -50,128 +50,134 @@ pub fn fingerprint(policies: &Policies) -> Option<String> {
 
 impl<'a> Timelines<'a> {
     pub fn new(policies: &'a Policies, as_of: AsOf) -> Self {
-        Self { by_host: IndexMap::new(), policies, as_of, inventory: None, counted_since: None }
+        Self { by_host: IndexMap::new(), policies, as_of, inventory: None, current: Vec::new() }
     }
 
-    /// Adds the surveys from the last one that carries the past. `first_needed` is the latest that can be.
-    pub fn add_from_carrier(
-        &mut self,
-        surveys: &[Arc<Survey>],
-        first_needed: usize,
-        mut prepare: impl FnMut(&mut Self, usize),
-    ) -> Result<()> {
-        let (settings, mut end) = (fingerprint(self.policies), surveys.len().min(first_needed + 1));
-        while end > 0 {
-            end = last_that_carries_the_past(&surveys[..end], settings.as_deref());
-            *self = Self::new(self.policies, self.as_of);
-            prepare(self, end);
-            // What a lost line carried is still in the surveys before it.
-            if self.add(&surveys[end], &mut |_, _, _| {})? || end == 0 {
+    /// Adds the surveys, from the last one that carries the past and is among the first `must_start_in`.
+    pub fn add_from_last_cache(&mut self, surveys: &[Arc<Survey>], must_start_in: usize) -> Result<()> {
+        let (settings, mut start) = (fingerprint(self.policies), surveys.len().min(must_start_in));
+        while start > 0 {
+            start = last_that_carries_the_past(&surveys[..start], settings.as_deref());
+            self.by_host.clear();
+            // What a damaged line carried is still in the surveys before it.
+            if self.add(&surveys[start], &mut |_, _, _| {})? {
                 break;
             }
         }
-        for (place, survey) in surveys.iter().enumerate().skip(end + 1) {
-            prepare(self, place);
-            self.add(survey, &mut |_, _, _| {})?;
-        }
-        Ok(())
+        surveys.iter().skip(start + 1).try_for_each(|survey| self.add(survey, &mut |_, _, _| {}).map(drop))
     }
 
-    /// Calls `seen` for each host that the survey targeted. Returns whether no line of it is lost.
+    /// Calls `seen` for each host that the survey targeted. Returns whether all that it carries could be read.
     pub fn add(
         &mut self,
         survey: &Arc<Survey>,
         seen: &mut dyn FnMut(Observation, &Timeline, &Policy),
     ) -> Result<bool> {
-        let (mut targeted, mut is_intact, mut has_roster) = (HashSet::new(), true, true);
+        let (mut targeted, mut is_intact, mut is_whole) = (HashSet::new(), true, !survey.header.limited);
         let observe = self.observer(survey);
-        let read = |record: Record| (record.is_lost, record.is_nameless(), observe(record));
-        survey.records(&read, &mut |(is_lost, is_nameless, (look, policy))| {
-            (is_intact, has_roster) = (is_intact && !is_lost, has_roster && !is_nameless);
-            let (place, timeline) = self.timeline_of(&look.host);
-            if !look.host.is_left_out() {
-                targeted.insert(place);
-                timeline.see(&look, &policy);
-                seen(look, timeline, &policy);
+        survey.records(&|record| (record.is_nameless(), observe(record)), &mut |(
+            is_nameless,
+            (observation, policy),
+        )| {
+            is_whole &= !is_nameless;
+            let index = self.by_host.get_index_of(&observation.host.name).unwrap_or_else(|| {
+                let carried = Timeline::carried_by(&observation.host);
+                is_intact &= carried.is_some();
+                self.by_host.insert_full(observation.host.name.clone(), carried.unwrap_or_default()).0
+            });
+            let timeline = &mut self.by_host[index];
+            if !observation.host.is_left_out() {
+                targeted.insert(index);
+                timeline.see(&observation, &policy);
+                seen(observation, timeline, &policy);
             } else if timeline.groups.is_empty() {
-                timeline.recall(&look.host, &survey.header);
+                timeline.note_left_out(&observation.host, &survey.header);
             }
             Ok(())
         })?;
-        for (place, timeline) in self.by_host.values_mut().enumerate() {
-            let is_counted = self.counted_since.is_some_and(|since| timeline.presence.started >= since);
-            if !targeted.contains(&place) && (!is_counted || timeline.presence.absence.is_some()) {
-                timeline.miss(&survey.header, has_roster && !survey.header.limited);
+        for (index, timeline) in self.by_host.values_mut().enumerate() {
+            let is_current =
+                timeline.presence.absence.is_none() && self.current.contains(&timeline.presence.started);
+            if !targeted.contains(&index) && !is_current {
+                timeline.note_not_targeted(&survey.header, is_whole);
             }
         }
         Ok(is_intact)
     }
 
-    /// Adds what the surveys from after `until` show of the time before it. Returns the hosts that join the fleet
-    /// in the first of them with a freeze from before, unless `last` still ran then and shows that they had not.
+    /// Adds what the surveys from after the time that is asked about show of it. `last` is the survey before them.
+    /// Returns the hosts that are new in the first of them, and had a freeze by that time.
     pub fn add_later(&mut self, surveys: &[Arc<Survey>], last: Option<&Survey>) -> Result<Vec<Host>> {
         let (until, mut joined) = (self.as_of.end(), Vec::new());
+        // While the last survey ran, the fleet was the hosts that it has.
         let mut may_join =
             last.is_none_or(|last| last.header.finished.unwrap_or(last.header.started) < until);
-        let mut unsettled: HashSet<String> = self.in_the_fleet().cloned().collect();
+        let in_the_fleet = self.by_host.iter().filter(|(_, timeline)| !timeline.presence.has_left());
+        let mut awaited: HashSet<String> =
+            in_the_fleet.filter(|_| !surveys.is_empty()).map(|(name, _)| name.clone()).collect();
         for survey in surveys {
-            if unsettled.is_empty() && !may_join {
+            if awaited.is_empty() && !may_join {
                 break;
             }
-            survey.records(&self.observer(survey), &mut |(look, policy)| {
-                let name = &look.host.name;
-                let joins = may_join
-                    && self
-                        .by_host
-                        .get(name)
-                        .is_none_or(|known| known.presence.absence == Some(Absence::Retired));
-                if look.host.is_left_out() || !joins && !unsettled.contains(name) {
+            let mut untargeted = awaited.clone();
+            survey.records(&self.observer(survey), &mut |(observation, policy)| {
+                let name = &observation.host.name;
+                if observation.host.is_left_out() {
                     return Ok(());
                 }
-                let mut timeline =
-                    self.by_host.get(name).cloned().unwrap_or_else(|| Timeline::carried_by(&look.host));
-                timeline.ask_about(until, joins);
-                timeline.see(&look, &policy);
-                if look.judgement.problems.is_empty() {
-                    unsettled.remove(name);
-                }
-                if !joins {
-                    self.by_host.insert(name.clone(), timeline);
-                } else if last.is_none() || timeline.periods.until_asked(until).any(|(.., stood)| stood) {
-                    (timeline.observed, timeline.presence.absence) = (Some(look.time), None);
-                    timeline.recall(&look.host, &survey.header);
-                    self.by_host.insert(name.clone(), timeline);
-                    joined.push(look.host);
+                if let Some(timeline) = self.by_host.get_mut(name).filter(|_| untargeted.remove(name)) {
+                    timeline.ask_about(until, false);
+                    timeline.see(&observation, &policy);
+                    if observation.judgement.problems.is_empty() {
+                        awaited.remove(name);
+                    }
+                } else if may_join && self.join(&observation, &policy, last.is_none()) {
+                    joined.push(observation.host);
                 }
                 Ok(())
             })?;
+            for name in untargeted {
+                let timeline = &mut self.by_host[&name];
+                if timeline.presence.leaves_after(until, &survey.header, &timeline.periods.open) {
+                    awaited.remove(&name);
+                }
+            }
             may_join = false;
         }
         Ok(joined)
     }
 
-    fn in_the_fleet(&self) -> impl Iterator<Item = &String> {
-        self.by_host.iter().filter(|(_, timeline)| !timeline.presence.has_left()).map(|(name, _)| name)
+    /// Returns whether the host, which no earlier survey has, counts for the time that is asked about.
+    fn join(&mut self, observation: &Observation, policy: &Policy, is_first_survey: bool) -> bool {
+        let mut timeline = match self.by_host.get(&observation.host.name) {
+            Some(known) if known.presence.absence != Some(Absence::Retired) => return false,
+            Some(retired) => retired.clone(),
+            None => Timeline::carried_by(&observation.host).unwrap_or_default(),
+        };
+        timeline.ask_about(self.as_of.end(), true);
+        timeline.see(observation, policy);
+        let counts =
+            is_first_survey || timeline.periods.until_asked(self.as_of.end()).any(|(.., stood)| stood);
+        if counts {
+            (timeline.groups, timeline.scope) =
+                (observation.host.groups.clone(), observation.host.scope.clone());
+            (timeline.presence.absence, timeline.presence.started) = (None, observation.time);
+            self.by_host.insert(observation.host.name.clone(), timeline);
+        }
+        counts
     }
 
     fn observer<'s>(
         &self,
         survey: &'s Arc<Survey>,
     ) -> impl Fn(Record) -> (Observation, Arc<Policy>) + use<'a, 's> {
-        let Self { policies, as_of, inventory, .. } = *self;
+        let (policies, as_of, started) = (self.policies, self.as_of, survey.header.started);
+        let inventory = self.inventory.filter(|_| self.current.contains(&started) || started > as_of.end());
         move |record| {
             let mut host = Host::of_record(record, survey);
             inventory.iter().for_each(|inventory| inventory.describe(&mut host));
             let (host, policy) = host.under_policy(policies);
             (Observation::of(host, &policy, as_of), policy)
         }
-    }
-
-    /// With its place. A host that is new here starts from what its record carries.
-    fn timeline_of(&mut self, host: &Host) -> (usize, &mut Timeline) {
-        let known = self.by_host.get_index_of(&host.name);
-        let place = known
-            .unwrap_or_else(|| self.by_host.insert_full(host.name.clone(), Timeline::carried_by(host)).0);
-        (place, &mut self.by_host[place])
     }
 }

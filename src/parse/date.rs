@@ -1,12 +1,11 @@
 //! Dates as people write them. Every unambiguous spelling is read, and nothing is guessed.
 //!
 //! No library reads them all and refuses the ambiguous ones, so this cuts a date into its parts. jiff reads the
-//! times, months and zones, and knows the calendar.
+//! times and zones, and knows the calendar.
 
 use std::fmt;
 
 use jiff::civil::{Date, Time};
-use jiff::fmt::strtime;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 
@@ -78,6 +77,20 @@ impl fmt::Display for Moment {
 }
 
 const LAST_SECOND: Time = Time::constant(23, 59, 59, 0);
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
 pub const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
@@ -157,12 +170,6 @@ fn take_clock(text: &str) -> Option<(Time, &str, &str)> {
     (!written.split(':').any(str::is_empty)).then_some((time, written, rest))
 }
 
-/// From `sep`, `sept` or `september`.
-fn month_named(word: &str) -> Option<i8> {
-    let month = strtime::parse("%b", word.get(..3)?).ok()?;
-    month.month().filter(|_| month.to_string("%B").is_ok_and(|name| name.to_lowercase().starts_with(word)))
-}
-
 impl<'a> Parts<'a> {
     fn scan(text: &'a str) -> Option<Self> {
         let mut rest = text;
@@ -236,7 +243,7 @@ impl<'a> Parts<'a> {
             }
             "st" | "nd" | "rd" | "th" | "of" | "at" => {}
             _ if WEEKDAYS.iter().any(abbreviates) => {}
-            _ => self.month.replace(month_named(word)?).is_none().then_some(())?,
+            _ => self.month.replace(MONTHS.iter().position(abbreviates)? as i8 + 1).is_none().then_some(())?,
         }
         Some(rest)
     }

@@ -57,8 +57,8 @@ impl Search<'_> {
         let mut is_met = vec![false; exclusions.len()];
         let mut results = Results::default();
         let mut outdated = Vec::new();
-        let remarks = self.standings.each(
-            |standing, policy| self.ask(standing.look, policy, &exclusions),
+        let of_the_sources = self.standings.each(
+            |standing, policy| self.ask(standing.observation, policy, &exclusions),
             |answer| {
                 for (is_met, has) in is_met.iter_mut().zip(answer.has_excluded) {
                     *is_met |= has;
@@ -74,7 +74,9 @@ impl Search<'_> {
             },
         )?;
 
-        results.warnings.extend(remarks.unknown.iter().map(ToString::to_string).chain(remarks.warnings));
+        results
+            .warnings
+            .extend(of_the_sources.unknown.iter().map(ToString::to_string).chain(of_the_sources.warnings));
         if let Some(first) = outdated.first() {
             let hosts = count(outdated.len(), "host");
             results.warnings.push(format!("the answer may no longer hold for {hosts}, such as {first}"));

@@ -1,4 +1,4 @@
-//! The changes between two looks at a fleet.
+//! The changes between two observations of a fleet.
 
 use std::io::{self, Write};
 

@@ -10,7 +10,7 @@ use crate::facts::snapshot::{Fact, Origin, Snapshot};
 use crate::freeze::judge::exemption::{Exemption, JudgedAt};
 use crate::freeze::judge::judgement::{Judgement, path_of};
 use crate::freeze::recognise::record::Source;
-use crate::history::run::Run;
+use crate::history::run::FreezeRun;
 use crate::parse::value::{KeyPath, Node, Span};
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
@@ -93,7 +93,7 @@ pub struct Context<'a> {
     pub host: Option<&'a str>,
     pub groups: &'a [String],
     /// The freezes that led up to those it has.
-    pub run: Option<&'a Run>,
+    pub run: Option<&'a FreezeRun>,
     /// What the repository deploys, if one was given.
     pub reviewed: Option<&'a Reviewed>,
 }

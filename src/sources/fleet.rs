@@ -52,8 +52,10 @@ impl Fleet {
     pub fn open(&mut self, paths: &[PathBuf], kind: Option<Kind>, local_name: &str) -> Result<()> {
         let kinds: Vec<Kind> =
             paths.iter().map(|path| kind.map_or_else(|| source::kind_of(path), Ok)).collect::<Result<_>>()?;
-        let directories = paths.iter().zip(&kinds).filter(|(_, kind)| **kind == Kind::Directory);
-        let mut names = source::distinct_names(directories.map(|(path, _)| path)).into_iter();
+        let of_kind =
+            |wanted| paths.iter().zip(&kinds).filter(move |(_, kind)| **kind == wanted).map(|(path, _)| path);
+        let mut names = source::distinct_names(of_kind(Kind::Directory)).into_iter();
+        let mut all_series = Series::one_for_each(&Vec::from_iter(of_kind(Kind::Survey)))?.into_iter();
         for (path, kind) in paths.iter().zip(kinds) {
             match kind {
                 Kind::Directory if paths.len() == 1 => {
@@ -63,7 +65,9 @@ impl Fleet {
                     let name = names.next().unwrap_or_default();
                     self.add(Source::Directory { name, paths: vec![path.clone()], scope: Scope::new() })
                 }
-                Kind::Survey => self.add_surveys(Series::some_at(&[path])?)?,
+                Kind::Survey => {
+                    self.add_surveys(all_series.next().unwrap_or_default().unless_empty(path)?)?
+                }
                 kind => self.add(Source::stored(path, kind)?),
             }
         }
@@ -125,9 +129,9 @@ impl Fleet {
         self.each(
             policies,
             Vec::new(),
-            |host, _| (!host.is_left_out()).then_some(host.name),
+            |host, _| host.name,
             |name| {
-                names.extend(name);
+                names.insert(name);
                 Ok(())
             },
         )?;

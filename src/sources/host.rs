@@ -26,8 +26,8 @@ pub struct Host {
     pub scope: Scope,
     /// None where the source has no inventory.
     pub variables: Option<Variables>,
-    /// Those that its survey recorded, where `-i` has given it others. The freezes of both count.
-    pub surveyed_variables: Option<Variables>,
+    /// The variables and groups that its survey recorded, where `-i` has given it others. The freezes of both count.
+    pub as_surveyed: Option<(Variables, Vec<String>)>,
     /// When it was looked at, unless that is now.
     pub observed: Option<Timestamp>,
     pub snapshot: Result<Snapshot, Cause>,
@@ -45,8 +45,8 @@ pub struct Surveyed {
 
 impl Host {
     pub fn new(name: impl Into<String>, snapshot: Result<Snapshot, Cause>) -> Self {
-        let (groups, scope, variables, surveyed_variables, observed, surveyed) = Default::default();
-        Self { name: name.into(), groups, scope, variables, surveyed_variables, observed, snapshot, surveyed }
+        let (groups, scope, variables, as_surveyed, observed, surveyed) = Default::default();
+        Self { name: name.into(), groups, scope, variables, as_surveyed, observed, snapshot, surveyed }
     }
 
     pub fn of_record(record: Record, survey: &Arc<Survey>) -> Self {
@@ -66,7 +66,7 @@ impl Host {
             groups: record.groups,
             scope: record.scope,
             variables: record.variables.map(|asked| Variables::Asked(asked.into())),
-            surveyed_variables: None,
+            as_surveyed: None,
             observed: record.observed,
             snapshot,
             surveyed: Some(Surveyed {
@@ -114,15 +114,18 @@ impl Host {
 
     /// It knows nothing of the past, of tickets or of the calendar.
     pub fn judge_alone(&self, policy: &Policy, now: Timestamp) -> Judgement {
-        let judge = |snapshot, variables| {
-            let inventory = Inventory { variables, groups: &self.groups };
+        let judge = |snapshot, inventory| {
             judge_without_calendar(snapshot, inventory, policy, JudgedAt { now, tickets: None })
         };
-        let nothing = Snapshot::default();
-        let first = self.surveyed_variables.as_ref().or(self.variables.as_ref());
-        let mut judgement = judge(self.snapshot.as_ref().unwrap_or(&nothing), first);
-        if self.surveyed_variables.is_some() {
-            judgement.add_new(judge(&nothing, self.variables.as_ref()));
+        let (nothing, given) =
+            (Snapshot::default(), Inventory { variables: self.variables.as_ref(), groups: &self.groups });
+        let surveyed = self
+            .as_surveyed
+            .as_ref()
+            .map(|(variables, groups)| Inventory { variables: Some(variables), groups });
+        let mut judgement = judge(self.snapshot.as_ref().unwrap_or(&nothing), surveyed.unwrap_or(given));
+        if surveyed.is_some() {
+            judgement.add_unsurveyed(judge(&nothing, given));
         }
         if let Err(cause) = &self.snapshot {
             judgement.mark_unseen(cause);

@@ -67,14 +67,9 @@ impl Inventory {
     /// Adds to what a survey has recorded.
     pub fn describe(&self, host: &mut Host) {
         if let Some(member) = self.members.get(&host.name) {
-            host.groups = member
-                .groups
-                .iter()
-                .chain(&host.groups)
-                .cloned()
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .collect();
+            let surveyed_groups = std::mem::take(&mut host.groups);
+            host.groups =
+                Vec::from_iter(BTreeSet::from_iter(member.groups.iter().chain(&surveyed_groups).cloned()));
             host.scope.extend(scope_in(&member.variables));
             let mut variables = member.variables.clone();
             // Only a survey has rendered the templates.
@@ -85,7 +80,7 @@ impl Inventory {
                         variables.set(&entry.key, entry.node.clone());
                     }
                 }
-                host.surveyed_variables = Some(Variables::All(surveyed));
+                host.as_surveyed = Some((Variables::All(surveyed), surveyed_groups));
             }
             host.variables = Some(Variables::All(variables));
         }

@@ -54,17 +54,24 @@ impl fmt::Display for Problem {
     }
 }
 
-/// What has become of the surveys that the one at this place follows. One that nothing has read is hashed only if
+/// The same as `verify` finds, except that the oldest survey of a directory may follow one that was archived.
+pub fn breaks_within(surveys: &[Arc<Survey>], index: usize) -> Vec<Problem> {
+    let is_oldest =
+        surveys[..index].iter().all(|earlier| earlier.path.parent() != surveys[index].path.parent());
+    if is_oldest { Vec::new() } else { breaks_before(surveys, index) }
+}
+
+/// What has become of the surveys that the one at this index follows. One that nothing has read is hashed only if
 /// its file has changed since, so that an audit need not read a year of files.
-pub fn breaks_before(surveys: &[Arc<Survey>], place: usize) -> Vec<Problem> {
-    let (survey, next) = (&surveys[place], surveys[place].path.display());
+fn breaks_before(surveys: &[Arc<Survey>], index: usize) -> Vec<Problem> {
+    let (survey, next) = (&surveys[index], surveys[index].path.display());
     let mut problems = Vec::new();
     for (name, expected) in survey.header.predecessors() {
         let path = survey.path.with_file_name(Path::new(name).file_name().unwrap_or_default());
         let named = surveys.iter().find(|other| other.name() == name && other.path.parent() == path.parent());
         // A survey that was only renamed is still found, by its hash.
         let is_intact = || {
-            let likeliest = named.or(surveys[..place].last()).map(|other| other.sha256());
+            let likeliest = named.or(surveys[..index].last()).map(|other| other.sha256());
             likeliest == expected || surveys.iter().any(|other| other.sha256_if_read() == expected)
         };
         match named {
@@ -117,7 +124,7 @@ impl Verification {
             let is_vouched_for = held.contains(&*sha256) || expected.contains(&sha256);
             surveys.push(Link { path: survey.path.display().to_string(), started, sha256, is_vouched_for });
         }
-        problems.extend((0..surveys.len()).flat_map(|place| breaks_before(&series.surveys, place)));
+        problems.extend((0..surveys.len()).flat_map(|index| breaks_before(&series.surveys, index)));
         for sha256 in expected.iter().filter(|sha256| surveys.iter().all(|link| link.sha256 != **sha256)) {
             let message = format!("no survey has the hash {sha256}, so that one was edited or removed");
             problems.push(Problem::new(Path::new(""), message));

@@ -25,6 +25,8 @@ const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 pub struct Survey {
     pub path: PathBuf,
     pub header: Header,
+    /// Empty, unless its inventory is known by its folder.
+    folder: PathBuf,
     /// A pipe can be read only once, so its content is kept here.
     copy: Option<NamedTempFile>,
     /// Of the lines, whether or not they are compressed. It is known once they have been read.
@@ -49,12 +51,22 @@ impl Survey {
             bail!("{} is a survey of format {version}, which needs a newer factsd", path.display());
         }
         let header = serde_json::from_value(header).with_context(damaged)?;
-        Ok(Self { path: path.into(), header, copy, sha256: OnceLock::new() })
+        Ok(Self { path: path.into(), header, folder: PathBuf::new(), copy, sha256: OnceLock::new() })
     }
 
     /// What other surveys call it, which stays the same when it is compressed.
     pub fn name(&self) -> &str {
         self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default().trim_end_matches(".gz")
+    }
+
+    pub(super) fn name_inventory_by(&mut self, folder: &Path) {
+        self.folder = folder.into();
+        self.header.inventory = self.inventory_name(&self.header.inventory);
+    }
+
+    /// What an inventory that is written in this survey is known by.
+    pub fn inventory_name(&self, written: &str) -> String {
+        self.folder.join(written).to_string_lossy().into()
     }
 
     pub fn sha256_if_read(&self) -> Option<&str> {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 
 use super::as_of::{AsOf, Timing};
@@ -39,32 +39,57 @@ pub fn is_named_as_a_survey(name: &str) -> bool {
 impl Series {
     /// Each path is a survey, or a folder of them.
     pub fn at(paths: &[impl AsRef<Path>]) -> Result<Self> {
-        let mut series = Self::default();
-        for path in paths.iter().map(AsRef::as_ref) {
-            if !path.is_dir() {
-                series.surveys.push(Survey::open(path)?.into());
-                continue;
+        let mut whole = Self::default();
+        Self::one_for_each(paths)?.into_iter().for_each(|series| whole.append(series));
+        Ok(whole)
+    }
+
+    /// Two projects may each call their inventory `inventory.ini`. So where two folders are both in use, each
+    /// inventory is known by its folder too.
+    pub fn one_for_each(paths: &[impl AsRef<Path>]) -> Result<Vec<Self>> {
+        let mut all: Vec<Self> = paths.iter().map(|path| Self::open(path.as_ref())).collect::<Result<_>>()?;
+        let times: Vec<_> = all.iter().map(Self::times_of_folder).collect();
+        for (index, series) in all.iter_mut().enumerate() {
+            let is_beside =
+                |(other, times_of_other)| other != index && are_in_use_together(times[index], times_of_other);
+            if times.iter().copied().enumerate().any(is_beside) {
+                let folder = paths[index].as_ref();
+                series
+                    .surveys
+                    .iter_mut()
+                    .filter_map(Arc::get_mut)
+                    .for_each(|survey| survey.name_inventory_by(folder));
             }
-            series.is_from_a_folder = true;
-            for name in visible_names(path)?.iter().filter(|name| is_named_as_a_survey(name)) {
-                let path = path.join(name);
-                match Survey::open(&path) {
-                    Ok(survey) => series.surveys.push(survey.into()),
-                    Err(error) => series.broken.push((path, error)),
-                }
+        }
+        Ok(all)
+    }
+
+    fn open(path: &Path) -> Result<Self> {
+        if !path.is_dir() {
+            return Ok(Self { surveys: vec![Survey::open(path)?.into()], ..Self::default() });
+        }
+        let mut series = Self { is_from_a_folder: true, ..Self::default() };
+        for name in visible_names(path)?.iter().filter(|name| is_named_as_a_survey(name)) {
+            match Survey::open(&path.join(name)) {
+                Ok(survey) => series.surveys.push(survey.into()),
+                Err(error) => series.broken.push((path.join(name), error)),
             }
         }
         series.sort();
         Ok(series)
     }
 
-    /// The same, but it is an error to find nothing.
-    pub fn some_at(paths: &[impl AsRef<Path>]) -> Result<Self> {
-        let series = Self::at(paths)?;
-        if let (true, Some(first)) = (series.surveys.is_empty() && series.broken.is_empty(), paths.first()) {
-            bail!("{} holds no survey", first.as_ref().display());
-        }
-        Ok(series)
+    /// When its oldest and its newest survey started.
+    fn times_of_folder(&self) -> Option<[Timestamp; 2]> {
+        let (oldest, newest) =
+            self.surveys.first().zip(self.surveys.last()).filter(|_| self.is_from_a_folder)?;
+        Some([oldest.header.started, newest.header.started])
+    }
+
+    /// `path` is where it was looked for.
+    pub fn unless_empty(self, path: &Path) -> Result<Self> {
+        ensure!(!self.surveys.is_empty() || !self.broken.is_empty(), "{} holds no survey", path.display());
+        Ok(self)
     }
 
     pub fn append(&mut self, other: Self) {
@@ -99,7 +124,7 @@ impl Series {
             newest.is_none_or(|newest| modified(path) > modified(&newest.path) || path > newest.path)
         };
         match self.broken.iter().rposition(|(path, _)| may_be_newest(path)) {
-            Some(place) => Err(self.broken.swap_remove(place).1),
+            Some(index) => Err(self.broken.swap_remove(index).1),
             None => Ok(()),
         }
     }
@@ -132,6 +157,12 @@ impl Series {
             |survey: &Survey| current.iter().any(|current| current.header.started == survey.header.started);
         let mut surveys = self.with_timing(as_of, Timing::InTime);
         surveys.retain(|survey| !is_current(survey));
+        // A full survey is compared with the last full one.
+        if let Some(full) = surveys.iter().rposition(|survey| !survey.header.limited)
+            && current.iter().all(|survey| !survey.header.limited)
+        {
+            surveys.truncate(full + 1);
+        }
         Self { surveys, is_from_a_folder: self.is_from_a_folder, ..Self::default() }
     }
 
@@ -139,6 +170,13 @@ impl Series {
         let note = "a survey of format 1 does not record the freezes in the inventory's variables";
         surveys.iter().any(|survey| survey.header.factsd_survey == 1).then(|| note.into())
     }
+}
+
+/// False for a folder that another carries on from, as last year's does.
+fn are_in_use_together(one: Option<[Timestamp; 2]>, other: Option<[Timestamp; 2]>) -> bool {
+    let (Some([oldest, newest]), Some([other_oldest, other_newest])) = (one, other) else { return false };
+    newest.min(other_newest) > oldest.max(other_oldest)
+        || newest.duration_until(other_newest).abs() <= LONGEST_WAIT
 }
 
 /// Whether the earlier survey was still running when the later one started.
@@ -165,18 +203,18 @@ fn last_observed(survey: &Survey) -> Option<Timestamp> {
     read.ok().and(last)
 }
 
-/// The place of the last survey whose records carry all that those before it show, under these settings.
+/// The index of the last survey whose records carry all that those before it show, under these settings.
 pub fn last_that_carries_the_past(surveys: &[Arc<Survey>], settings: Option<&str>) -> usize {
     let by_name: HashMap<&str, &Survey> = surveys.iter().map(|survey| (survey.name(), &**survey)).collect();
-    let follows_all_before = |place: &usize| {
-        let (mut reached, mut waiting) = (HashSet::new(), vec![&*surveys[*place]]);
+    let follows_all_before = |index: &usize| {
+        let (mut reached, mut waiting) = (HashSet::new(), vec![&*surveys[*index]]);
         while let Some(survey) = waiting.pop() {
             let new = survey.header.predecessors().filter(|(name, _)| reached.insert(*name));
             waiting.extend(new.filter_map(|(name, _)| by_name.get(name)));
         }
-        surveys[..*place].iter().all(|survey| reached.contains(survey.name()))
+        surveys[..*index].iter().all(|survey| reached.contains(survey.name()))
     };
     let has_settings =
-        |place: &usize| settings.is_some() && surveys[*place].header.carried_under.as_deref() == settings;
+        |index: &usize| settings.is_some() && surveys[*index].header.carried_under.as_deref() == settings;
     (0..surveys.len()).rev().filter(has_settings).find(follows_all_before).unwrap_or(0)
 }

@@ -55,7 +55,7 @@ mod policy {
 }
 mod query {
     mod expression;
-    mod selection;
+    mod host_filter;
 }
 mod repo {
     mod play;

@@ -30,6 +30,8 @@ EXIT_CODES = {
     "factsd lint --format github": 1,
     "factsd lint repo --fix": 1,
     "factsd lint repo --unsafe-fixes --diff": 1,
+    "factsd lint repo --write-baseline factsd-baseline.json": 1,
+    "factsd lint repo --baseline factsd-baseline.json": 1,
     "factsd guard facts.d": 1,
 }
 

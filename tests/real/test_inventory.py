@@ -112,7 +112,10 @@ def test_an_inventory_adds_to_the_freezes_that_a_survey_recorded(newest, work):
     assert newest.factsd("survey", "-i", "hosts.json").returncode == 0
     inventory({"a": listed("CHG2", "CHG3"), "b": {"change_freeze": False}, "c": listed("CHG4")}, {})
     done = newest.factsd("exemptions", "surveys", "--format", "json", "-i", "hosts.json")
-    assert sorted(f"{row['host']} {row['ticket']}" for row in json.loads(done.stdout)["exemptions"]) == [
-        *["a CHG1", "a CHG2", "a CHG3"],
-        *["b None", "c CHG4", "c None"],
+    rows = json.loads(done.stdout)["exemptions"]
+    assert sorted(f"{row['host']} {row['ticket']} {row['age_days']}" for row in rows) == [
+        *["a CHG1 0", "a CHG2 0", "a CHG3 None"],
+        *["b None 0", "c CHG4 None", "c None 0"],
     ]
+    assert newest.factsd("survey", "-i", "hosts.json").returncode == 0
+    assert "freeze-started" in newest.factsd("diff", "surveys", "-i", "hosts.json").stdout

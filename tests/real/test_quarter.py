@@ -52,7 +52,7 @@ def test_history_gives_every_period_renewal_override_and_gap(quarter):
     gaps += [("removed", host.name, iso(quarter.weeks[-4])) for host in quarter.hosts if host.removed_from]
     gaps += [("not-seen", host.name, iso(quarter.weeks[-7])) for host in quarter.hosts if host.down_from]
     assert [(gap["kind"], gap["host"], gap["from"]) for gap in history["gaps"]] == gaps
-    assert [counts["hosts"] for counts in history["counts"]] == [2000] * 10 + [1950] * 3
+    assert [counts["unknown"] for counts in history["counts"]] == [0] * 7 + [50] * 3 + [100] * 3
     assert (history["time_to_lift"]["late"], history["time_to_lift"]["still_expired"]) == (50, 150)
 
 
@@ -67,8 +67,14 @@ def test_one_command_gives_a_groups_register_on_a_past_day(quarter):
     day = (survey + 2 * DAY).date()
     register = factsd_json("exemptions", "surveys", "--as-of", day, "--where", "@group:pci", cwd=quarter.work)
     pci = [host for host in quarter.hosts if "pci" in host.groups]
+
+    def stood(host, freeze):
+        # Only a journal shows that a freeze had ended before the next survey.
+        end_of_day = survey + 3 * DAY
+        return freeze.stands_at(end_of_day) or (freeze.stands_at(survey) and not host.has_journal)
+
     standing = [
-        freeze for host in pci if not host.down_from for freeze in host.freezes if freeze.stands_at(survey)
+        freeze for host in pci if not host.down_from for freeze in host.freezes if stood(host, freeze)
     ]
     assert sorted(row["ticket"] for row in register["exemptions"]) == [freeze.ticket for freeze in standing]
     assert [
@@ -81,7 +87,7 @@ def test_one_command_gives_the_owners_pages(quarter):
     pages = {page.stem: page.read_text() for page in (quarter.work / "pages").iterdir()}
     for host in quarter.hosts:
         for freeze in host.freezes:
-            is_listed = freeze.ended is None and not host.removed_from
+            is_listed = freeze.ended is None
             assert [owner for owner, page in pages.items() if freeze.ticket in page] == [
                 freeze.owner
             ] * is_listed
@@ -109,7 +115,7 @@ def test_workbooks_have_real_dates_filters_and_text_that_stays_text(quarter):
     ]
     assert [len(table(register[name])) for name in ("Exemptions", "Unknown", "Other hosts")] == [
         125,
-        50,
+        100,
         1775,
     ]
     for sheet in [*history, *register]:

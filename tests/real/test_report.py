@@ -76,7 +76,7 @@ def test_filters_match_whole_values_and_are_kept_in_the_address(page, quarter):
     assert page.url.endswith("#state=expired&owner=net&group=pci")
     page.reload()
     assert shown(page, "register") == hosts("@state == expired and @owner == net and @group == pci") != []
-    assert len(shown(page, "unknown")) == 25
+    assert len(shown(page, "unknown")) == 50
 
     findings = factsd_json("audit", "surveys", cwd=quarter)["findings"]
     visit(page, quarter, "rule=renewed-freeze")

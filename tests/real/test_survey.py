@@ -43,7 +43,7 @@ def test_a_survey_shows_every_planted_fault_and_nothing_else(ansible, work):
     for name, host in pretend.HOSTS.items():
         rules = {finding["rule"] for finding in audit["findings"] if finding["host"] == name}
         assert host.rule in rules if host.rule else not rules, (name, rules)
-    assert [unknown["host"] for unknown in audit["summary"]["unknown"]] == ["edge01"]
+    assert [unknown["host"] for unknown in audit["summary"]["unknown"]] == ["app13", "edge01"]
     clear = ansible.factsd("query", "@verdict:clear and @group:fleet", "surveys").stdout.split()
     assert clear == [name for name, host in pretend.HOSTS.items() if host.verdict == "clear"]
 

@@ -34,6 +34,7 @@ pub enum AgeFrom {
     Since,
     InForceSince,
     Mtime,
+    Journal,
     Survey,
 }
 
@@ -58,6 +59,8 @@ pub struct Exemption {
     /// None unless tickets were given and it names one.
     pub ticket: Option<Ticket>,
     pub state: State,
+    /// Whether only `-i` shows it, so that its host's survey says nothing of its age.
+    pub is_unsurveyed: bool,
 }
 
 impl State {
@@ -109,7 +112,7 @@ impl Exemption {
             _ if too_old || ticket.as_ref().is_some_and(|ticket| ticket.state.is_void()) => State::Stale,
             _ => State::Active,
         };
-        (Self { record, path, terms, start, expiry, too_old, ticket, state }, doubt)
+        (Self { record, path, terms, start, expiry, too_old, ticket, state, is_unsurveyed: false }, doubt)
     }
 
     /// Whether it stands in the way of one of these actions or, with none, of anything.

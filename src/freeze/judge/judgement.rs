@@ -1,7 +1,7 @@
 //! The one evaluator of freezes. The guard, the register and every rule use its judgement.
 
 use crate::policy::field::Field;
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::exemption::{AgeFrom, Exemption, JudgedAt, State};
 use super::handover::TakenOver;
 use super::overriding::Override;
-use super::{misnamed, scope};
+use super::{misnamed, scope, ticket};
 use crate::facts::snapshot::{Origin, Snapshot};
 use crate::freeze::recognise::doubt::Doubt;
 use crate::freeze::recognise::inventory::{self, Inventory};
@@ -109,18 +109,32 @@ impl Judgement {
         self.calendar = calendar.calendar.clone();
     }
 
-    /// Adds the freezes and doubts that another view of the same inventory has, and this one lacks.
-    pub fn add_new(&mut self, mut other: Self) {
-        let terms = |freeze: &Exemption| {
-            let key = freeze.text(Field::Ticket).is_none().then(|| freeze.key().to_owned());
-            (key, Field::ALL.map(|field| freeze.text(field).map(String::from)))
+    /// Adds the freezes and doubts that today's inventory has, and the surveyed one lacks. Of two freezes that
+    /// differ only in their expiry and their words, the one that lasts longer counts.
+    pub fn add_unsurveyed(&mut self, mut today: Self) {
+        let identity = |freeze: &Exemption| {
+            (freeze.text(Field::Ticket).map_or(freeze.key().into(), ticket::normalise), freeze.limits())
         };
-        let known: HashSet<_> = self.exemptions.iter().map(terms).collect();
-        self.exemptions.extend(other.exemptions.into_iter().filter(|freeze| !known.contains(&terms(freeze))));
-        other.doubts.retain(|doubt| self.doubts.iter().all(|known| known.key != doubt.key));
-        other.problems.retain(|problem| self.problems.iter().all(|known| known.message != problem.message));
-        self.doubts.extend(other.doubts);
-        self.problems.extend(other.problems);
+        let end = |freeze: &Exemption| freeze.expires().map_or(Timestamp::MAX, date::Moment::end);
+        let in_inventory = self
+            .exemptions
+            .iter()
+            .enumerate()
+            .filter(|(_, freeze)| freeze.record.source == Source::Inventory);
+        let surveyed: HashMap<_, _> = in_inventory.map(|(index, freeze)| (identity(freeze), index)).collect();
+        for freeze in today.exemptions {
+            match surveyed.get(&identity(&freeze)) {
+                Some(&index) if end(&freeze) > end(&self.exemptions[index]) => {
+                    self.exemptions[index] = freeze
+                }
+                Some(_) => {}
+                None => self.exemptions.push(Exemption { is_unsurveyed: true, ..freeze }),
+            }
+        }
+        today.doubts.retain(|doubt| self.doubts.iter().all(|known| known.key != doubt.key));
+        today.problems.retain(|problem| self.problems.iter().all(|known| known.message != problem.message));
+        self.doubts.extend(today.doubts);
+        self.problems.extend(today.problems);
     }
 
     fn problem(&mut self, path: impl ToString, message: impl ToString) {

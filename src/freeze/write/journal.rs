@@ -18,7 +18,7 @@ use crate::parse::hash;
 use crate::sys::{atomic, read};
 
 const ANNOUNCEMENT: &str = ".factsd/announcement.json";
-/// Some 600 entries. Every survey carries the whole journal, so the oldest make way.
+/// Some 600 entries. Every survey reads the whole journal, so the oldest make way.
 const MOST_BYTES: usize = 128 << 10;
 
 /// The journal of one directory, which stays locked while this lives.

@@ -65,7 +65,7 @@ pub fn revise<'a>(
 fn keep_since(stored: &mut StoredFreeze, olds: &[Exemption], policy: &Policy, now: Timestamp) {
     let since_of = |freeze: &Exemption| date::earliest(freeze.text(Field::Since)?, policy.date_order);
     let since =
-        olds.iter().flat_map(|old| [since_of(old), start_of(old)]).flatten().fold(now, Timestamp::min);
+        olds.iter().flat_map(|old| [since_of(old), age_counts_from(old)]).flatten().fold(now, Timestamp::min);
     let own = stored.judge(now).text(Field::Since).map(|since| date::parse(since, policy.date_order));
     match own {
         Some(Ok(own)) if own.start() == since => stored.set_text(Field::Since, own.as_beginning()),
@@ -75,15 +75,15 @@ fn keep_since(stored: &mut StoredFreeze, olds: &[Exemption], policy: &Policy, no
 
 /// Age counts from `starts`, so a later one would make a freeze that has begun young again.
 fn keep_age_past_starts(stored: &mut StoredFreeze, olds: &[Exemption], now: Timestamp) {
-    let began = olds.iter().filter_map(start_of).filter(|start| *start <= now).min();
-    if let Some(began) =
-        began.filter(|began| start_of(&stored.judge_without_expiry(now)).is_some_and(|start| start > *began))
-    {
+    let began = olds.iter().filter_map(age_counts_from).filter(|start| *start <= now).min();
+    if let Some(began) = began.filter(|began| {
+        age_counts_from(&stored.judge_without_expiry(now)).is_some_and(|start| start > *began)
+    }) {
         stored.set_text(Field::InForceSince, began);
     }
 }
 
-fn start_of(freeze: &Exemption) -> Option<Timestamp> {
+fn age_counts_from(freeze: &Exemption) -> Option<Timestamp> {
     freeze.start.map(|(start, _)| start)
 }
 

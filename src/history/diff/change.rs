@@ -1,4 +1,4 @@
-//! One change between two looks at a host, and the list in which a host's changes are collected.
+//! One change between two observations of a host, and the list in which a host's changes are collected.
 
 use crate::freeze::judge::exemption::Exemption;
 use crate::freeze::recognise::record::Source;
@@ -67,7 +67,7 @@ impl HostChanges<'_> {
     }
 }
 
-/// The parts of one look's files whose change has been told as a freeze's, and is not told again.
+/// The parts of one observation's files whose change has been told as a freeze's, and is not told again.
 #[derive(Default)]
 pub(super) struct ReportedParts {
     pub flags: Vec<String>,

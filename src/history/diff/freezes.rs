@@ -13,7 +13,7 @@ impl HostChanges<'_> {
     pub(super) fn freezes(&mut self, old: &Observation, new: &Observation) {
         let earlier = &old.judgement.exemptions;
         let pairing = Pairing::of(earlier.iter().map(Identity::of), &new.judgement.exemptions);
-        for gone in pairing.gone.iter().map(|place| &earlier[*place]) {
+        for gone in pairing.gone.iter().map(|index| &earlier[*index]) {
             let was = format!("was {}", terms(gone));
             if may_hide(new, gone) {
                 self.push_freeze(ChangeKind::FreezeUnknown, gone, was);
@@ -22,15 +22,23 @@ impl HostChanges<'_> {
                 self.reported_before.add_whole(gone);
             }
         }
-        for (after, place) in new.judgement.exemptions.iter().zip(pairing.earlier) {
-            match place {
-                Some(place) => self.freeze(&earlier[place], after),
+        for (after, index) in new.judgement.exemptions.iter().zip(pairing.earlier) {
+            match index {
+                Some(index) => self.freeze(&earlier[index], after),
                 None if may_hide(old, after) => self.first_seen_freeze(after),
                 None => {
                     self.push_freeze(ChangeKind::FreezeStarted, after, terms(after));
                     self.reported_after.add_whole(after);
                 }
             }
+        }
+    }
+
+    /// `hidden` were out of sight at the older time.
+    pub(super) fn lifted_out_of_sight(&mut self, hidden: &[Exemption], new: &Observation) {
+        let gone = Pairing::of(hidden.iter().map(Identity::of), &new.judgement.exemptions).gone;
+        for gone in gone.iter().map(|index| &hidden[*index]).filter(|_| new.judgement.problems.is_empty()) {
+            self.push_freeze(ChangeKind::FreezeLifted, gone, format!("was {}", terms(gone)));
         }
     }
 
@@ -96,8 +104,8 @@ impl HostChanges<'_> {
     }
 }
 
-fn may_hide(look: &Observation, freeze: &Exemption) -> bool {
-    look.may_hide(freeze.key(), &freeze.path, freeze.record.source == Source::Inventory)
+fn may_hide(observation: &Observation, freeze: &Exemption) -> bool {
+    observation.may_hide(freeze.key(), &freeze.path, freeze.record.source == Source::Inventory)
 }
 
 fn expiry(exemption: &Exemption) -> String {

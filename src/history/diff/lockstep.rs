@@ -34,7 +34,7 @@ impl<T> Lockstep<T> {
     /// Those that nobody asked for, in their order.
     pub fn rest(self) -> impl Iterator<Item = (String, T)> {
         let mut early = Vec::from_iter(self.early);
-        early.sort_by_key(|(_, (place, _))| *place);
+        early.sort_by_key(|(_, (index, _))| *index);
         early.into_iter().map(|(name, (_, item))| (name, item)).chain(self.coming)
     }
 }

@@ -1,4 +1,4 @@
-//! What changed between two looks at a fleet. What is unknown is never reported as gone.
+//! What changed between two observations of a fleet. What is unknown is never reported as gone.
 
 pub mod change;
 mod files;
@@ -11,9 +11,10 @@ use anyhow::{Result, anyhow};
 
 use super::filter::Filter;
 use super::observation::Observation;
-use super::standing::{Remarks, Standings};
+use super::standing::{SourceProblems, Standings};
 use super::timeline::Standing;
 use crate::facts::snapshot::{Origin, Snapshot};
+use crate::freeze::judge::judgement::Verdict;
 use crate::policy::settings::Policy;
 use crate::sources::unknown::{Cause, Unknown};
 use crate::sys::batch::BATCH;
@@ -37,7 +38,7 @@ pub struct Comparison<'a> {
 
 /// One host in one of the two fleets.
 struct Side {
-    look: Observation,
+    standing: Standing,
     /// None where that cannot be told.
     is_selected: Option<bool>,
 }
@@ -49,7 +50,7 @@ impl Comparison<'_> {
         std::thread::scope(|scope| {
             let reading = scope.spawn(move || {
                 let send = |side: Side| {
-                    let name = side.look.host.name.clone();
+                    let name = side.standing.observation.host.name.clone();
                     sender.send((name, side)).map_err(|_| anyhow!("the newer data could not be read"))
                 };
                 self.old.each(|standing, policy| self.side(standing, policy), send)
@@ -62,18 +63,18 @@ impl Comparison<'_> {
 
     fn compare_in_step(&self, mut before: Lockstep<Side>) -> Result<Diff> {
         let (mut diff, mut has_hosts) = (Diff::default(), false);
-        let Remarks { unknown, warnings } = self.new.each(
+        let SourceProblems { unknown, warnings } = self.new.each(
             |standing, policy| self.side(standing, policy),
             |newer| {
-                has_hosts |= self.compare_host(before.take(&newer.look.host.name), newer, &mut diff);
+                has_hosts |=
+                    self.compare_host(before.take(&newer.standing.observation.host.name), newer, &mut diff);
                 Ok(())
             },
         )?;
 
-        for (host, _) in before
-            .rest()
-            .filter(|(_, older)| older.is_selected != Some(false) && !older.look.host.is_absent())
-        {
+        for (host, _) in before.rest().filter(|(_, older)| {
+            older.is_selected != Some(false) && !older.standing.observation.host.is_absent()
+        }) {
             has_hosts = true;
             let detail = "it is not in the newer data, so nothing is known of it";
             self.changes_of(&host, &mut diff).push(ChangeKind::HostMissing, "", detail);
@@ -93,21 +94,21 @@ impl Comparison<'_> {
         if answers == [Some(false); 2] {
             return false;
         }
-        let host = &newer.look.host;
-        self.changes_of(&host.name, diff).compare(older.as_ref().map(|older| &older.look), &newer.look);
-        let cause = match &host.snapshot {
-            Ok(snapshot) => snapshot
-                .unlisted()
-                .map(Cause::from)
-                .or((!answers.contains(&Some(true))).then_some(Cause::MayMatch)),
-            Err(cause) => Some(cause.clone()),
-        };
-        diff.unknown.extend(cause.map(|cause| Unknown::new(&host.name, cause)));
+        let (old, Standing { observation: new, gaps, .. }) =
+            (older.map(|older| older.standing), newer.standing);
+        let mut changes = self.changes_of(&new.host.name, diff);
+        changes.compare(old.as_ref().map(|old| &old.observation), &new);
+        old.iter().for_each(|old| changes.lifted_out_of_sight(&old.hidden, &new));
+
+        let problem = new.judgement.problems.first().filter(|_| new.judgement.verdict() == Verdict::Unknown);
+        let cause = problem.map(ToString::to_string).or(gaps.into_iter().next()).map(Cause::from);
+        let cause = cause.or((!answers.contains(&Some(true))).then_some(Cause::MayMatch));
+        diff.unknown.extend(cause.map(|cause| Unknown::new(&new.host.name, cause)));
         true
     }
 
-    fn side(&self, Standing { look, .. }: Standing, policy: &Policy) -> Side {
-        Side { is_selected: self.filter.includes(&look, &[], policy), look }
+    fn side(&self, standing: Standing, policy: &Policy) -> Side {
+        Side { is_selected: self.filter.includes(&standing.observation, &[], policy), standing }
     }
 
     fn changes_of<'a>(&self, host: &'a str, diff: &'a mut Diff) -> HostChanges<'a> {

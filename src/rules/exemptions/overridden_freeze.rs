@@ -19,8 +19,10 @@ fn overridden(subject: &mut Subject) {
     let Some(terms) = subject.judgement.overriding.as_ref().filter(|_| verdict != Verdict::Clear) else {
         return;
     };
+    // One that began and ended between two surveys is known only from the journal.
+    let directories = &subject.snapshot.directories;
     let Some(directory) =
-        subject.snapshot.directories.iter().find(|directory| directory.overriding.is_some())
+        directories.iter().find(|directory| directory.overriding.is_some()).or(directories.first())
     else {
         return;
     };

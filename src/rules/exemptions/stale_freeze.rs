@@ -27,6 +27,7 @@ fn stale(subject: &mut Subject, exemption: &Exemption) {
         AgeFrom::Since => ("by its own `since`", Some(Field::Since)),
         AgeFrom::InForceSince => ("by its own `in_force_since`", Some(Field::InForceSince)),
         AgeFrom::Mtime => ("by its file's mtime", None),
+        AgeFrom::Journal => ("by its host's journal", None),
         AgeFrom::Survey => ("by earlier surveys", None),
     };
     let (age, limit) =

@@ -71,3 +71,24 @@ fn diff_tells_of_a_new_override_once() {
     sandbox.run("diff before after").on_stdout("override-started").on_stdout("INC9");
     sandbox.run("diff after after").omits("override-started");
 }
+
+#[test]
+fn diff_counts_an_unknown_verdict_and_tells_of_a_lift_that_was_out_of_sight() {
+    let sandbox = Sandbox::new();
+    sandbox.survey(-21, &[frozen("db", terms("CHG1", -30, 9))]);
+    sandbox.survey(-14, &[with_text("db", "{,}")]);
+    sandbox.survey(-7, &[with_text("db", "{,}")]);
+    sandbox.run("diff surveys").exits(3).on_stdout("0 changes; 1 host unknown");
+    sandbox.survey(0, &[clear("db")]);
+    assert_eq!(column(&sandbox.json("diff surveys")["changes"], "change"), ["freeze-lifted", "fact-mended"]);
+}
+
+#[test]
+fn a_full_survey_is_compared_with_the_last_full_one() {
+    let sandbox = Sandbox::new();
+    let hosts = [clear("a"), frozen("b", terms("CHG1", -30, 9))];
+    sandbox.survey(-7, &hosts);
+    sandbox.survey_part(-3, &hosts[..1], &["b"]);
+    sandbox.survey(0, &hosts);
+    sandbox.run("diff surveys").exits(0);
+}

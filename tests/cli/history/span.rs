@@ -214,3 +214,38 @@ fn the_stored_surveys_have_a_history() {
     assert_eq!(history("survey-1.jsonl"), ["CHG0004417", "F1"]);
     assert_eq!(history("survey-2.jsonl"), ["CHG0004400", "CHG0004417", "CHG0004700", "CHG0004600"]);
 }
+
+#[test]
+fn a_gap_that_only_a_later_survey_shows_counts_for_the_days_that_it_covers() {
+    let sandbox = Sandbox::new();
+    let listed = json!({"factsd_freezes": [{"ticket": "CHG2", "reason": "launch"}]});
+    sandbox.survey(-20, &[clear("down"), frozen("gone", terms("CHG1", -30, 9)), clear("undated")]);
+    sandbox.survey(-6, &[unreachable("down"), clear("undated").with_variables(listed)]);
+    sandbox.survey(0, &[clear("down"), clear("undated")]);
+    let history = sandbox
+        .run(&format!("history --since {} --until {} --format json", day(-19), day(-18)))
+        .exits(3)
+        .json();
+    assert_eq!(
+        rows(&history["gaps"], &["kind", "host", "to"]),
+        json!([
+            ["no-survey", null, midnight(-6)],
+            ["removed", "gone", midnight(-6)],
+            ["not-seen", "down", midnight(0)],
+            ["not-seen", "undated", midnight(-6)]
+        ])
+    );
+    let register = sandbox.run(&format!("exemptions surveys --as-of {}", day(-18)));
+    register.exits(3).on_stdout("undated: a freeze that is first seen on").on_stderr("no survey for 14 days");
+    sandbox.run(&format!("history --until {}", midnight(-20))).exits(0);
+}
+
+#[test]
+fn a_host_whose_clock_is_ahead_still_has_its_period() {
+    let sandbox = Sandbox::new();
+    sandbox.survey(
+        0,
+        &[frozen("db", terms("CHG1", 2, 9)).logged(2, "freeze", "CHG1", json!({"expires": day(9)}))],
+    );
+    assert_eq!(column(&sandbox.json("history")["periods"], "state"), ["active"]);
+}

@@ -73,8 +73,8 @@ impl Machine {
     }
 }
 
-/// Two months of surveys. Returns the day of each.
-fn survey_a_fleet(sandbox: &Sandbox, random: &mut Rng) -> Vec<i64> {
+/// Two months of surveys. Returns the day of each, and whether it has the whole inventory.
+fn survey_a_fleet(sandbox: &Sandbox, random: &mut Rng) -> Vec<(i64, bool)> {
     let (mut machines, mut days) = (NAMES.map(|_| Machine::default()), Vec::new());
     for today in -60..0 {
         if today == -55 || today > -55 && random.u8(..6) == 0 {
@@ -89,7 +89,7 @@ fn survey_a_fleet(sandbox: &Sandbox, random: &mut Rng) -> Vec<i64> {
                 }
             }
             sandbox.survey_part(today, &hosts, &left_out);
-            days.push(today);
+            days.push((today, left_out.is_empty()));
         }
         machines.iter_mut().for_each(|machine| machine.live_a_day(today, random));
     }
@@ -175,10 +175,10 @@ fn disagreements_on(sandbox: &Sandbox, today: i64, time: &str) -> Vec<String> {
     wrong
 }
 
-fn disagreements_of_surveys(sandbox: &Sandbox, days: &[i64]) -> Vec<String> {
+fn disagreements_of_surveys(sandbox: &Sandbox, days: &[(i64, bool)]) -> Vec<String> {
     let history = sandbox.policy(POLICY).json("history");
-    let (mut wrong, mut before) = (Vec::new(), Value::Null);
-    for (today, counts) in days.iter().zip(list(&history["counts"])) {
+    let (mut wrong, mut earlier) = (Vec::new(), Vec::<(Value, bool)>::new());
+    for ((today, is_full), counts) in days.iter().zip(list(&history["counts"])) {
         let register = sandbox.json(&format!("exemptions surveys --as-of {}", midnight(*today)));
         let (verdicts, states) = (&register["summary"]["verdicts"], column(&register["exemptions"], "state"));
         let overdue = states.iter().filter(|state| ["stale", "expired"].contains(&state.as_str())).count();
@@ -188,39 +188,51 @@ fn disagreements_of_surveys(sandbox: &Sandbox, days: &[i64]) -> Vec<String> {
         if !is_same || counts["exemptions"] != states.len() || counts["overdue"] != overdue {
             wrong.push(format!("the trend on {today}: {counts} against {verdicts} and {states:?}"));
         }
-        if !before.is_null() {
+        let compared_with = earlier.iter().rfind(|(_, was_full)| *was_full && *is_full).or(earlier.last());
+        if let Some((before, _)) = compared_with {
             let diff = sandbox.json(&format!("diff surveys --as-of {}", midnight(*today)));
-            for change in list(&diff["changes"]) {
-                let has = |register: &Value, states: &[&str]| {
-                    let is_it = |row: &&Value| row["host"] == change["host"] && row["key"] == change["key"];
-                    list(&register["exemptions"])
-                        .iter()
-                        .filter(is_it)
-                        .any(|row| states.is_empty() || states.iter().any(|state| row["state"] == *state))
-                };
-                let is_right = match change["change"].as_str().unwrap() {
-                    "freeze-stale" => has(&register, &["stale"]),
-                    "freeze-expired" => has(&register, &["expired"]),
-                    "freeze-started" | "freeze-seen" => has(&register, &[]),
-                    "freeze-lifted" | "freeze-unknown" => has(&before, &[]),
-                    _ => true,
-                };
-                wrong.extend((!is_right).then(|| format!("diff on {today}: {change}")));
-            }
-            let [old, new] = [&before, &register].map(|register| {
-                described(list(&register["exemptions"]).to_vec(), &["host", "ticket", "state"])
-            });
-            let changed = column(&diff["changes"], "host")
-                .into_iter()
-                .chain(column(&diff["unknown"], "host"))
-                .collect::<Vec<_>>();
-            let untold = (&old ^ &new).into_iter().filter(|row| {
-                row.ends_with("\"stale\"") && new.contains(row) && !changed.contains(&row[1..2].into())
-            });
-            wrong.extend(untold.map(|row| format!("diff on {today} omits {row}")));
+            wrong.extend(
+                mistakes_in(&diff, before, &register)
+                    .into_iter()
+                    .map(|what| format!("diff on {today}: {what}")),
+            );
         }
-        before = register;
+        earlier.push((register, *is_full));
     }
+    wrong
+}
+
+/// Each change must be in the registers, and a host whose freezes differ between them must have a change.
+fn mistakes_in(diff: &Value, before: &Value, after: &Value) -> Vec<String> {
+    let [old, new] = [before, after].map(|register| standing_in(register, 99));
+    let mut wrong = Vec::new();
+    for change in list(&diff["changes"]) {
+        let is_it = |row: &&Value| row["host"] == change["host"] && row["key"] == change["key"];
+        let is_right = match change["change"].as_str().unwrap() {
+            "freeze-stale" => new.iter().filter(is_it).any(|row| row["state"] == "stale"),
+            "freeze-expired" => new.iter().filter(is_it).any(|row| row["state"] == "expired"),
+            "freeze-started" | "freeze-seen" => new.iter().any(|row| is_it(&row)),
+            // A lift is told when it is first seen, although the journal may show that it came earlier.
+            "freeze-lifted"
+                if list(&before["unknown"]).iter().any(|unknown| unknown["host"] == change["host"]) =>
+            {
+                true
+            }
+            "freeze-lifted" | "freeze-unknown" => old.iter().any(|row| is_it(&row)),
+            _ => true,
+        };
+        wrong.extend((!is_right).then(|| change.to_string()));
+    }
+    let named = [column(&diff["changes"], "host"), column(&diff["unknown"], "host")].concat();
+    let [old, new] = [before, after].map(|register| {
+        let rows = list(&register["exemptions"])
+            .iter()
+            .filter(|row| !named.iter().any(|host| row["host"] == **host));
+        let is_overdue = |row: &Value| row["state"] == "stale" || row["state"] == "expired";
+        rows.map(|row| format!("{} {} {}", row["host"], row["ticket"], is_overdue(row)))
+            .collect::<BTreeSet<_>>()
+    });
+    wrong.extend((&old ^ &new).into_iter().map(|row| format!("it omits {row}")));
     wrong
 }
 
@@ -232,7 +244,7 @@ fn the_register_the_audit_diff_the_trend_and_history_agree_with_or_without_what_
         let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(seed));
         let days = survey_a_fleet(sandbox.policy(POLICY), &mut random);
         let mut found = disagreements_of_surveys(&sandbox, &days);
-        for today in [-57, -1, days[days.len() - 1]].into_iter().chain((0..7).map(|_| random.i64(-55..0))) {
+        for today in [-57, -1, days[days.len() - 1].0].into_iter().chain((0..7).map(|_| random.i64(-55..0))) {
             let time = [day(today), midnight(today), noon(today), format!("{}T18:00:00Z", day(today))];
             found.extend(disagreements_on(
                 &sandbox,

@@ -134,3 +134,42 @@ fn an_unknown_verdict_gives_exit_code_3_whatever_causes_it() {
         .run("audit facts")
         .exits(3);
 }
+
+#[test]
+fn an_override_between_two_surveys_is_in_the_register_and_the_audit() {
+    let sandbox = Sandbox::new();
+    let host = frozen("db", terms("CHG1", -20, 9));
+    sandbox.survey(-7, std::slice::from_ref(&host));
+    sandbox.survey(
+        0,
+        &[host.logged(-4, "override", "INC1", json!({"reason": "hotfix", "expires": midnight(-3)}))],
+    );
+    let as_of = format!("--as-of {}T13:00:00Z", day(-4));
+    assert_eq!(
+        column(&sandbox.json(&format!("exemptions surveys {as_of}"))["overrides"], "ticket"),
+        ["INC1"]
+    );
+    assert_eq!(sandbox.rules(&format!("audit surveys {as_of}")), ["overridden-freeze"]);
+}
+
+#[test]
+fn what_a_survey_carries_is_worked_out_again_if_it_is_damaged() {
+    let sandbox = Sandbox::new();
+    let undated = |host| with_text(host, r#"{"frozen": true}"#);
+    sandbox.survey(-28, &[undated("db"), undated("down")]);
+    let newest = sandbox.survey(0, &[undated("db"), unreachable("down")]);
+    sandbox.write(&newest, sandbox.read(&newest).replace(r#""is_hidden":false"#, r#""is_hidden":0"#));
+    let register = sandbox.json("exemptions surveys");
+    for freezes in [&register["exemptions"], &register["unknown"][0]["last_exemptions"]] {
+        assert_eq!(column(freezes, "age_days"), ["28"]);
+    }
+}
+
+#[test]
+fn a_directory_counts_over_a_survey_from_a_clock_that_is_ahead() {
+    let sandbox = Sandbox::new();
+    let soon = (jiff::Timestamp::now() + jiff::SignedDuration::from_mins(5)).to_string();
+    sandbox.survey_of("hosts", [soon.clone(), soon], &[clear("db")], &[]);
+    sandbox.write("db/exception.fact", r#"{"frozen": true}"#);
+    assert_eq!(column(&sandbox.json("exemptions surveys db")["exemptions"], "host"), ["db"]);
+}

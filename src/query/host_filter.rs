@@ -9,9 +9,9 @@ use crate::policy::settings::Policy;
 
 /// By default, every host.
 #[derive(Default)]
-pub struct Selection(Option<(String, Query)>);
+pub struct HostFilter(Option<(String, Query)>);
 
-impl Selection {
+impl HostFilter {
     pub fn parse(text: Option<&str>) -> anyhow::Result<Self> {
         let Some(text) = text else { return Ok(Self::default()) };
         Ok(Self(Some((text.into(), parse(text).map_err(anyhow::Error::msg)?))))
@@ -22,13 +22,16 @@ impl Selection {
     }
 }
 
-impl Filter for Selection {
+impl Filter for HostFilter {
     fn narrows(&self) -> bool {
         self.0.is_some()
     }
 
-    fn includes(&self, look: &Observation, lifted: &[Exemption], policy: &Policy) -> Option<bool> {
+    fn includes(&self, observation: &Observation, lifted: &[Exemption], policy: &Policy) -> Option<bool> {
         let Some((_, query)) = &self.0 else { return Some(true) };
-        query.matches(&Candidate { lifted, ..Candidate::new(&look.host, &look.judgement, policy) })
+        query.matches(&Candidate {
+            lifted,
+            ..Candidate::new(&observation.host, &observation.judgement, policy)
+        })
     }
 }
