@@ -10,6 +10,7 @@ pub mod filter;
 pub mod gaps;
 mod journal;
 pub mod listed;
+mod notes;
 pub mod observation;
 pub mod overrides;
 mod pairing;

@@ -65,7 +65,7 @@ impl Presence {
             });
         }
         self.inventory.clone_from(&header.inventory);
-        (self.started, self.finished) = (header.started, header.finished.unwrap_or(time));
+        (self.started, self.finished) = (header.started, header.finished.unwrap_or(time).max(header.started));
     }
 
     /// `doubt` is why the observation cannot show the host to be clear.
@@ -79,8 +79,8 @@ impl Presence {
         }
     }
 
-    /// For a survey that did not target the host. `is_whole` says that it has every host of its inventory.
-    pub fn note_not_targeted(&mut self, header: &Header, is_whole: bool, open: &[Period]) {
+    /// Notes that the host is absent, unless this survey or one beside it targeted it. `is_whole` says that it has every host of its inventory.
+    pub fn note_survey(&mut self, header: &Header, is_whole: bool, open: &[Period]) {
         let is_own_inventory = is_same_inventory(&self.inventory, &header.inventory);
         let is_overdue = self.started.duration_until(header.started) > LONGEST_WAIT;
         let still_counts = self.finished >= header.started || !is_own_inventory && !is_overdue;
@@ -101,7 +101,7 @@ impl Presence {
     /// whether the host has left.
     pub fn leaves_after(&mut self, asked: Timestamp, header: &Header, open: &[Period]) -> bool {
         let mut later = self.clone();
-        later.note_not_targeted(header, !header.limited, open);
+        later.note_survey(header, !header.limited, open);
         let has_left = later.has_left();
         if self.is_last_seen_before(asked) {
             self.gaps = later.gaps;

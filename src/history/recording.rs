@@ -44,7 +44,7 @@ fn carrying(mut record: Record, timeline: &Timeline) -> Record {
 /// None for a host that has been retired. One with a journal is kept, so that its lines count once if it returns.
 fn left_out(host: &str, timeline: &Timeline, header: &Header) -> Option<Record> {
     let mut after = timeline.clone();
-    after.note_not_targeted(header, !header.limited);
+    after.note_survey(header, !header.limited);
     let is_forgotten = after.presence.absence == Some(Absence::Retired) && after.bookmarks.is_empty();
     let record = Record {
         host: host.into(),

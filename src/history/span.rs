@@ -1,12 +1,11 @@
 //! The history of a span of time: every period and override, the counts for each survey, and the gaps.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::clashes::{self, Clash};
+use super::clashes;
 use super::figures::{Counts, HostCounts};
 use super::filter::Filter;
 use super::gaps::{self, Gap, GapKind};
@@ -54,19 +53,6 @@ pub struct History {
     pub warnings: Vec<String>,
 }
 
-/// What the surveys so far have said of one host.
-#[derive(Default)]
-struct Notes {
-    /// As of its last record. None if `--where` left it out then.
-    counts: Option<HostCounts>,
-    /// What `--where` has said of it since the span's start, or last before that.
-    answers: Vec<Option<bool>>,
-    /// The times for which nothing but `--where` was in doubt.
-    gaps: Vec<Gap>,
-    ended_periods: usize,
-    clash: Option<Clash>,
-}
-
 impl History {
     pub fn tickets(&self) -> impl Iterator<Item = &str> {
         let of_overrides = self.overrides.iter().filter_map(|period| period.ticket.as_deref());
@@ -78,25 +64,24 @@ impl HistoryRequest<'_> {
     pub fn history(&self) -> Result<History> {
         let surveys = self.series.with_timing(self.as_of, Timing::InTime);
         let mut history = History { since: self.since, until: self.until(&surveys), ..History::default() };
-        let (mut timelines, mut notes) =
-            (Timelines::new(self.policies, self.as_of), HashMap::<_, Notes>::new());
+        let mut timelines = Timelines::new(self.policies, self.as_of);
         for survey in &surveys {
-            self.add_survey(survey, &mut timelines, &mut notes)?;
+            self.add_survey(survey, &mut timelines)?;
             if !self.is_before(survey.header.started) {
-                history.counts.push(self.counts(survey, &timelines, &notes));
+                history.counts.push(self.counts(survey, &timelines));
             }
         }
         let later = self.series.with_timing(self.as_of, Timing::AfterAsOf);
         timelines.add_later(&later, surveys.last().map(Arc::as_ref))?;
 
         history.gaps = gaps::of_the_surveys(self.series, self.since, history.until);
-        history.warnings =
-            clashes::warnings(notes.values().filter_map(|notes| notes.clash.clone()).collect());
+        history.warnings = clashes::warnings(
+            timelines.by_host.values().filter_map(|timeline| timeline.notes.clash.clone()).collect(),
+        );
         timelines.by_host.sort_unstable_keys();
         let mut has_hosts = false;
         for (host, timeline) in timelines.by_host {
-            has_hosts |=
-                self.add_host(&host, timeline, notes.remove(&host).unwrap_or_default(), &mut history);
+            has_hosts |= self.add_host(&host, timeline, &mut history);
         }
         if self.filter.narrows() && !has_hosts {
             history.gaps.push(Gap::new(GapKind::NoHost, Cause::NoneMatches));
@@ -112,39 +97,33 @@ impl HistoryRequest<'_> {
         surveys.last().map_or(until, |newest| until.max(newest.header.started))
     }
 
-    fn add_survey(
-        &self,
-        survey: &Arc<Survey>,
-        timelines: &mut Timelines,
-        notes: &mut HashMap<String, Notes>,
-    ) -> Result<bool> {
+    fn add_survey(&self, survey: &Arc<Survey>, timelines: &mut Timelines) -> Result<bool> {
         // An export knows only today's states, so no ticket is judged at an earlier time.
         let (judged_at, calendars) =
             (JudgedAt { now: survey.header.started, tickets: None }, Calendars::default());
-        timelines.add(survey, &mut |observation, timeline, policy| {
+        timelines.add(survey, &|observation, timeline, policy| {
             let mut standing = timeline.standing(observation, policy, judged_at);
             calendars.add_to(&mut standing, policy, judged_at);
-            let (observation, notes) =
-                (&standing.observation, notes.entry(standing.observation.host.name.clone()).or_default());
+            let Timeline { notes, periods, .. } = timeline;
             // A freeze that came and went since the last survey counts for `@ticket` and `@owner` too.
-            let ended = timeline.periods.ended.iter().skip(notes.ended_periods);
+            let ended = periods.ended.iter().skip(notes.ended_periods);
             let thawed = ended.filter(|period| period.ended.as_ref().is_some_and(|end| end.by.is_some()));
             let lifted =
                 thawed.filter(|_| self.filter.narrows()).map(|period| period.latest.judge(policy, judged_at));
-            let answer = self.filter.includes(observation, &Vec::from_iter(lifted), policy);
+            let answer = self.filter.includes(&standing.observation, &Vec::from_iter(lifted), policy);
             if self.is_before(survey.header.started) {
                 notes.answers.clear();
             }
-            notes.add(answer, observation);
-            notes.ended_periods = timeline.periods.ended.len();
+            notes.add(answer, &standing.observation);
+            notes.ended_periods = periods.ended.len();
             notes.clash = standing.clash.or(notes.clash.take());
         })
     }
 
-    fn counts(&self, survey: &Survey, timelines: &Timelines, notes: &HashMap<String, Notes>) -> Counts {
+    fn counts(&self, survey: &Survey, timelines: &Timelines) -> Counts {
         let mut counts = Counts::new(survey);
         for (host, timeline) in &timelines.by_host {
-            let Some(last) = notes.get(host).map_or(Some(HostCounts::UNKNOWN), |notes| notes.counts) else {
+            let Some(last) = timeline.notes.counts else {
                 continue;
             };
             let why_absent = || timeline.why_absent(survey.header.started, &self.policy_of(host, timeline));
@@ -163,8 +142,9 @@ impl HistoryRequest<'_> {
     }
 
     /// Returns whether `--where` may select the host.
-    fn add_host(&self, host: &str, mut timeline: Timeline, mut notes: Notes, history: &mut History) -> bool {
+    fn add_host(&self, host: &str, mut timeline: Timeline, history: &mut History) -> bool {
         let (policy, until) = (self.policy_of(host, &timeline), history.until);
+        let mut notes = std::mem::take(&mut timeline.notes);
         timeline.periods.advance_to(self.as_of.instant(), &policy);
         let mut periods = self.periods_of(host, &timeline, until, &policy);
         if self.filter.narrows() {
@@ -253,24 +233,6 @@ impl HistoryRequest<'_> {
 
     fn covers(&self, started: Timestamp, ended: Option<Timestamp>, until: Timestamp) -> bool {
         started <= until && !ended.is_some_and(|ended| self.is_before(ended))
-    }
-}
-
-impl Notes {
-    fn add(&mut self, answer: Option<bool>, observation: &Observation) {
-        let is_in_doubt = answer.is_none() && observation.judgement.problems.is_empty();
-        match self.gaps.last_mut().filter(|gap| gap.to.is_none()) {
-            Some(gap) if !is_in_doubt => gap.to = Some(observation.time),
-            None if is_in_doubt => self
-                .gaps
-                .push(Gap { from: Some(observation.time), ..Gap::new(GapKind::NotSeen, Cause::MayMatch) }),
-            _ => {}
-        }
-        self.counts =
-            (answer != Some(false)).then(|| HostCounts::of(&observation.judgement, answer.is_some()));
-        if !self.answers.contains(&answer) {
-            self.answers.push(answer);
-        }
     }
 }
 

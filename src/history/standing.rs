@@ -189,7 +189,7 @@ impl<'a> Standings<'a> {
         if is_left_out {
             if let Some(Surveyed { survey, .. }) = host.surveyed.as_ref().filter(|_| !has_its_record) {
                 timeline.note_left_out(&host, &survey.header);
-                timeline.note_not_targeted(&survey.header, !survey.header.limited);
+                timeline.note_survey(&survey.header, !survey.header.limited);
             }
             let Some(cause) = self.why_absent(&host.name, &timeline, policy) else { return Ok(None) };
             host.snapshot = Err(cause);

@@ -8,6 +8,7 @@ use super::clashes::Clash;
 use super::declaration::Declaration;
 use super::gaps::{Gap, GapKind};
 use super::journal::Bookmarks;
+use super::notes::Notes;
 use super::observation::Observation;
 use super::overrides::Overrides;
 use super::period::{Bound, Period, Revision};
@@ -41,6 +42,8 @@ pub struct Timeline {
     /// If another inventory had a host of this name just before the last observation.
     #[serde(skip)]
     pub(super) clash: Option<Clash>,
+    #[serde(skip)]
+    pub(super) notes: Notes,
     #[serde(skip)]
     pub(super) groups: Vec<String>,
     #[serde(skip)]
@@ -189,9 +192,9 @@ impl Timeline {
         self.scope.clone_from(&observation.host.scope);
     }
 
-    /// For a survey that did not target the host. `is_whole` says that it has every host of its inventory.
-    pub(super) fn note_not_targeted(&mut self, header: &Header, is_whole: bool) {
-        self.presence.note_not_targeted(header, is_whole, &self.periods.open);
+    /// Notes that the host is absent, unless the survey targeted it. `is_whole` says that it has every host of its inventory.
+    pub(super) fn note_survey(&mut self, header: &Header, is_whole: bool) {
+        self.presence.note_survey(header, is_whole, &self.periods.open);
         match self.presence.absence {
             Some(Absence::Retired) => self.periods.start_anew(),
             Some(_) => self.periods.open.iter_mut().for_each(|period| period.is_hidden = true),

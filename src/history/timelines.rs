@@ -1,7 +1,7 @@
 //! Folds a series of surveys into a timeline for each host.
 
-use std::collections::HashSet;
-use std::sync::Arc;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use indexmap::IndexMap;
@@ -43,6 +43,14 @@ pub struct Timelines<'a> {
     pub inventory: Option<&'a Inventory>,
 }
 
+/// A host that no survey so far has had.
+struct NewHost {
+    name: String,
+    timeline: Timeline,
+    /// Whether what its record carries could not be read.
+    is_damaged: bool,
+}
+
 /// A survey's `carried` stands for the surveys before it only while this is the same.
 pub fn fingerprint(policies: &Policies) -> Option<String> {
     Some(format!("{} {}", env!("CARGO_PKG_VERSION"), &policies.hash_of(&SETTINGS)?[..16]))
@@ -60,46 +68,58 @@ impl<'a> Timelines<'a> {
             start = last_that_carries_the_past(&surveys[..start], settings.as_deref());
             self.by_host.clear();
             // What a damaged line carried is still in the surveys before it.
-            if self.add(&surveys[start], &mut |_, _, _| {})? {
+            if self.add(&surveys[start], &|_, _, _| {})? {
                 break;
             }
         }
-        surveys.iter().skip(start + 1).try_for_each(|survey| self.add(survey, &mut |_, _, _| {}).map(drop))
+        surveys.iter().skip(start + 1).try_for_each(|survey| self.add(survey, &|_, _, _| {}).map(drop))
     }
 
-    /// Calls `seen` for each host that the survey targeted. Returns whether all that it carries could be read.
+    /// Calls `seen` for each host that the survey targeted, in parallel. Returns whether all that it carries
+    /// could be read.
     pub fn add(
         &mut self,
         survey: &Arc<Survey>,
-        seen: &mut dyn FnMut(Observation, &Timeline, &Policy),
+        seen: &(dyn Fn(Observation, &mut Timeline, &Policy) + Sync),
     ) -> Result<bool> {
-        let (mut targeted, mut is_intact, mut is_whole) = (HashSet::new(), true, !survey.header.limited);
         let observe = self.observer(survey);
-        survey.records(&|record| (record.is_nameless(), observe(record)), &mut |(
-            is_nameless,
-            (observation, policy),
-        )| {
-            is_whole &= !is_nameless;
-            let index = self.by_host.get_index_of(&observation.host.name).unwrap_or_else(|| {
-                let carried = Timeline::carried_by(&observation.host);
-                is_intact &= carried.is_some();
-                self.by_host.insert_full(observation.host.name.clone(), carried.unwrap_or_default()).0
-            });
-            let timeline = &mut self.by_host[index];
+        let add_record = |observation: Observation, policy: &Policy, timeline: &mut Timeline| {
             if !observation.host.is_left_out() {
-                targeted.insert(index);
-                timeline.see(&observation, &policy);
-                seen(observation, timeline, &policy);
+                timeline.see(&observation, policy);
+                seen(observation, timeline, policy);
             } else if timeline.groups.is_empty() {
                 timeline.note_left_out(&observation.host, &survey.header);
             }
+        };
+        // Each timeline is taken out of here by its host's line, so a line that is repeated finds none.
+        let known: HashMap<_, _> =
+            self.by_host.iter_mut().map(|(name, timeline)| (name, Mutex::new(Some(timeline)))).collect();
+        let read = |record: Record| {
+            let (is_nameless, (observation, policy)) = (record.is_nameless(), observe(record));
+            let Some(slot) = known.get(&observation.host.name) else {
+                let (name, carried) =
+                    (observation.host.name.clone(), Timeline::carried_by(&observation.host));
+                let (is_damaged, mut timeline) = (carried.is_none(), carried.unwrap_or_default());
+                add_record(observation, &policy, &mut timeline);
+                return (is_nameless, Some(Box::new(NewHost { name, timeline, is_damaged })));
+            };
+            if let Some(timeline) = slot.lock().ok().and_then(|mut slot| slot.take()) {
+                add_record(observation, &policy, timeline);
+            }
+            (is_nameless, None)
+        };
+        let (mut new_hosts, mut is_whole) = (Vec::new(), !survey.header.limited);
+        survey.records(&read, &mut |(is_nameless, new_host)| {
+            is_whole &= !is_nameless;
+            new_hosts.extend(new_host);
             Ok(())
         })?;
-        for (index, timeline) in self.by_host.values_mut().enumerate() {
-            let is_current =
-                timeline.presence.absence.is_none() && self.current.contains(&timeline.presence.started);
-            if !targeted.contains(&index) && !is_current {
-                timeline.note_not_targeted(&survey.header, is_whole);
+
+        let is_intact = new_hosts.iter().all(|new| !new.is_damaged);
+        self.by_host.extend(new_hosts.into_iter().map(|new| (new.name, new.timeline)));
+        for timeline in self.by_host.values_mut() {
+            if timeline.presence.absence.is_some() || !self.current.contains(&timeline.presence.started) {
+                timeline.note_survey(&survey.header, is_whole);
             }
         }
         Ok(is_intact)

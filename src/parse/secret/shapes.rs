@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use memchr::memmem;
-
 use super::name;
 use crate::parse::value::Span;
 
@@ -13,7 +11,11 @@ const LONGEST_WORD: usize = 1024;
 const SHORTEST_TOKEN: usize = 20;
 
 pub fn find(text: &str) -> Vec<Range<usize>> {
-    let after = |marker: &'static str| memmem::find_iter(text.as_bytes(), marker).map(|at| at + marker.len());
+    // Most texts are short, so a searcher for each marker would take longer to build than to use.
+    let after = |marker: &'static str| {
+        let starts = memchr::memchr_iter(marker.as_bytes()[0], text.as_bytes());
+        starts.filter(move |at| text[*at..].starts_with(marker)).map(|at| at + marker.len())
+    };
     let mut found = Vec::new();
     found.extend(after("://").chain(after(r":\/\/")).filter_map(|start| password_in_url(text, start)));
     found.extend(after(" -u ").chain(after(" --user ")).filter_map(|start| password_of_user(text, start)));
