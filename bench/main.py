@@ -9,6 +9,7 @@ from pathlib import Path
 import fleet
 import host
 import measure
+import patch_state
 import plays
 import repository
 
@@ -19,6 +20,7 @@ BENCHMARKS: dict[str, Callable[[Path], None]] = {
     "facter": host.facter,
     "ssh": plays.ssh,
     "survey": plays.survey,
+    "packages": patch_state.survey,
     "enforce": plays.enforce,
     "fleet": fleet.audit,
     "history": history.growth,

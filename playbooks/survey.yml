@@ -3,6 +3,8 @@
 #
 # factsd_survey_dir    the folder of surveys (default: ./surveys)
 # factsd_survey_slice  true if the inventory is only part of the fleet, as in a sliced AWX job
+# factsd_packages      false to leave out each host's holds, package log and pending updates
+# factsd_root          the root whose packages are read (default: /, unless a facts directory is named)
 - name: Survey the fleet's local facts
   hosts: "{{ factsd_hosts | default('all') }}"
   gather_facts: false

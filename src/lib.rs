@@ -10,6 +10,7 @@ mod freeze;
 mod history;
 mod install;
 mod module;
+mod packages;
 mod parse;
 mod policy;
 mod query;

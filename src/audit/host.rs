@@ -5,12 +5,15 @@ use jiff::Timestamp;
 
 use super::ignores;
 use super::summary::{Coverage, Summary};
-use crate::facts::snapshot::{Origin, Snapshot};
+use crate::facts::snapshot::Snapshot;
 use crate::freeze::judge::exemption::{Exemption, JudgedAt};
 use crate::freeze::judge::judgement::{Judgement, Verdict};
 use crate::history::filter::Filter;
+use crate::history::holds::JudgedHold;
+use crate::history::observation::Observation;
 use crate::history::standing::Standings;
 use crate::history::timeline::Standing;
+use crate::packages::state::PatchState;
 use crate::policy::ignore::Ignore;
 use crate::policy::rule_name::Severity;
 use crate::policy::settings::Policy;
@@ -31,6 +34,8 @@ pub struct HostReport {
     /// Its freezes that are out of sight, and when they could last be read.
     pub hidden: Vec<Exemption>,
     pub last_seen: Option<Timestamp>,
+    pub packages: Option<Box<PatchState>>,
+    pub holds: Vec<JudgedHold>,
 }
 
 /// How much is asked of each host.
@@ -47,21 +52,29 @@ pub struct Audit<'a> {
     pub filter: &'a HostFilter,
 }
 
-enum Outcome {
-    Host(Box<HostReport>),
+#[derive(Default)]
+struct Outcome {
+    /// None for a host that `--where` leaves out.
+    report: Option<Box<HostReport>>,
     /// A path that leads nowhere is no host, least of all a clear one.
-    Nowhere(Vec<String>),
-    NotSelected,
+    missing_paths: Vec<String>,
 }
 
 impl HostReport {
     pub fn new(standing: Standing, policy: &Policy, judged_at: JudgedAt, depth: Depth) -> Self {
-        let Standing { observation, hidden, last_seen, run, gaps, .. } = standing;
+        let Standing { observation, hidden, last_seen, run, gaps, holds, breaches, .. } = standing;
         let (host, judgement) = (observation.host, observation.judgement);
         let mut found = Vec::new();
         if let Depth::Rules(reviewed) = depth {
-            let context =
-                Context { host: Some(&host.name), groups: &host.groups, run: run.as_ref(), reviewed };
+            let context = Context {
+                host: Some(&host.name),
+                groups: &host.groups,
+                run: run.as_ref(),
+                packages: host.packages.as_deref(),
+                holds: &holds,
+                breaches: &breaches,
+                reviewed,
+            };
             // The inventory's freezes can be checked with no word from the host.
             let nothing = Snapshot::default();
             found = check(host.snapshot.as_ref().unwrap_or(&nothing), policy, judged_at, &judgement, context);
@@ -80,6 +93,7 @@ impl HostReport {
             coverage.unseen.extend(unreported.map(ToString::to_string));
         }
         coverage.unseen.extend(gaps);
+        coverage.packages_read = host.packages.as_deref().map(PatchState::parts_read).unwrap_or_default();
         coverage.undated = judgement.exemptions.iter().filter(|freeze| freeze.start.is_none()).count();
         Self {
             host: host.name,
@@ -90,6 +104,8 @@ impl HostReport {
             coverage,
             hidden,
             last_seen,
+            packages: host.packages,
+            holds,
         }
     }
 }
@@ -103,19 +119,12 @@ impl Audit<'_> {
             fleet.inventory.is_none() && fleet.only_survey().is_some_and(|only| only.header.limited);
         let of_the_sources = self.standings.each(
             |standing, policy| self.outcome(standing, policy),
-            |outcome| {
-                match outcome {
-                    Outcome::Host(report) => {
-                        summary.add_host(&report.host, report.judgement.verdict(), report.observed);
-                        summary.add(Some(&report.host), &report.findings, &report.coverage);
-                        take(&report)?;
-                    }
-                    Outcome::Nowhere(causes) => {
-                        summary.unknown.extend(causes.into_iter().map(|cause| Unknown::new("", cause)))
-                    }
-                    Outcome::NotSelected => {}
-                }
-                Ok(())
+            |Outcome { report, missing_paths }| {
+                summary.unknown.extend(missing_paths.into_iter().map(|cause| Unknown::new("", cause)));
+                let Some(report) = report else { return Ok(()) };
+                summary.add_host(&report.host, report.judgement.verdict(), report.observed);
+                summary.add(Some(&report.host), &report.findings, &report.coverage);
+                take(&report)
             },
         )?;
         summary.unknown.extend(of_the_sources.unknown);
@@ -139,23 +148,26 @@ impl Audit<'_> {
 
     fn outcome(&self, mut standing: Standing, policy: &Policy) -> Outcome {
         let observation = &mut standing.observation;
-        if let Ok(snapshot) = &observation.host.snapshot
-            && snapshot.origin == Origin::Directory
-            && snapshot.is_nowhere()
-            && observation.judgement.exemptions.is_empty()
-        {
-            return Outcome::Nowhere(snapshot.absence().collect());
+        let Observation { host, judgement, .. } = &*observation;
+        let nowhere =
+            host.snapshot.iter().filter(|snapshot| snapshot.is_nowhere() && judgement.exemptions.is_empty());
+        let missing_paths: Vec<String> = nowhere.flat_map(Snapshot::absence).collect();
+        let has_packages = host.packages.as_ref().is_some_and(|packages| !packages.parts_read().is_empty());
+        if !missing_paths.is_empty() && !has_packages {
+            return Outcome { report: None, missing_paths };
         }
         if let Some(cause) = observation.host.outdated(self.standings.fleet.as_of, policy) {
             observation.judgement.mark_unseen(cause);
         }
         match self.filter.includes(observation, &[], policy) {
-            Some(false) => return Outcome::NotSelected,
+            Some(false) => return Outcome::default(),
             None if observation.judgement.verdict() != Verdict::Unknown => {
                 observation.judgement.mark_unseen(Cause::MayMatch)
             }
             _ => {}
         }
-        Outcome::Host(Box::new(HostReport::new(standing, policy, self.standings.judged_at(), self.depth)))
+        let mut report = HostReport::new(standing, policy, self.standings.judged_at(), self.depth);
+        report.coverage.unseen.retain(|cause| !missing_paths.contains(cause));
+        Outcome { report: Some(report.into()), missing_paths }
     }
 }

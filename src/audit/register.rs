@@ -1,24 +1,28 @@
 //! The register: who is exempt, since when, until when and under which ticket, and who is unknown.
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::host::HostReport;
 use super::summary::Summary;
-use crate::freeze::judge::exemption::Exemption;
+use crate::freeze::judge::exemption::{Exemption, State};
 use crate::freeze::judge::judgement::Verdict;
 use crate::freeze::judge::overriding::Override;
 use crate::freeze::judge::row::Row;
+use crate::history::holds::{HoldState, JudgedHold};
+use crate::packages::state::{Part, PatchState};
+use crate::policy::action::Action;
 use crate::sources::unknown::Unknown;
 
 /// These fields are public: add, and never rename.
 #[derive(Default, Serialize)]
 pub struct Register {
-    /// Worst first, then oldest first.
+    /// Those with the most security updates behind them come first, then the worst, then the oldest.
     pub exemptions: Vec<Row>,
     /// The unknown hosts, then whatever else was not seen, under an empty name.
     pub unknown: Vec<UnknownHost>,
@@ -27,6 +31,10 @@ pub struct Register {
     /// The hosts that nothing but the calendar freezes, and that so have no row.
     pub frozen_by_calendar: Vec<String>,
     pub overrides: Vec<HostOverride>,
+    pub patching: Vec<HostPatching>,
+    /// In the order of the exemptions.
+    #[serde(skip)]
+    pub holds: Vec<JudgedHold>,
     /// Each policy's calendar, with the number of hosts that share it.
     #[serde(skip)]
     calendars: IndexMap<usize, (Arc<[Exemption]>, usize)>,
@@ -56,13 +64,56 @@ pub struct UnknownHost {
     pub last_exemptions: Vec<Row>,
 }
 
+#[derive(Default, Serialize)]
+pub struct HostPatching {
+    pub host: String,
+    pub last_patched: Option<Timestamp>,
+    pub pending_security: Option<usize>,
+    pub metadata_date: Option<Timestamp>,
+    pub reboot_pending: Option<bool>,
+    /// Why each part is null, or may lack something.
+    pub not_checked: BTreeMap<Part, String>,
+    /// False if the source has no patch state of the host.
+    pub is_read: bool,
+}
+
+impl HostPatching {
+    fn of(host: &str, packages: Option<&PatchState>) -> Self {
+        let Some(packages) = packages else { return Self { host: host.into(), ..Self::default() } };
+        let PatchState { last_patched, metadata_date, reboot_pending, .. } = *packages;
+        let (pending_security, not_checked) = (packages.pending_count(), packages.unread.clone());
+        Self {
+            host: host.into(),
+            last_patched,
+            pending_security,
+            metadata_date,
+            reboot_pending,
+            not_checked,
+            is_read: true,
+        }
+    }
+
+    /// Each once.
+    pub fn causes(&self) -> Vec<String> {
+        IndexSet::<_>::from_iter(self.not_checked.values().cloned()).into_iter().collect()
+    }
+}
+
 impl Register {
     pub fn add(
         &mut self,
-        HostReport { host, judgement, hidden, last_seen, .. }: &HostReport,
+        HostReport { host, judgement, hidden, last_seen, packages, holds, .. }: &HostReport,
         now: Timestamp,
     ) {
-        let row = |exemption| Row::new(host, exemption, now);
+        let patching = HostPatching::of(host, packages.as_deref());
+        let row = |exemption: &Exemption| {
+            let blocks_packages = Action::overlap(&exemption.terms.only, &[Action::Packages]);
+            Row {
+                pending_security: patching.pending_security.filter(|_| blocks_packages),
+                ..Row::new(host, exemption, now)
+            }
+        };
+        self.holds.extend_from_slice(holds);
         self.exemptions.extend(judgement.exemptions.iter().map(row));
         if !judgement.calendar.is_empty() {
             self.calendars
@@ -87,11 +138,15 @@ impl Register {
         } else if !judgement.exemptions.iter().any(|exemption| exemption.blocks(&[])) {
             self.frozen_by_calendar.push(host.clone());
         }
+        self.patching.push(patching);
     }
 
     /// Call it once every host is added.
     pub fn finish(&mut self, summary: &Summary) {
-        self.exemptions.sort_by_key(|row| (row.state, row.since.is_none(), row.since));
+        let waiting = |row: &Row| row.pending_security.filter(|_| row.state != State::Scheduled).unwrap_or(0);
+        self.exemptions.sort_by_key(|row| (Reverse(waiting(row)), row.state, row.since.is_none(), row.since));
+        self.holds
+            .sort_by_key(|hold| (Reverse(hold.pending_security.unwrap_or(0)), hold.state, hold.period.since));
         let of_no_host = summary.unknown.iter().filter(|unknown| unknown.host.is_empty()).cloned();
         self.unknown.extend(of_no_host.map(|unknown| UnknownHost {
             unknown,
@@ -119,7 +174,16 @@ impl Register {
     }
 
     pub fn tickets(&self) -> impl Iterator<Item = &str> {
-        self.all_rows().filter_map(|row| row.ticket.as_deref())
+        self.all_rows()
+            .map(|row| &row.ticket)
+            .chain(self.holds.iter().map(|hold| &hold.ticket))
+            .flatten()
+            .map(String::as_str)
+    }
+
+    pub fn has_overdue(&self) -> bool {
+        self.exemptions.iter().any(|row| row.state.is_overdue())
+            || self.holds.iter().any(|hold| hold.state == HoldState::Stale)
     }
 
     /// What was not seen of the hosts that are not listed as unknown.

@@ -11,6 +11,7 @@ use crate::facts::snapshot::{Origin, Snapshot};
 use crate::freeze::judge::exemption::JudgedAt;
 use crate::freeze::judge::judgement::{Judgement, Verdict};
 use crate::freeze::recognise::doubt::DoubtKind;
+use crate::packages::state::Part;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::registry;
 use crate::rules::rule::{Needs, Rule};
@@ -30,6 +31,8 @@ pub struct Coverage {
     pub unseen: Vec<String>,
     /// The freezes on hosts whose age nothing shows.
     pub undated: usize,
+    /// The parts of its patch state that were read in full.
+    pub packages_read: Vec<Part>,
     /// The facts that plays read, and whose source was not found.
     pub untraced: Vec<String>,
 }
@@ -78,6 +81,8 @@ pub struct Summary {
     pub used_ignores: HashSet<String>,
     pub unknown: Vec<Unknown>,
     pub undated: usize,
+    /// On how many hosts each part of the patch state was read in full.
+    pub packages_read: BTreeMap<Part, usize>,
     pub untraced: Vec<String>,
     pub origins: BTreeSet<Origin>,
     /// The earliest and the latest time at which a host was looked at.
@@ -124,6 +129,7 @@ impl Summary {
         self.untraced.extend_from_slice(&coverage.untraced);
         self.origins.extend(coverage.origin);
         self.undated += coverage.undated;
+        coverage.packages_read.iter().for_each(|part| *self.packages_read.entry(*part).or_default() += 1);
         self.unknown.extend(
             coverage.unseen.iter().map(|cause| Unknown::new(host.unwrap_or_default(), cause.clone())),
         );
@@ -142,10 +148,16 @@ impl Summary {
         self.verdicts.get(&verdict).copied().unwrap_or(0)
     }
 
+    /// Whether this part of the patch state was read on every host.
+    pub fn has_read(&self, part: Part) -> bool {
+        self.packages_read.get(&part) == Some(&self.hosts)
+    }
+
     /// The rules that this kind of source, or this command line, gives no way to run.
     pub fn not_checked(&self) -> Vec<&'static str> {
         let is_unmet = |needs: Needs| match needs {
             Needs::Tickets => !self.has_tickets,
+            Needs::Packages(parts) => !parts.iter().all(|part| self.has_read(*part)),
             Needs::Repository if self.deploys_any_name => true,
             Needs::Repository | Needs::Sources if !self.has_repository => true,
             _ => self.origins.iter().any(|origin| !needs.met_by(*origin)),

@@ -72,8 +72,7 @@ impl Exemptions {
                 .write(Holds::of(format), |out| Ok(register::write(&register, &summary, format, out)?))?,
         }
 
-        let has_overdue = register.exemptions.iter().any(|row| row.state.is_overdue());
         let has_unseen = !register.unknown.is_empty() || !summary.unknown.is_empty();
-        Ok(Exit::new(has_overdue && self.fail_on.trips(Severity::Error), has_unseen))
+        Ok(Exit::new(register.has_overdue() && self.fail_on.trips(Severity::Error), has_unseen))
     }
 }

@@ -8,6 +8,7 @@ use super::format::{FORMAT_HELP, one_of};
 use super::output::{Holds, Output, say, tell, warn};
 use super::sources::{SOURCE_HELP, Sources};
 use crate::parse::text::count;
+use crate::query::expression::OfPackages;
 use crate::query::parse::parse;
 use crate::query::search::{Results, Search};
 use crate::report::format::Format;
@@ -19,7 +20,8 @@ const FORMATS: &[Format] = &[Format::Text, Format::Limit, Format::Csv, Format::J
 /// Print the hosts whose facts match; exit 1 if none does
 ///
 /// A term is KEY:VALUE, with a glob if you like, or KEY with !=, <, <=, > or >=. KEY may also be @host, @group,
-/// @verdict, or an exemption's @state, @owner or @ticket. Join terms with `and`, `or`, `not` and parentheses. A
+/// @verdict, an exemption's @state, @owner or @ticket, or @held, @pending_security, @last_patched or
+/// @reboot_pending. Join terms with `and`, `or`, `not` and parentheses. A
 /// host whose fact is unknown matches neither a term nor its negation.
 #[derive(clap::Args)]
 #[command(
@@ -77,7 +79,10 @@ impl Query {
         let query = parse(&self.expression).map_err(anyhow::Error::msg)?;
         must_exist(&self.paths)
             .map_err(|error| anyhow!("{error}; if it is part of the query, put that in quotes"))?;
-        let opened = self.sources.open(&self.paths, &self.output)?;
+        let mut opened = self.sources.open(&self.paths, &self.output)?;
+        // Asking the package manager takes seconds.
+        let shows_packages = self.show.iter().any(|key| OfPackages::named(key).is_some());
+        opened.fleet.root.take_if(|_| !shows_packages && !query.asks_about_packages());
         Search { query, show: &self.show, standings: opened.standings() }.run()
     }
 

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::options::{Collecting, Exports, Judging, TicketFiles};
 use super::output::{Output, warn};
 use crate::facts::options::Scripts;
 use crate::history::standing::Standings;
+use crate::packages::reading;
 use crate::policy::hierarchy::Policies;
 use crate::query::host_filter::HostFilter;
 use crate::sources::fleet::Fleet;
@@ -28,6 +29,12 @@ pub struct Sources {
     /// The hosts to expect, with their groups; one that the sources lack is unknown
     #[arg(short, long, value_name = "INVENTORY")]
     inventory: Vec<String>,
+    /// The root whose holds, package log and pending updates are read [default: /, unless a SOURCE is named]
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// Read no holds, package log or pending updates on this host
+    #[arg(long, conflicts_with = "root")]
+    no_packages: bool,
     #[command(flatten)]
     tickets: TicketFiles,
     #[command(flatten)]
@@ -51,7 +58,15 @@ impl Sources {
             if is_this_host { self.judging.policy.load_on_host()? } else { self.judging.policy.load()? };
         let mut exports = self.tickets.load(&policies)?;
         exports.warn_if_past(self.judging.as_of());
-        let fleet = self.fleet(paths, self.judging.as_of())?;
+        let mut fleet = self.fleet(paths, self.judging.as_of())?;
+        if let Some(root) = &self.root {
+            ensure!(root.is_dir(), "the root {} is no directory", root.display());
+            ensure!(
+                fleet.has_only_a_directory(),
+                "`--root` is for one host, so it takes one facts directory or none"
+            );
+        }
+        fleet.root = self.root.clone().or((is_this_host && !self.no_packages).then(|| "/".into()));
         warn(&fleet.series.warnings);
         Ok(Opened { fleet, policies, exports })
     }
@@ -65,7 +80,13 @@ impl Sources {
         let (mut fleet, name) = (self.empty_fleet(as_of)?, self.judging.policy.host_name());
         match (paths, self.from) {
             ([], None | Some(Kind::Directory)) => {
-                fleet.add(Source::local(&name, self.collecting.directories(&[])))
+                let directories = match &self.root {
+                    Some(root) => {
+                        reading::under(root, (self.collecting.dialect.descriptor().default_directories)())
+                    }
+                    None => self.collecting.directories(&[]),
+                };
+                fleet.add(Source::local(&name, directories))
             }
             ([], Some(Kind::Cache)) => fleet.add(Source::configured_cache()?),
             ([], Some(_)) => bail!("this kind of source needs its path"),

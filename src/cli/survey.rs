@@ -46,6 +46,12 @@ pub struct Survey {
     /// How many scripts run at a time on a host [default: each host's factsd_jobs, or 8]
     #[arg(long, value_name = "N", value_parser = quantity::positive)]
     jobs: Option<usize>,
+    /// The root whose packages are read on every host [default: each host's factsd_root, or / unless a facts directory is named]
+    #[arg(long, value_name = "DIR")]
+    root: Option<String>,
+    /// Read no holds, package logs or pending updates
+    #[arg(long, conflicts_with = "root")]
+    no_packages: bool,
     /// Also a build of factsd-agent or factsd for another architecture; may be repeated
     #[arg(long = "binary", value_name = "FILE")]
     binaries: Vec<PathBuf>,
@@ -80,6 +86,8 @@ impl Survey {
             custom_dir: if_given(self.custom_dir),
             timeout: self.timeout.map(|timeout| format!("{}ms", timeout.as_millis())),
             jobs: self.jobs,
+            root: self.root,
+            packages: self.no_packages.then_some(false),
             config: config.map(|path| path.display().to_string()),
             scope_override: self.policy.scope(),
         };

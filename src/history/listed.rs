@@ -23,6 +23,8 @@ pub struct ListedPeriod {
     pub terms: Revision,
     pub freeze: Exemption,
     pub state: PeriodState,
+    /// For each upgrade that was made under it.
+    pub changed_packages: Vec<String>,
     pub(super) until: Timestamp,
     /// False if it may have been lifted at any time since it was last seen.
     pub(super) has_exact_end: bool,

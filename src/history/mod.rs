@@ -2,12 +2,14 @@
 //!
 //! Nothing else works out how long a freeze has been seen, what it renews, or where the evidence has a gap.
 
+pub mod breaches;
 mod clashes;
 mod declaration;
 pub mod diff;
 pub mod figures;
 pub mod filter;
 pub mod gaps;
+pub mod holds;
 mod journal;
 pub mod listed;
 mod notes;

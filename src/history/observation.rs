@@ -17,10 +17,14 @@ pub struct Observation {
 }
 
 impl Observation {
-    pub fn of(host: Host, policy: &Policy, as_of: AsOf) -> Self {
+    pub fn of(mut host: Host, policy: &Policy, as_of: AsOf) -> Self {
         let time = host.observed.or(host.surveyed.as_ref().map(|surveyed| surveyed.survey.header.started));
         let judgement = host.judge_alone(policy, time.unwrap_or(as_of.instant()));
-        Self { host, time: time.unwrap_or(as_of.now), judgement }
+        let time = time.unwrap_or(as_of.now);
+        host.packages
+            .iter_mut()
+            .for_each(|packages| packages.discount_old_metadata(time, policy.max_data_age));
+        Self { host, time, judgement }
     }
 
     /// None unless the host's files could all be listed.

@@ -1,12 +1,12 @@
 //! The times at which changes were let past a host's freezes.
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::freeze::judge::overriding::Override;
 use crate::freeze::write::journal_entry::{Entry, Event};
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct OverridePeriod {
     pub host: String,
     pub ticket: Option<String>,
@@ -17,13 +17,25 @@ pub struct OverridePeriod {
     pub ended: Option<Timestamp>,
     pub expires: Option<Timestamp>,
     /// One that is confined to a run of Ansible opens the host to nothing else.
-    #[serde(skip)]
     is_for_a_run: bool,
 }
 
-/// One host's, oldest first.
-#[derive(Clone, Default)]
-pub struct Overrides(Vec<OverridePeriod>);
+/// A survey carries no more forward.
+const MOST_CARRIED: usize = 10;
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+pub struct Overrides {
+    /// One host's, oldest first.
+    all: Vec<OverridePeriod>,
+    /// Until this time, one that was not carried forward may have lasted.
+    forgotten_until: Option<Timestamp>,
+}
+
+impl OverridePeriod {
+    fn end(&self) -> Timestamp {
+        self.ended.or(self.expires).unwrap_or(Timestamp::MAX)
+    }
+}
 
 impl Overrides {
     pub(super) fn apply(&mut self, host: &str, entry: &Entry) {
@@ -32,7 +44,7 @@ impl Overrides {
             self.end_at(entry.time);
         }
         if entry.event == Event::Override {
-            self.0.push(OverridePeriod {
+            self.all.push(OverridePeriod {
                 host: host.into(),
                 ticket: entry.ticket.clone(),
                 reason: entry.reason.clone(),
@@ -50,10 +62,10 @@ impl Overrides {
         let Some(Override { ticket, reason, user, since, expires }) = lasting.cloned() else {
             return self.end_at(now);
         };
-        self.0.retain(|known| known.is_for_a_run || known.started != since);
+        self.all.retain(|known| known.is_for_a_run || known.started != since);
         self.end_at(since);
         let (host, ticket, reason, expires) = (host.into(), Some(ticket), Some(reason), Some(expires));
-        self.0.push(OverridePeriod {
+        self.all.push(OverridePeriod {
             host,
             ticket,
             reason,
@@ -66,7 +78,7 @@ impl Overrides {
     }
 
     fn end_at(&mut self, time: Timestamp) {
-        let last = self.0.iter_mut().rfind(|period| !period.is_for_a_run);
+        let last = self.all.iter_mut().rfind(|period| !period.is_for_a_run);
         if let Some(last) =
             last.filter(|last| last.started <= time && last.expires.is_none_or(|expires| time < expires))
         {
@@ -74,16 +86,32 @@ impl Overrides {
         }
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.all.is_empty() && self.forgotten_until.is_none()
+    }
+
+    /// Keeps the last few of those that ended after `time`.
+    pub(super) fn forget_before(&mut self, time: Option<Timestamp>) {
+        self.all.retain(|period| Some(period.end()) >= time);
+        let forgotten = self.all.drain(..self.all.len().saturating_sub(MOST_CARRIED));
+        self.forgotten_until = forgotten.map(|period| period.end()).max().max(self.forgotten_until);
+    }
+
+    pub(super) fn any_between(&self, from: Timestamp, until: Timestamp) -> bool {
+        Some(from) <= self.forgotten_until
+            || self.all.iter().any(|period| period.started <= until && from <= period.end())
+    }
+
     pub(super) fn lasting(&self, now: Timestamp) -> Option<Override> {
         let lasts =
             |period: &&OverridePeriod| period.started <= now && period.ended.or(period.expires) > Some(now);
-        let period = self.0.iter().filter(|period| !period.is_for_a_run).rfind(lasts)?.clone();
+        let period = self.all.iter().filter(|period| !period.is_for_a_run).rfind(lasts)?.clone();
         let (ticket, reason) = (period.ticket.unwrap_or_default(), period.reason.unwrap_or_default());
         Some(Override { ticket, reason, user: period.user, since: period.started, expires: period.expires? })
     }
 
     pub(super) fn until(&self, until: Timestamp) -> impl Iterator<Item = OverridePeriod> {
-        self.0.iter().cloned().map(move |period| OverridePeriod {
+        self.all.iter().cloned().map(move |period| OverridePeriod {
             ended: period.ended.or(period.expires).filter(|ended| *ended <= until),
             ..period
         })

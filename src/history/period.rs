@@ -39,7 +39,7 @@ pub struct Bound {
 /// A period's terms, from one time until the next revision.
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Revision {
-    from: Timestamp,
+    pub(super) from: Timestamp,
     pub(super) declaration: Declaration,
     /// When the freeze's age counts from, and what shows that.
     pub(super) age_from: Option<(Timestamp, AgeFrom)>,

@@ -38,7 +38,11 @@ pub fn write_survey(spool: &Spool, folder: &Path, policies: &Policies) -> Result
 fn carrying(mut record: Record, timeline: &Timeline) -> Record {
     let directories = record.evidence.iter_mut().flat_map(|evidence| &mut evidence.directories);
     directories.for_each(|directory| timeline.bookmarks.cut(directory));
-    Record { carried: to_raw_value(timeline).ok(), ..record }
+    record.packages.iter_mut().for_each(|packages| timeline.breaches.cut(packages));
+    let mut carried = timeline.clone();
+    carried.breaches.forget_old();
+    carried.overrides.forget_before(carried.breaches.earliest_unread());
+    Record { carried: to_raw_value(&carried).ok(), ..record }
 }
 
 /// None for a host that has been retired. One with a journal is kept, so that its lines count once if it returns.

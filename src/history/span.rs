@@ -5,10 +5,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::breaches::Breach;
 use super::clashes;
 use super::figures::{Counts, HostCounts};
 use super::filter::Filter;
 use super::gaps::{self, Gap, GapKind};
+use super::holds::JudgedHold;
 use super::listed::{ListedPeriod, PeriodState};
 use super::observation::Observation;
 use super::overrides::OverridePeriod;
@@ -48,6 +50,9 @@ pub struct History {
     /// By host, then oldest first.
     pub periods: Vec<ListedPeriod>,
     pub overrides: Vec<OverridePeriod>,
+    pub holds: Vec<JudgedHold>,
+    /// With the name of its host.
+    pub breaches: Vec<(String, Breach)>,
     pub counts: Vec<Counts>,
     pub gaps: Vec<Gap>,
     pub warnings: Vec<String>,
@@ -56,7 +61,11 @@ pub struct History {
 impl History {
     pub fn tickets(&self) -> impl Iterator<Item = &str> {
         let of_overrides = self.overrides.iter().filter_map(|period| period.ticket.as_deref());
-        self.periods.iter().filter_map(|listed| listed.freeze.text(Field::Ticket)).chain(of_overrides)
+        self.periods
+            .iter()
+            .filter_map(|listed| listed.freeze.text(Field::Ticket))
+            .chain(of_overrides)
+            .chain(self.holds.iter().filter_map(|hold| hold.ticket.as_deref()))
     }
 }
 
@@ -169,6 +178,7 @@ impl HistoryRequest<'_> {
                 self.covers(start, ended.as_ref().map(|end| end.time), until)
             });
             history.periods.extend(periods);
+            self.add_packages(host, &timeline, &policy, history);
             history.overrides.extend(
                 timeline
                     .overrides
@@ -183,6 +193,16 @@ impl HistoryRequest<'_> {
         true
     }
 
+    fn add_packages(&self, host: &str, timeline: &Timeline, policy: &Policy, history: &mut History) {
+        let judged_at = JudgedAt { now: self.as_of.instant(), tickets: self.tickets };
+        let holds = timeline.holds.all().filter(|hold| self.covers(hold.since, hold.ended, history.until));
+        history.holds.extend(holds.map(|hold| hold.judge(host, None, policy, judged_at)));
+        let breaches = timeline.breaches.until(timeline.periods.asked_time()).into_iter();
+        history.breaches.extend(
+            breaches.filter(|breach| !self.is_before(breach.time)).map(|breach| (host.into(), breach)),
+        );
+    }
+
     /// Oldest first, each as it was at `until`, and with the ticket that it renews.
     fn periods_of(
         &self,
@@ -195,7 +215,7 @@ impl HistoryRequest<'_> {
         let trusted_until = time::after(timeline.presence.started, policy.max_data_age);
         let is_outdated =
             timeline.presence.readable_at.is_some() && judged_at.now.min(self.as_of.now) > trusted_until;
-        let mut periods = Vec::new();
+        let (mut periods, breaches) = (Vec::new(), timeline.breaches.until(timeline.periods.asked_time()));
         for (period, terms, stood) in timeline
             .periods
             .until_asked(judged_at.now)
@@ -212,7 +232,12 @@ impl HistoryRequest<'_> {
             let later_end = period.ended.take_if(|_| stood);
             let has_exact_end =
                 period.ended.iter().chain(&later_end).all(Bound::is_exact) && state != PeriodState::Unknown;
+            let is_its = |breach: &&Breach| {
+                breach.period_started == period.started.time && breach.ticket.as_deref() == period.ticket()
+            };
+            let changed_packages = breaches.iter().filter(is_its).map(Breach::packages_in_words).collect();
             periods.push(ListedPeriod {
+                changed_packages,
                 host: host.into(),
                 period,
                 terms: terms.clone(),

@@ -4,9 +4,11 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::breaches::{Breach, Breaches};
 use super::clashes::Clash;
 use super::declaration::Declaration;
 use super::gaps::{Gap, GapKind};
+use super::holds::{HoldPeriods, JudgedHold};
 use super::journal::Bookmarks;
 use super::notes::Notes;
 use super::observation::Observation;
@@ -34,8 +36,12 @@ pub struct Timeline {
     pub(super) periods: Periods,
     #[serde(skip_serializing_if = "Bookmarks::is_empty")]
     pub(super) bookmarks: Bookmarks,
-    #[serde(skip)]
+    #[serde(skip_serializing_if = "Overrides::is_empty")]
     pub(super) overrides: Overrides,
+    #[serde(skip_serializing_if = "HoldPeriods::is_empty")]
+    pub(super) holds: HoldPeriods,
+    #[serde(skip_serializing_if = "Breaches::is_empty")]
+    pub(super) breaches: Breaches,
     /// The times for which a freeze or an override may be missing, although the host was seen before and after.
     #[serde(skip)]
     pub(super) gaps: Vec<Gap>,
@@ -60,6 +66,9 @@ pub struct Standing {
     pub last_seen: Option<Timestamp>,
     /// None unless a freeze that stands is a renewal.
     pub run: Option<FreezeRun>,
+    pub holds: Vec<JudgedHold>,
+    /// The last few changes to its packages under a freeze.
+    pub breaches: Vec<Breach>,
     /// Why something that happened around that time may be missing.
     pub gaps: Vec<String>,
     pub(super) clash: Option<Clash>,
@@ -136,7 +145,12 @@ impl Timeline {
                 observation.time,
             );
         }
+        let first_ended = self.periods.ended.len();
         step::add_observation(&mut self.periods, observation, &entries, policy);
+        if let Some(packages) = &observation.host.packages {
+            let periods = Vec::from_iter(self.periods.ended[first_ended..].iter().chain(&self.periods.open));
+            self.breaches.see(packages, &periods, &self.overrides, (self.observed, observation.time), policy);
+        }
     }
 
     /// What the journal has lost happened since the host's files were last listed.
@@ -188,6 +202,7 @@ impl Timeline {
         let problem = observation.judgement.problems.first().map(ToString::to_string);
         let doubt = problem.or(hidden.map(|period| why_hidden(period, observation).to_string()));
         self.presence.see(observation.time, doubt, &self.periods.open);
+        self.holds.see(observation.host.packages.as_deref(), observation.time);
         self.groups.clone_from(&observation.host.groups);
         self.scope.clone_from(&observation.host.scope);
     }
@@ -198,7 +213,12 @@ impl Timeline {
         match self.presence.absence {
             Some(Absence::Retired) => self.periods.start_anew(),
             Some(_) => self.periods.open.iter_mut().for_each(|period| period.is_hidden = true),
-            None => {}
+            None => return,
+        }
+        if self.presence.has_left() {
+            self.holds.end_all(header.started)
+        } else {
+            self.holds.see(None, header.started)
         }
     }
 
@@ -243,7 +263,15 @@ impl Timeline {
 
         let oldest = visible.iter().map(|(period, _)| period).min_by_key(|period| period.started.time);
         let is_recent = |gap: &&Gap| gap.to >= Some(observation.time);
+        let Host { name, packages, .. } = &observation.host;
         Standing {
+            holds: self
+                .holds
+                .open()
+                .iter()
+                .map(|hold| hold.judge(name, packages.as_deref(), policy, judged_at))
+                .collect(),
+            breaches: self.breaches.recent(self.periods.asked_time()),
             hidden: hidden.iter().map(|(_, terms)| terms.judge(policy, judged_at)).collect(),
             last_seen: self.presence.readable_at,
             run: oldest.and_then(|period| period.run.clone().filter(|run| run.started < period.started.time)),

@@ -20,7 +20,8 @@ use crate::survey::reader::Survey;
 use crate::survey::series::last_that_carries_the_past;
 
 /// The settings that decide what a timeline holds.
-const SETTINGS: [&str; 10] = [
+const SETTINGS: [&str; 11] = [
+    "calendar",
     "marks",
     "flags",
     "not_flags",

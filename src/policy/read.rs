@@ -18,7 +18,7 @@ use crate::parse::document::SyntaxError;
 use crate::parse::text::squeeze;
 use crate::parse::value::{Entry, Node, Value};
 
-pub const KEYS: [&str; 22] = [
+pub const KEYS: [&str; 23] = [
     "max_age",
     "max_data_age",
     "renewal_gap",
@@ -41,6 +41,7 @@ pub const KEYS: [&str; 22] = [
     "ignore",
     "schemas",
     "allow_unmanaged",
+    "expected_holds",
 ];
 
 /// The settings that say where the others are.
@@ -101,6 +102,7 @@ impl Policy {
             }
             "ignore" => self.ignore = list(node, Ignore::read)?,
             "allow_unmanaged" => self.allow_unmanaged = list(node, pattern)?,
+            "expected_holds" => self.expected_holds = list(node, pattern)?,
             "lookup_options" => check_lookup_options(node)?,
             "ticket_pattern" | "ticket_states" | "ticket_columns" | "schemas" => {}
             key if LAYOUT_KEYS.contains(&key) => {

@@ -21,6 +21,7 @@ use serde::Serialize;
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum RuleName {
+    ChangedWhileFrozen,
     CommentAsFact,
     DriftedFile,
     DuplicateKey,
@@ -53,6 +54,7 @@ pub enum RuleName {
     ShadowedKey,
     SlowScript,
     StaleFreeze,
+    StaleHold,
     StringBoolean,
     StringCondition,
     TemplateSyntax,
@@ -68,6 +70,7 @@ pub enum RuleName {
     UnmanagedFile,
     UnownedFile,
     Unparsable,
+    UnpatchedHost,
     UnreachableFact,
     Unreadable,
     UnsafeName,

@@ -56,6 +56,8 @@ pub struct Policy {
     pub ignore: Vec<Ignore>,
     pub schemas: Arc<Schemas>,
     pub allow_unmanaged: Vec<Pattern>,
+    /// The packages whose holds are never stale.
+    pub expected_holds: Vec<Pattern>,
 }
 
 impl Default for Policy {
@@ -83,6 +85,7 @@ impl Default for Policy {
             ignore: Vec::new(),
             schemas: Default::default(),
             allow_unmanaged: Vec::new(),
+            expected_holds: Vec::new(),
         }
     }
 }
@@ -117,7 +120,8 @@ pub fn default_value(key: &str) -> Option<Node> {
         "required_fields" => policy.required_fields.iter().map(|field| field.name()).collect(),
         "max_override" => json!(format!("{}h", policy.max_override.as_hours())),
         "enforcement" => json!("refuse"),
-        "calendar" | "marks" | "owners" | "flags" | "not_flags" | "facts" | "ignore" | "allow_unmanaged" => {
+        "calendar" | "marks" | "owners" | "flags" | "not_flags" | "facts" | "ignore" | "allow_unmanaged"
+        | "expected_holds" => {
             json!([])
         }
         "fields" | "severity" | "schemas" | "ticket_states" | "ticket_columns" => json!({}),

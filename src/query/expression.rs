@@ -3,12 +3,14 @@
 use std::cmp::Ordering;
 
 use glob::Pattern;
+use serde_json::json;
 
 use crate::facts::snapshot::Snapshot;
 use crate::freeze::judge::exemption::Exemption;
 use crate::freeze::judge::judgement::{Judgement, Verdict};
 use crate::freeze::judge::ticket;
 use crate::freeze::recognise::flag::{self, Name};
+use crate::packages::state::Part;
 use crate::parse::value::{Node, Value, is_within};
 use crate::parse::{date, secret};
 use crate::policy::field::Field;
@@ -30,7 +32,36 @@ pub enum Subject {
     State,
     Owner,
     Ticket,
+    Packages(OfPackages),
     Key(String),
+}
+
+/// What can be asked of a host's patch state.
+#[derive(Clone, Copy, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum OfPackages {
+    Held,
+    PendingSecurity,
+    LastPatched,
+    RebootPending,
+}
+
+impl OfPackages {
+    pub fn named(key: &str) -> Option<Self> {
+        key.strip_prefix('@')?.parse().ok()
+    }
+
+    /// None where it is not known. Holds are a list, of those that could be read.
+    pub fn value(self, host: &Host) -> Option<Node> {
+        let packages = host.packages.as_ref()?;
+        let value = match self {
+            Self::Held => packages.holds.iter().map(|hold| hold.package.as_str()).collect(),
+            Self::PendingSecurity => json!(packages.pending_count()?),
+            Self::LastPatched => json!(packages.last_patched?),
+            Self::RebootPending => json!(packages.reboot_pending?),
+        };
+        Some(value.into())
+    }
 }
 
 pub enum Test {
@@ -143,6 +174,14 @@ impl Query {
         }
     }
 
+    pub fn asks_about_packages(&self) -> bool {
+        match self {
+            Self::Any(queries) | Self::All(queries) => queries.iter().any(Self::asks_about_packages),
+            Self::Not(query) => query.asks_about_packages(),
+            Self::Term(subject, _) => matches!(subject, Subject::Packages(_)),
+        }
+    }
+
     /// None where the answer depends on something unknown.
     pub fn matches(&self, candidate: &Candidate) -> Option<bool> {
         match self {
@@ -159,6 +198,7 @@ impl Query {
                 .any_exemption(candidate.lifted, |freeze| matches_owner(test, freeze.text(Field::Owner))),
             Self::Term(Subject::Ticket, test) => candidate
                 .any_exemption(candidate.lifted, |freeze| matches_ticket(test, freeze.text(Field::Ticket))),
+            Self::Term(Subject::Packages(subject), test) => matches_packages(test, *subject, candidate.host),
             Self::Term(Subject::Key(key), test) => matches_key(test, key, candidate),
         }
     }
@@ -195,6 +235,19 @@ fn matches_ticket(test: &Test, ticket: Option<&str>) -> Option<bool> {
             Some(ticket::ids_in(written).chain([written]).any(|id| ticket::is_same(id, wanted)))
         }
         (_, Some(written)) => test.passes_text(written),
+    }
+}
+
+fn matches_packages(test: &Test, subject: OfPackages, host: &Host) -> Option<bool> {
+    let value = subject.value(host)?;
+    match (subject, test) {
+        (OfPackages::Held, _) => {
+            let unread =
+                host.packages.as_ref().filter(|packages| !packages.is_read(Part::Holds)).map(|_| None);
+            any(value.items().iter().map(|package| test.passes(package, false)).chain(unread))
+        }
+        (OfPackages::LastPatched, Test::Equals(day)) => Some(order(&value.to_string(), day)?.is_eq()),
+        _ => test.passes(&value, false),
     }
 }
 

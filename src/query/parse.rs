@@ -4,12 +4,24 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 
 use glob::Pattern;
 
-use super::expression::{Query, Subject, Test};
+use super::expression::{OfPackages, Query, Subject, Test};
 use crate::freeze::judge::exemption::State;
 use crate::freeze::judge::judgement::Verdict;
 use crate::parse::text::suggestion;
 
 const MAX_DEPTH: usize = 100;
+const SUBJECTS: [&str; 10] = [
+    "@host",
+    "@group",
+    "@verdict",
+    "@state",
+    "@owner",
+    "@ticket",
+    "@held",
+    "@pending_security",
+    "@last_patched",
+    "@reboot_pending",
+];
 
 pub fn parse(text: &str) -> Result<Query, String> {
     let mut parser = Parser { rest: text };
@@ -101,8 +113,8 @@ impl<'a> Parser<'a> {
             ("@owner", false) => Ok(Subject::Owner),
             ("@ticket", false) => Ok(Subject::Ticket),
             (name, false) if name.starts_with('@') => {
-                let known = ["@host", "@group", "@verdict", "@state", "@owner", "@ticket"];
-                Err(format!("unknown `{name}`; {}", suggestion(name, &known)))
+                let unknown = || format!("unknown `{name}`; {}", suggestion(name, &SUBJECTS));
+                OfPackages::named(name).map(Subject::Packages).ok_or_else(unknown)
             }
             (key, _) => Ok(Subject::Key(key.into())),
         }

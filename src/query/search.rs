@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use serde_json::json;
 
-use super::expression::{Candidate, Exclusion, Found, Query};
+use super::expression::{Candidate, Exclusion, Found, OfPackages, Query};
 use crate::freeze::judge::exemption::Exemption;
 use crate::history::observation::Observation;
 use crate::history::standing::Standings;
@@ -135,6 +135,9 @@ fn show(candidate: &Candidate, key: &str) -> Shown {
             Shown::Unknown
         }
     };
+    if let Some(subject) = OfPackages::named(key) {
+        return subject.value(candidate.host).map_or(Shown::Unknown, Shown::Value);
+    }
     match key {
         "@verdict" => Shown::Value(Node::text(candidate.judgement.verdict().name())),
         "@state" => of_each(|freeze| Some(freeze.state.name())),

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::format::Format;
 use super::tables::table::{Cell, Column, Table};
-use super::{json_writer, tables, ticket_ids};
+use super::{json_writer, patching, tables, ticket_ids};
 use crate::history::figures::{Counts, TimeToLift};
 use crate::history::gaps::Gap;
 use crate::history::listed::ListedPeriod;
@@ -51,6 +51,9 @@ pub const PERIODS: &[Column<ListedPeriod>] = &[
     ("source", "", |row| Cell::of(<&str>::from(row.freeze.record.source))),
     ("key", "", |row| Cell::of(row.freeze.key())),
     ("since", "", |row| Cell::time(row.freeze.start.map(|(since, _)| since))),
+    ("changed_packages", "", |row| {
+        Cell::list(Some(&row.changed_packages).filter(|changes| !changes.is_empty()))
+    }),
 ];
 
 pub const OVERRIDES: &[Column<OverridePeriod>] = &[
@@ -86,12 +89,16 @@ pub const GAPS: &[Column<Gap>] = &[
 pub fn write(history: &History, judged_by: &JudgedBy, format: Format, out: &mut dyn Write) -> io::Result<()> {
     let History { since, until, periods, overrides, counts, gaps, .. } = history;
     let (table, time_to_lift) = (Table::of("Periods", PERIODS, periods), TimeToLift::of(periods));
+    let holds = Table::of("Holds", patching::HOLDS, &history.holds).under("Holds");
+    let changes = Table::of("Changed while frozen", patching::BREACHES, &history.breaches)
+        .under("Changed while frozen");
     match format {
         Format::Tickets => ticket_ids::write(history.tickets(), out),
         Format::Json => {
             let document = json!({
                 "since": since, "until": until, "periods": table.to_json(), "overrides": overrides,
-                "counts": counts, "gaps": gaps, "time_to_lift": time_to_lift, "judged_by": judged_by,
+                "counts": counts, "gaps": gaps, "time_to_lift": time_to_lift, "holds": holds.to_json(),
+                "changed_while_frozen": changes.to_json(), "judged_by": judged_by,
             });
             json_writer::versioned(out, &document)
         }
@@ -101,6 +108,8 @@ pub fn write(history: &History, judged_by: &JudgedBy, format: Format, out: &mut 
                 Table::of("Overrides", OVERRIDES, overrides).under("Overrides"),
                 Table::of("Gaps", GAPS, gaps).under("Gaps"),
                 Table::of("Counts", COUNTS, counts).under("Surveys"),
+                holds,
+                changes,
             ];
             tables::write(all, summary(history, time_to_lift), judged_by, format, out)
         }

@@ -18,6 +18,7 @@ pub mod junit;
 pub mod lookup;
 pub mod owner_pages;
 pub mod patch;
+mod patching;
 pub mod prometheus;
 pub mod query;
 pub mod register;

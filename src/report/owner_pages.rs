@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
 
 use super::judged_by;
-use super::register::{EXEMPTIONS, UNKNOWN};
+use super::register::{UNKNOWN, exemption_table};
 use super::tables::markdown;
 use super::tables::table::Table;
 use crate::audit::register::{Register, UnknownHost};
@@ -88,8 +88,8 @@ impl OwnerPage<'_> {
             writeln!(out, "## Overdue\n\n{OVERDUE}\n")?;
         }
         let tables = [
-            Table::of("", EXEMPTIONS, overdue),
-            Table::of("", EXEMPTIONS, current).under("In order"),
+            exemption_table(overdue),
+            exemption_table(current).under("In order"),
             Table::of("", UNKNOWN, &self.unknown).under("Could not be checked"),
         ];
         tables.iter().filter(|table| !table.is_empty()).try_for_each(|table| markdown::table(table, out))?;

@@ -9,6 +9,8 @@ use crate::audit::host::HostReport;
 use crate::audit::summary::Summary;
 use crate::freeze::judge::exemption::State;
 use crate::freeze::judge::judgement::Verdict;
+use crate::history::holds::JudgedHold;
+use crate::packages::state::Part;
 use crate::parse::text::printable;
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
@@ -24,6 +26,12 @@ pub struct Prometheus {
     since: Series,
     expiry: Series,
     unknown: Series,
+    holds: Series,
+    hold_since: Series,
+    pending: Series,
+    last_patched: Series,
+    metadata: Series,
+    reboot: Series,
 }
 
 fn labels(pairs: &[(&str, &str)]) -> String {
@@ -57,6 +65,34 @@ fn findings_by_rule(summary: &Summary) -> Series {
     series
 }
 
+impl Prometheus {
+    /// What is not known of a host has no series, so that it is not taken for a zero.
+    fn add_packages(&mut self, HostReport { host, packages, holds, .. }: &HostReport) {
+        for JudgedHold { period, state, .. } in holds {
+            let (kind, state) = (period.hold.kind.to_string(), state.to_string());
+            *self.holds.entry(labels(&[("state", &state)])).or_default() += 1;
+            let labels = labels(&[
+                ("host", host),
+                ("package", &period.hold.package),
+                ("kind", &kind),
+                ("state", &state),
+            ]);
+            self.hold_since.insert(labels, period.since.as_second());
+        }
+        let Some(packages) = packages else { return };
+        if packages.is_read(Part::Holds) {
+            ["active", "stale"]
+                .iter()
+                .for_each(|state| _ = self.holds.entry(labels(&[("state", state)])).or_default());
+        }
+        let of_host = |value: i64| (labels(&[("host", host)]), value);
+        self.pending.extend(packages.pending_count().map(|number| of_host(number as i64)));
+        self.last_patched.extend(packages.last_patched.map(|time| of_host(time.as_second())));
+        self.metadata.extend(packages.metadata_date.map(|time| of_host(time.as_second())));
+        self.reboot.extend(packages.reboot_pending.map(|is| of_host(is.into())));
+    }
+}
+
 impl Report for Prometheus {
     /// They are only counted, and the summary has the counts.
     fn add_findings(&mut self, _: Option<&str>, _: &Findings, _: &mut dyn Write) -> io::Result<()> {
@@ -65,9 +101,10 @@ impl Report for Prometheus {
 
     fn add_host(
         &mut self,
-        HostReport { host, judgement, .. }: &HostReport,
+        report @ HostReport { host, judgement, .. }: &HostReport,
         _: &mut dyn Write,
     ) -> io::Result<()> {
+        self.add_packages(report);
         if judgement.verdict() == Verdict::Unknown {
             self.unknown.insert(labels(&[("host", host)]), 1);
         }
@@ -104,6 +141,22 @@ impl Report for Prometheus {
         gauge(out, "host_unknown", "A host whose verdict is unknown.", &self.unknown)?;
         gauge(out, "exemption_since_timestamp_seconds", "When an exemption began.", &self.since)?;
         gauge(out, "exemption_expiry_timestamp_seconds", "When an exemption expires.", &self.expiry)?;
+        for (name, help, series) in [
+            ("holds", "Held packages by state.", &self.holds),
+            ("hold_since_timestamp_seconds", "When a hold began.", &self.hold_since),
+            ("pending_security_updates", "The packages that a security update waits for.", &self.pending),
+            ("last_patched_timestamp_seconds", "When a package was last upgraded.", &self.last_patched),
+            (
+                "package_metadata_timestamp_seconds",
+                "The date of the metadata that shows the updates.",
+                &self.metadata,
+            ),
+            ("reboot_pending", "Whether a host must reboot to use what is installed.", &self.reboot),
+        ] {
+            if !series.is_empty() {
+                gauge(out, name, help, series)?;
+            }
+        }
         gauge(out, "data_timestamp_seconds", "When the oldest of the data was collected.", &oldest)
     }
 }

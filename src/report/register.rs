@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::format::Format;
 use super::json::CoverageRecord;
 use super::tables::table::{Cell, Column, Table};
-use super::{json_writer, tables, text, ticket_ids};
+use super::{json_writer, patching, tables, text, ticket_ids};
 use crate::audit::register::{Blackout, HostOverride, Register, UnknownHost};
 use crate::audit::summary::Summary;
 use crate::freeze::judge::row::Row;
@@ -16,11 +16,14 @@ use crate::parse::text::{brief, count};
 use crate::parse::time;
 use crate::policy::rule_name::RuleName;
 
-pub const EXEMPTIONS: &[Column<Row>] = &[
+const SECURITY_UPDATES: &str = "Security updates";
+
+const EXEMPTIONS: &[Column<Row>] = &[
     ("host", "Host", |row| Cell::of(&row.host)),
     ("state", "State", |row| Cell::of(row.state.name())),
     ("age_days", "", |row| Cell::number(row.age_days)),
     ("", "Age", |row| Cell::text(row.age_days.map(|days| format!("{days} d")))),
+    ("", SECURITY_UPDATES, |row| Cell::count_of(row.pending_security)),
     ("expires", "Expires", |row| Cell::moment(row.expires.as_ref())),
     ("ticket", "Ticket", |row| Cell::text(row.ticket.as_ref())),
     ("ticket_state", "Ticket state", |row| Cell::text(row.ticket_state)),
@@ -35,6 +38,7 @@ pub const EXEMPTIONS: &[Column<Row>] = &[
     ("only", "", |row| Cell::list(row.only.as_ref())),
     ("during", "", |row| Cell::list(row.during.as_ref())),
     ("except", "", |row| Cell::list(row.except.as_ref())),
+    ("pending_security", "", |row| Cell::count_of(row.pending_security)),
 ];
 
 pub const UNKNOWN: &[Column<UnknownHost>] = &[
@@ -74,11 +78,17 @@ const UNKNOWN_AMONG_EXEMPTIONS: &[Column<UnknownHost>] = &[
 struct Document<'a> {
     #[serde(flatten)]
     register: &'a Register,
+    holds: Value,
     summary: Value,
 }
 
+pub fn exemption_table<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Table {
+    Table::of("Exemptions", EXEMPTIONS, rows).without_empty(SECURITY_UPDATES)
+}
+
 pub fn write(register: &Register, summary: &Summary, format: Format, out: &mut dyn Write) -> io::Result<()> {
-    let exemptions = || Table::of("Exemptions", EXEMPTIONS, &register.exemptions);
+    let exemptions = || exemption_table(&register.exemptions);
+    let holds = || Table::of("Holds", patching::HOLDS, &register.holds);
     let calendar =
         || Table::of("Calendar", &EXEMPTIONS[1..], register.calendar.iter().map(|entry| &entry.row));
     let (unknown, overrides) = (
@@ -87,29 +97,51 @@ pub fn write(register: &Register, summary: &Summary, format: Format, out: &mut d
     );
     let tables = match format {
         Format::Json => {
-            return json_writer::versioned(out, &Document { register, summary: summary_record(summary) });
+            return json_writer::versioned(
+                out,
+                &Document { register, holds: holds().to_json(), summary: summary_record(summary) },
+            );
         }
         Format::Tickets => return ticket_ids::write(register.tickets(), out),
-        Format::Xlsx => vec![exemptions(), unknown, calendar(), overrides, other_hosts(register)],
+        Format::Xlsx => vec![
+            exemptions(),
+            unknown,
+            calendar(),
+            overrides,
+            other_hosts(register),
+            holds(),
+            Table::of("Patching", patching::PATCHING, &register.patching),
+        ],
         Format::Csv => {
             let mut whole = exemptions();
             let parts = [
                 calendar(),
                 Table::of("", UNKNOWN_AMONG_EXEMPTIONS, &register.unknown),
                 other_hosts(register),
+                Table::of("", patching::HOLDS_AMONG_EXEMPTIONS, &register.holds),
             ];
             parts.into_iter().for_each(|part| whole.append(part));
             vec![whole]
         }
-        _ => vec![exemptions(), Table::of("", CALENDAR, &register.calendar), overrides, unknown],
+        _ => {
+            tables::lead(patching::most_dangerous(register), format, out)?;
+            vec![
+                exemptions(),
+                patching::shared_holds(&register.holds),
+                Table::of("", CALENDAR, &register.calendar),
+                overrides,
+                unknown,
+            ]
+        }
     };
     tables::write(tables, closing_lines(register, summary), &summary.judged_by, format, out)
 }
 
-/// The register runs no rule, but the state `stale` needs an age as `stale-freeze` does.
+/// The register runs no rule, but it needs what these rules need.
 fn summary_record(summary: &Summary) -> Value {
+    let related = [RuleName::StaleFreeze, RuleName::StaleHold, RuleName::UnpatchedHost].map(RuleName::as_str);
     let mut record = json!(CoverageRecord::new(summary));
-    record["not_checked"] = json!(Vec::from_iter((summary.undated > 0).then_some(RuleName::StaleFreeze)));
+    record["not_checked"] = summary.not_checked().into_iter().filter(|rule| related.contains(rule)).collect();
     record
 }
 
@@ -153,6 +185,7 @@ fn closing_lines(register: &Register, summary: &Summary) -> Vec<String> {
         count(register.exemptions.len(), "exemption"),
         time::date(summary.as_of)
     ));
+    lines.extend(patching::summary(register));
     lines.extend(text::undated(summary));
     lines.extend(text::verdicts(summary));
     lines.extend(text::data_age(summary));

@@ -34,7 +34,9 @@ static SCHEDULE: LazyLock<Schedule> = LazyLock::new(|| {
     for rule in registry::all() {
         for check in rule.checks {
             let list = match check {
-                Check::Directory(_) | Check::Exemption(_) | Check::Host(_) => &mut schedule.per_host,
+                Check::Directory(_) | Check::Exemption(_) | Check::Hold(_) | Check::Host(_) => {
+                    &mut schedule.per_host
+                }
                 Check::Fact(_) | Check::Fault(_) | Check::FixableFault(..) => &mut schedule.per_fact,
                 Check::Mapping(_) => &mut schedule.per_mapping,
                 Check::Use(_) | Check::Task(_) => &mut schedule.of_plays,
@@ -104,6 +106,7 @@ fn check_host(subject: &mut Subject) {
         subject.rule = rule;
         match check {
             Check::Host(check) => check(subject),
+            Check::Hold(check) => subject.context.holds.iter().for_each(|hold| check(subject, hold)),
             Check::Directory(check) => {
                 for directory in &subject.snapshot.directories {
                     check(subject, directory);

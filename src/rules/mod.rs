@@ -8,6 +8,7 @@ pub mod finding;
 pub mod fix;
 pub mod ignores;
 pub mod ownership;
+pub mod patching;
 pub mod playbooks;
 pub mod registry;
 pub mod rule;

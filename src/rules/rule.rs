@@ -10,7 +10,10 @@ use crate::facts::snapshot::{Fact, Origin, Snapshot};
 use crate::freeze::judge::exemption::{Exemption, JudgedAt};
 use crate::freeze::judge::judgement::{Judgement, path_of};
 use crate::freeze::recognise::record::Source;
+use crate::history::breaches::Breach;
+use crate::history::holds::JudgedHold;
 use crate::history::run::FreezeRun;
+use crate::packages::state::{Part, PatchState};
 use crate::parse::value::{KeyPath, Node, Span};
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
@@ -44,6 +47,7 @@ pub enum Check {
     /// Each mapping in each known fact, with its path.
     Mapping(for<'a> fn(&mut Subject<'a>, &'a Fact, &KeyPath, &'a Node)),
     Exemption(fn(&mut Subject, &Exemption)),
+    Hold(fn(&mut Subject, &JudgedHold)),
     Host(fn(&mut Subject)),
     /// Each place where a play or a template reads a fact.
     Use(fn(&Plays, &Use) -> Option<Advice>),
@@ -65,6 +69,8 @@ pub enum Needs {
     Repository,
     /// `--repo`, and the files' hashes.
     Sources,
+    /// These parts of each host's patch state.
+    Packages(&'static [Part]),
     /// Only `lint` has them.
     Plays,
 }
@@ -94,6 +100,9 @@ pub struct Context<'a> {
     pub groups: &'a [String],
     /// The freezes that led up to those it has.
     pub run: Option<&'a FreezeRun>,
+    pub packages: Option<&'a PatchState>,
+    pub holds: &'a [JudgedHold],
+    pub breaches: &'a [Breach],
     /// What the repository deploys, if one was given.
     pub reviewed: Option<&'a Reviewed>,
 }
@@ -141,7 +150,7 @@ impl Rule {
 impl Needs {
     pub fn met_by(self, origin: Origin) -> bool {
         match self {
-            Self::Values | Self::Tickets | Self::Repository | Self::Plays => true,
+            Self::Values | Self::Tickets | Self::Repository | Self::Packages(_) | Self::Plays => true,
             Self::Files | Self::Sources => origin != Origin::Store,
             Self::Host => matches!(origin, Origin::Directory | Origin::Survey),
             Self::Survey => origin == Origin::Survey,
@@ -197,6 +206,12 @@ impl<'a> Subject<'a> {
         };
         draft.key(exemption.key()).at(span);
         draft.finding.ticket = Some(exemption.text(Field::Ticket).unwrap_or_default().into());
+    }
+
+    pub fn report_hold(&mut self, judged: &JudgedHold, predicate: &str, help: &str) {
+        let hold = &judged.period.hold;
+        self.report_path(hold.path.clone(), format!("the hold of {} {predicate}", hold.package), help)
+            .key(&hold.package);
     }
 
     pub fn report_in(&mut self, source: Source, message: String, help: impl Into<String>) -> &mut Draft<'a> {

@@ -18,6 +18,7 @@ use crate::facts::snapshot::Origin;
 use crate::freeze::judge::guard::gather_evidence;
 use crate::freeze::write::journal;
 use crate::module::host_copy::InventoryCopy;
+use crate::packages::reading;
 use crate::parse::hash::Listing;
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
@@ -33,13 +34,15 @@ pub struct Fleet {
     /// The surveys among the sources, and the others in their folders.
     pub series: Series,
     pub inventory: Option<Inventory>,
+    /// The root whose patch state the one directory has.
+    pub root: Option<PathBuf>,
     options: Options,
     pub as_of: AsOf,
 }
 
 impl Fleet {
     pub fn new(options: Options, as_of: AsOf) -> Self {
-        Self { sources: Vec::new(), series: Series::default(), inventory: None, options, as_of }
+        Self { sources: Vec::new(), series: Series::default(), inventory: None, root: None, options, as_of }
     }
 
     pub fn add(&mut self, source: Source) {
@@ -87,7 +90,11 @@ impl Fleet {
     }
 
     pub fn is_one_directory(&self) -> bool {
-        matches!(self.sources[..], [(Source::Directory { .. }, _)]) && self.inventory.is_none()
+        self.has_only_a_directory() && self.inventory.is_none()
+    }
+
+    pub fn has_only_a_directory(&self) -> bool {
+        matches!(self.sources[..], [(Source::Directory { .. }, _)])
     }
 
     pub fn only_survey(&self) -> Option<&Arc<Survey>> {
@@ -243,6 +250,8 @@ impl Fleet {
             Ok(policy) => {
                 let evidence = gather_evidence(paths, self.options.clone(), &policy, self.as_of.now);
                 host.snapshot = Ok(interpret(evidence, Origin::Directory));
+                let timeout = self.options.timeout.unsigned_abs();
+                host.packages = self.root.as_ref().map(|root| reading::read(root, timeout, None).into());
             }
             Err(error) if self.is_one_directory() => return Err(error),
             // Among several hosts it is unknown, as any other with a bad policy is.

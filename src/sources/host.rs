@@ -12,6 +12,7 @@ use crate::facts::snapshot::{Origin, Snapshot};
 use crate::freeze::judge::exemption::JudgedAt;
 use crate::freeze::judge::judgement::{Judgement, judge_without_calendar};
 use crate::freeze::recognise::inventory::{Inventory, Variables};
+use crate::packages::state::PatchState;
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
 use crate::policy::settings::Policy;
@@ -31,6 +32,8 @@ pub struct Host {
     /// When it was looked at, unless that is now.
     pub observed: Option<Timestamp>,
     pub snapshot: Result<Snapshot, Cause>,
+    /// None where its patch state was not read.
+    pub packages: Option<Box<PatchState>>,
     pub surveyed: Option<Surveyed>,
 }
 
@@ -45,8 +48,18 @@ pub struct Surveyed {
 
 impl Host {
     pub fn new(name: impl Into<String>, snapshot: Result<Snapshot, Cause>) -> Self {
-        let (groups, scope, variables, as_surveyed, observed, surveyed) = Default::default();
-        Self { name: name.into(), groups, scope, variables, as_surveyed, observed, snapshot, surveyed }
+        let (groups, scope, variables, as_surveyed, observed, packages, surveyed) = Default::default();
+        Self {
+            name: name.into(),
+            groups,
+            scope,
+            variables,
+            as_surveyed,
+            observed,
+            snapshot,
+            packages,
+            surveyed,
+        }
     }
 
     pub fn of_record(record: Record, survey: &Arc<Survey>) -> Self {
@@ -68,6 +81,7 @@ impl Host {
             variables: record.variables.map(|asked| Variables::Asked(asked.into())),
             as_surveyed: None,
             observed: record.observed,
+            packages: record.packages.filter(|_| snapshot.is_ok()),
             snapshot,
             surveyed: Some(Surveyed {
                 survey: survey.clone(),

@@ -12,7 +12,7 @@ use crate::policy::layer::Layer;
 use crate::policy::level::Scope;
 
 /// The settings that can take a freeze or a finding out of a report.
-const NARROWING: [&str; 11] = [
+const NARROWING: [&str; 12] = [
     "max_age",
     "max_data_age",
     "renewal_gap",
@@ -22,6 +22,7 @@ const NARROWING: [&str; 11] = [
     "severity",
     "ignore",
     "allow_unmanaged",
+    "expected_holds",
     "ticket_states",
     "ticket_columns",
 ];

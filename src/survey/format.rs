@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::facts::evidence::{Evidence, File, Outcome};
+use crate::packages::state::PatchState;
 use crate::parse::hash;
 use crate::policy::level::Scope;
 
@@ -72,6 +73,8 @@ pub struct Record {
     pub true_since: BTreeMap<String, Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub evidence: Option<Evidence>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub packages: Option<Box<PatchState>>,
     /// Whether it stands in for a line that is damaged or missing.
     #[serde(skip)]
     pub is_lost: bool,

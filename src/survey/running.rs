@@ -38,6 +38,8 @@ pub struct Variables {
     pub custom_dir: Option<Vec<String>>,
     pub timeout: Option<String>,
     pub jobs: Option<usize>,
+    pub root: Option<String>,
+    pub packages: Option<bool>,
     pub config: Option<String>,
     pub scope_override: Scope,
 }
@@ -142,7 +144,7 @@ impl Work {
         values["survey_dir"] = "".into();
         let mut file = File::create(&self.variables)?;
         for (name, value) in values.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
-            let no_templating = if value.is_number() { "" } else { "!unsafe " };
+            let no_templating = if value.is_number() || value.is_boolean() { "" } else { "!unsafe " };
             writeln!(file, "factsd_{name}: {no_templating}{value}")?;
         }
         Ok(())

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::format::{Header, Record, Status, VERSION};
 use crate::facts::evidence::Evidence;
 use crate::module::host_copy::masked_variables;
+use crate::packages::state::PatchState;
 use crate::parse::{hash, secret, time};
 use crate::policy::level::Scope;
 use crate::sys::read;
@@ -33,6 +34,7 @@ struct Answer {
     scope: Scope,
     variables: Option<serde_json::Value>,
     evidence: Option<Evidence>,
+    packages: Option<Box<PatchState>>,
     cause: Option<String>,
     unreachable: bool,
 }
@@ -120,6 +122,7 @@ impl Spool {
             variables: answer.variables.map(|variables| masked_variables(variables.into()).into()),
             observed: answer.observed.map(|second| time::from_second(second as i64)),
             evidence: answer.evidence,
+            packages: answer.packages,
             ..Record::default()
         }
     }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each room may use only those before it.
-const ROOMS: [&str; 20] = [
+const ROOMS: [&str; 21] = [
     "parse",
     "sys",
     "facts",
@@ -13,6 +13,7 @@ const ROOMS: [&str; 20] = [
     "freeze/recognise",
     "freeze/judge",
     "freeze/write",
+    "packages",
     "module",
     "effects",
     "survey",

@@ -40,12 +40,19 @@ mod freeze {
     }
 }
 mod history {
+    mod breaches;
     mod diff;
+    mod holds;
     mod journal;
     mod periods;
     mod span;
     mod standing;
     mod timeline;
+}
+mod packages {
+    mod dnf_holds;
+    mod log;
+    mod reading;
 }
 mod parse {
     mod secret;

@@ -16,6 +16,7 @@ pub struct Host {
     /// None if it cannot be read.
     journal: Option<Vec<Value>>,
     variables: Value,
+    packages: Value,
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
@@ -64,7 +65,14 @@ pub fn with_text(name: &'static str, text: &str) -> Host {
 }
 
 pub fn unreachable(name: &'static str) -> Host {
-    Host { name, groups: vec!["fleet"], fact: None, journal: Some(Vec::new()), variables: json!({}) }
+    Host {
+        name,
+        groups: vec!["fleet"],
+        fact: None,
+        journal: Some(Vec::new()),
+        variables: json!({}),
+        packages: Value::Null,
+    }
 }
 
 impl Host {
@@ -75,6 +83,10 @@ impl Host {
 
     pub fn with_variables(self, variables: Value) -> Self {
         Self { variables, ..self }
+    }
+
+    pub fn with_packages(self, packages: Value) -> Self {
+        Self { packages, ..self }
     }
 
     pub fn with_journal(self, journal: Option<Vec<Value>>) -> Self {
@@ -101,7 +113,7 @@ impl Host {
             Some(journal).filter(|text| !text.is_empty()),
             self.journal.is_none().then_some("Permission denied"),
         );
-        json!({"observed": second, "variables": self.variables, "evidence": {
+        json!({"observed": second, "variables": self.variables, "packages": self.packages, "evidence": {
             "dialect": "ansible", "uid": 0, "limits": {"size": 65536, "depth": 200, "files": 100},
             "directories": [{"path": "/etc/ansible/facts.d", "listing": "listed", "stat": stat("0755"), "journal": journal, "journal_error": error}],
             "files": [{"name": "exception.fact", "stat": stat("0644"), "sha256": sha256(text), "outcome": {"read": {"text": text}}}],

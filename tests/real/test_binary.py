@@ -93,7 +93,7 @@ def test_a_policy_that_someone_else_owns_is_not_used(work):
     assert done.returncode == 1 and "factsd.yml is not used" in done.stderr
 
 
-def test_the_demo_shows_the_facts_and_all_four_findings():
+def test_the_demo_shows_the_facts_a_hold_and_all_four_findings():
     done = run(ROOT / "scripts/demo", timeout=1800)
     assert done.returncode == 0, done.stderr
     owner = "unowned-file" if os.geteuid() == 0 else "wrong-owner"
@@ -103,6 +103,8 @@ def test_the_demo_shows_the_facts_and_all_four_findings():
         "[string-boolean]",
         f"[{owner}]",
         "[expired-freeze]",
+        "dpkg-hold",
+        "with 2 security updates waiting",
     ):
         assert expected in done.stdout
 

@@ -108,8 +108,8 @@ def test_every_link_leads_somewhere():
     for page in PAGES:
         for target, anchor in re.findall(r"\]\(([\w./]+)#?([\w-]*)\)", page.read_text()):
             assert (page.parent / target).exists(), (page, target)
-            assert (
-                not anchor or f"# {anchor.replace('-', ' ')}\n" in (page.parent / target).read_text().lower()
+            assert not anchor or f"#-{anchor}\n" in (page.parent / target).read_text().lower().replace(
+                " ", "-"
             )
 
 

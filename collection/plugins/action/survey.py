@@ -46,14 +46,15 @@ class ActionModule(ActionBase):
         record: Result = {"observed": time.time()}
         try:
             call = Call(self, variables, {})
-            call.take_variables(COLLECTING)
+            call.take_variables((*COLLECTING, "root", "packages"))
             record["scope"] = call.scope()
             call.add_policy()
             record["variables"] = call.add_inventory()
             result = call.run("survey")
-            record.update(
-                {"cause": result["msg"]} if result.get("failed") else {"evidence": result["evidence"]}
-            )
+            if result.get("failed"):
+                record["cause"] = result["msg"]
+            else:
+                record.update(evidence=result["evidence"], packages=result.get("packages"))
         except (AnsibleError, NoBinary) as error:
             unreachable = isinstance(error, AnsibleConnectionFailure)
             record.update(cause=str(error).strip(), unreachable=unreachable)

@@ -37,7 +37,15 @@ _GATHERERS = (
     "factsd.core.local_facts",
 )
 # No verdict depends on these settings, which can be long.
-_ONLY_FOR_RULES = ("ignore", "severity", "schemas", "ticket_pattern", "allow_unmanaged", "required_fields")
+_ONLY_FOR_RULES = (
+    "ignore",
+    "severity",
+    "schemas",
+    "ticket_pattern",
+    "allow_unmanaged",
+    "expected_holds",
+    "required_fields",
+)
 _SHIPPED_PLAYBOOKS = str(Path(__file__).resolve().parents[2] / "playbooks")
 
 

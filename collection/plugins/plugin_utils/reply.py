@@ -25,6 +25,7 @@ _KEYS = {
         "distribution",
         "admission",
         "journal_error",
+        "packages",
     ),
 }
 _FACTS = {"ansible_local", "factsd_facter", "factsd_sysinspect", "gather_subset", "module_setup"}

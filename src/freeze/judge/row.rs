@@ -34,6 +34,8 @@ pub struct Row {
     pub except: Option<Vec<String>>,
     /// True for a blackout and for the calendar, which nobody has to lift.
     pub ends_by_itself: bool,
+    /// How many security updates wait behind it. Only the register knows that.
+    pub pending_security: Option<usize>,
     /// `starts`, `only` and the windows, in words.
     #[serde(skip)]
     pub limits: String,
@@ -65,6 +67,7 @@ impl Row {
             during: windows(Field::During),
             except: windows(Field::Except),
             ends_by_itself: exemption.record.ends_by_itself,
+            pending_security: None,
             limits: exemption.limits().join(", "),
         }
     }

@@ -28,7 +28,11 @@ pub enum ChangeKind {
     FreezeStale,
     FreezeRescoped,
     TicketChanged,
-    /// The last of the kinds that concern a freeze.
+    HoldAdded,
+    HoldRemoved,
+    HoldStale,
+    ChangedWhileFrozen,
+    /// The last of the kinds that concern an exemption.
     OverrideStarted,
     HostAdded,
     HostSeen,

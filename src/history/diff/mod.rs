@@ -3,6 +3,7 @@
 pub mod change;
 mod files;
 mod freezes;
+mod holds;
 mod lockstep;
 
 use std::sync::mpsc;
@@ -94,14 +95,17 @@ impl Comparison<'_> {
         if answers == [Some(false); 2] {
             return false;
         }
-        let (old, Standing { observation: new, gaps, .. }) =
-            (older.map(|older| older.standing), newer.standing);
+        let (old, new) = (older.map(|older| older.standing), &newer.standing.observation);
         let mut changes = self.changes_of(&new.host.name, diff);
-        changes.compare(old.as_ref().map(|old| &old.observation), &new);
-        old.iter().for_each(|old| changes.lifted_out_of_sight(&old.hidden, &new));
+        changes.compare(old.as_ref().map(|old| &old.observation), new);
+        if let Some(old) = &old {
+            changes.lifted_out_of_sight(&old.hidden, new);
+            changes.packages(old, &newer.standing);
+        }
 
         let problem = new.judgement.problems.first().filter(|_| new.judgement.verdict() == Verdict::Unknown);
-        let cause = problem.map(ToString::to_string).or(gaps.into_iter().next()).map(Cause::from);
+        let cause =
+            problem.map(ToString::to_string).or(newer.standing.gaps.first().cloned()).map(Cause::from);
         let cause = cause.or((!answers.contains(&Some(true))).then_some(Cause::MayMatch));
         diff.unknown.extend(cause.map(|cause| Unknown::new(&new.host.name, cause)));
         true

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::overview::status;
 use crate::audit::host::HostReport;
+use crate::history::holds::JudgedHold;
 use crate::parse::text::printable;
 use crate::report::tables::table::{Cell, Table};
 use crate::rules::finding::Finding;
@@ -18,9 +19,12 @@ pub struct Directory {
     hosts: Vec<Entry>,
 }
 
-/// The name, the status, the groups and the findings.
+/// The name, the status, the groups, the findings and the holds.
 #[derive(Serialize)]
-struct Entry(String, TextId, Vec<TextId>, Vec<FindingEntry>);
+struct Entry(String, TextId, Vec<TextId>, Vec<FindingEntry>, Vec<HoldEntry>);
+
+/// The state, the package, the kind and the ticket.
+type HoldEntry = [TextId; 4];
 
 /// The rule, the severity, the place, the message and the remedy.
 type FindingEntry = [TextId; 5];
@@ -30,7 +34,13 @@ impl Directory {
         let status = self.id(status(report.judgement.verdict()));
         let groups = report.groups.iter().map(|group| self.id(group)).collect();
         let findings = report.findings.iter().map(|finding| self.finding(finding)).collect();
-        self.hosts.push(Entry(printable(&report.host).into(), status, groups, findings));
+        let holds = report.holds.iter().map(|hold| self.hold(hold)).collect();
+        self.hosts.push(Entry(printable(&report.host).into(), status, groups, findings, holds));
+    }
+
+    fn hold(&mut self, JudgedHold { state, period, ticket, .. }: &JudgedHold) -> HoldEntry {
+        let (state, kind) = (state.to_string(), period.hold.kind.to_string());
+        [&state, &period.hold.package, &kind, ticket.as_deref().unwrap_or_default()].map(|text| self.id(text))
     }
 
     fn finding(&mut self, finding: &Finding) -> FindingEntry {
@@ -46,7 +56,7 @@ impl Directory {
 
     /// The hosts that have findings.
     pub fn table(&self) -> Table {
-        let row = |Entry(host, status, _, findings): &Entry| {
+        let row = |Entry(host, status, _, findings, _): &Entry| {
             let rules: IndexSet<&str> =
                 findings.iter().map(|[rule, ..]| self.texts[*rule].as_str()).collect();
             (!rules.is_empty())

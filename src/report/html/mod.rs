@@ -17,7 +17,7 @@ use sha2::{Digest, Sha256};
 use super::findings::Report;
 use super::grouped::{Group, Groups};
 use super::tables::table::{Cell, Table};
-use super::{history, judged_by, register, text};
+use super::{history, judged_by, patching, register, text};
 use crate::audit::host::HostReport;
 use crate::audit::register::Register;
 use crate::audit::summary::Summary;
@@ -95,6 +95,7 @@ impl Html {
                     header {
                         h1 { "Patch exemptions and local facts" }
                         p { "As of " (date) ". " (text::data_age(summary).unwrap_or_default()) }
+                        @if let Some(sentence) = patching::most_dangerous(&self.register) { p { strong { (printable(&sentence)) } } }
                     }
                     (overview::tiles(summary, &self.register.exemptions))
                     (overview::filters())
@@ -119,7 +120,11 @@ impl Html {
     fn present(&self) -> Markup {
         let register = &self.register;
         html! {
-            (listing("register", "Register", &Table::of("", register::EXEMPTIONS, &register.exemptions)))
+            (listing("register", "Register", &register::exemption_table(&register.exemptions)))
+            @if register.patching.iter().any(|host| host.is_read) || !register.holds.is_empty() {
+                (listing("holds", "Held packages", &patching::shared_holds(&register.holds)))
+                (listing("patching", "Patch state", &patching::by_updates_waiting(&register.patching)))
+            }
             (listing("unknown", "Unknown hosts, which may be frozen", &Table::of("", register::UNKNOWN, &register.unknown)))
             (listing("calendar", "Calendar", &Table::of("", register::CALENDAR, &register.calendar)))
             (listing("overrides", "Overrides in force", &Table::of("", register::OVERRIDES, &register.overrides)))
@@ -127,7 +132,7 @@ impl Html {
     }
 
     fn past(&self) -> Markup {
-        let Some(History { periods, overrides, counts, gaps, .. }) = &self.history else {
+        let Some(History { periods, overrides, counts, gaps, holds, breaches, .. }) = &self.history else {
             return section("ended", "Ended exemptions", html! { p { "Only surveys show the past." } });
         };
         let periods =
@@ -137,6 +142,12 @@ impl Html {
         html! {
             (listing("ended", "Ended exemptions", &periods))
             (listing("ended-overrides", "Ended overrides", &overrides))
+            @if !holds.is_empty() {
+                (listing("ended-holds", "Ended holds", &Table::of("", patching::HOLDS, holds.iter().filter(|hold| hold.period.ended.is_some()))))
+            }
+            @if !breaches.is_empty() {
+                (listing("changed", "Changed while frozen", &Table::of("", patching::BREACHES, breaches)))
+            }
             (listing("gaps", "Gaps in the history", &Table::of("", history::GAPS, gaps)))
             (listing("surveys", "Surveys", &Table::of("", trend::SURVEYS, counts)))
         }

@@ -23,12 +23,16 @@ function readHosts() {
   const directory = JSON.parse(document.getElementById("directory").textContent);
   const text = (id) => directory.texts[id];
   const hosts = new Map();
-  for (const [name, status, groups, entries] of directory.hosts) {
+  for (const [name, status, groups, entries, held] of directory.hosts) {
     const findings = entries.map((entry) => {
       const [rule, severity, place, message, remedy] = entry.map(text);
       return { rule, severity, place, message, remedy };
     });
-    hosts.set(name, { name, status: text(status), groups: groups.map(text), findings, exemptions: [] });
+    const holds = held.map((entry) => {
+      const [state, name, kind, ticket] = entry.map(text);
+      return { state, name, kind, ticket };
+    });
+    hosts.set(name, { name, status: text(status), groups: groups.map(text), findings, holds, exemptions: [] });
   }
   return hosts;
 }
@@ -121,7 +125,8 @@ function matches(row, { search, state, owner, group, rule }) {
   if (rule && row.rule !== rule && !host?.findings.some((finding) => finding.rule === rule)) return false;
   if (!search) return true;
   if (hosts.has(search)) return row.host === search;
-  return contains(row.host, search) || [row, ...exemptions].some(({ ticket }) => contains(ticket, search));
+  const holds = row.owner === undefined ? (host?.holds ?? []) : [];
+  return contains(row.host, search) || [row, ...exemptions, ...holds].some(({ ticket }) => contains(ticket, search));
 }
 
 function describe(wanted) {
@@ -132,6 +137,9 @@ function card(host) {
   const exemptions = host.exemptions.map(({ state, ticket, owner }) =>
     make("li", {}, badge(state), ` ${ticket || "No ticket"}, owner ${owner}`),
   );
+  for (const { state, name, kind, ticket } of host.holds) {
+    exemptions.push(make("li", {}, badge(state), ` ${name} is held (${kind}), ${ticket || "no ticket"}`));
+  }
   const findings = host.findings.map(({ rule, severity, place, message, remedy }) =>
     make("li", {}, badge(severity), ` ${rule}: ${message}`, make("p", {}, place, make("br"), `To mend it: ${remedy}`)),
   );

@@ -43,6 +43,15 @@ pub fn write(
     }
 }
 
+/// A sentence above the tables of text or Markdown.
+pub fn lead(sentence: Option<String>, format: Format, out: &mut dyn Write) -> io::Result<()> {
+    match sentence {
+        Some(sentence) if format == Format::Markdown => markdown::paragraph(&[sentence], out),
+        Some(sentence) => writeln!(out, "{}", printable(&sentence)),
+        None => Ok(()),
+    }
+}
+
 fn sheet_of_lines(name: &'static str, column: &'static str, lines: Vec<String>) -> Table {
     Table::of(name, &[(column, "", |line| Cell::of(line))], &lines)
 }

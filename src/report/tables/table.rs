@@ -62,6 +62,17 @@ impl Table {
         Self { heading: Some(heading), ..self }
     }
 
+    /// People are not shown the column with this title if it has nothing in it.
+    pub fn without_empty(mut self, title: &str) -> Self {
+        let index = self.columns.iter().position(|(_, own)| own == title);
+        if let Some(index) =
+            index.filter(|index| self.rows.iter().all(|row| matches!(row[*index], Cell::Empty)))
+        {
+            self.columns[index].1.clear();
+        }
+        self
+    }
+
     /// Adds the other's rows. Their cells go under the columns of the same name, and new names add columns.
     pub fn append(&mut self, other: Self) {
         let new: Vec<_> = other
@@ -138,6 +149,10 @@ impl Cell {
 
     pub fn count(number: usize) -> Self {
         Self::Number(number as i64)
+    }
+
+    pub fn count_of(number: Option<usize>) -> Self {
+        number.map_or(Self::Empty, Self::count)
     }
 
     pub fn number(number: Option<i64>) -> Self {

@@ -72,6 +72,14 @@ fn stored_surveys_of_format_3_still_open_whole_together_and_alone() {
         ]);
         assert_eq!(rows(&register["exemptions"], &["host", "ticket", "since"]), expected);
         assert_eq!(column(&register["unknown"][0]["last_exemptions"], "ticket"), ["CHG0004700"]);
+        assert_eq!(
+            rows(&register["holds"], &["package", "since", "pending_security"]),
+            json!([["openssl", "2026-11-02T03:10:00Z", 1]])
+        );
+        assert_eq!(
+            column(&json(&format!("audit {source} --as-of 2026-12-16"))["findings"], "rule")[0],
+            "changed-while-frozen"
+        );
     }
     let history = json("history $FORMATS/chain-3 --until 2026-12-16");
     assert_eq!(column(&history["periods"], "state"), ["renewed", "active", "unknown", "active"]);

@@ -1,0 +1,159 @@
+//! Since when each of a host's packages has been held, and each hold's state at one time.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::freeze::judge::exemption::JudgedAt;
+use crate::freeze::judge::ticket::{self, Ticket};
+use crate::packages::state::{Hold, Part, PatchState};
+use crate::parse::time;
+use crate::policy::settings::Policy;
+
+/// What looks like a ticket in a comment, and is not.
+const NOT_TICKETS: [&str; 10] = ["CVE", "USN", "DSA", "DLA", "RHSA", "SUSE", "SHA", "UTF", "ISO", "RFC"];
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+pub struct HoldPeriods {
+    open: Vec<HoldPeriod>,
+    #[serde(skip)]
+    ended: Vec<HoldPeriod>,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct HoldPeriod {
+    pub hold: Hold,
+    /// The earliest of its own date, its file's mtime and the first survey that saw it.
+    pub since: Timestamp,
+    pub last_seen: Timestamp,
+    /// The first survey without it.
+    pub ended: Option<Timestamp>,
+    /// Whether its host's holds could not be read the last time.
+    is_hidden: bool,
+}
+
+/// Worst first.
+#[derive(Clone, Copy, Eq, Hash, Ord, PartialEq, PartialOrd, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum HoldState {
+    Stale,
+    Active,
+    /// It has not been seen to end, and is no longer seen.
+    Unknown,
+    Lifted,
+}
+
+#[derive(Clone)]
+pub struct JudgedHold {
+    pub host: String,
+    pub period: HoldPeriod,
+    pub state: HoldState,
+    pub age_days: i64,
+    pub ticket: Option<String>,
+    /// None unless tickets were given and it names one.
+    pub exported: Option<Ticket>,
+    pub pending_security: Option<usize>,
+}
+
+impl HoldPeriods {
+    pub(super) fn is_empty(&self) -> bool {
+        self.open.is_empty()
+    }
+
+    /// `packages` is None if the host's patch state was not read.
+    pub(super) fn see(&mut self, packages: Option<&PatchState>, now: Timestamp) {
+        let before = std::mem::take(&mut self.open).into_iter();
+        let mut before: indexmap::IndexMap<_, _> =
+            before.map(|period| ((period.hold.kind, period.hold.package.clone()), period)).collect();
+        for hold in packages.iter().flat_map(|packages| &packages.holds) {
+            let earlier = before.swap_remove(&(hold.kind, hold.package.clone()));
+            let since = earlier.map_or(now, |period| period.since).min(hold.written);
+            self.open.push(HoldPeriod {
+                hold: hold.clone(),
+                since,
+                last_seen: now,
+                ended: None,
+                is_hidden: false,
+            });
+        }
+        if packages.is_some_and(|packages| packages.is_read(Part::Holds)) {
+            self.ended.extend(before.into_values().map(|period| HoldPeriod { ended: Some(now), ..period }));
+        } else {
+            self.open.extend(before.into_values().map(|period| HoldPeriod { is_hidden: true, ..period }));
+        }
+    }
+
+    /// For a host that has left its inventory.
+    pub(super) fn end_all(&mut self, now: Timestamp) {
+        self.ended.extend(self.open.drain(..).map(|period| HoldPeriod { ended: Some(now), ..period }));
+    }
+
+    pub(super) fn open(&self) -> &[HoldPeriod] {
+        &self.open
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &HoldPeriod> {
+        self.ended.iter().chain(&self.open)
+    }
+}
+
+impl HoldPeriod {
+    pub(super) fn judge(
+        &self,
+        host: &str,
+        packages: Option<&PatchState>,
+        policy: &Policy,
+        judged_at: JudgedAt,
+    ) -> JudgedHold {
+        let Hold { package, comment, .. } = &self.hold;
+        let ticket = comment.as_deref().and_then(|comment| ticket_in(comment, package, policy));
+        let exported = judged_at.tickets.zip(ticket).map(|(tickets, id)| tickets.find(id));
+        let is_expected = policy.expected_holds.iter().any(|pattern| pattern.matches(package));
+        let is_overdue = judged_at.now > time::after(self.since, policy.max_age)
+            || exported.as_ref().is_some_and(|ticket| ticket.state.is_void());
+        let state = match self.ended {
+            Some(_) => HoldState::Lifted,
+            None if self.is_hidden => HoldState::Unknown,
+            None if is_overdue && !is_expected => HoldState::Stale,
+            None => HoldState::Active,
+        };
+        JudgedHold {
+            host: host.into(),
+            period: self.clone(),
+            state,
+            age_days: (self.since.duration_until(self.ended.unwrap_or(judged_at.now)).as_secs() / time::DAY)
+                .max(0),
+            ticket: ticket.map(String::from),
+            exported,
+            pending_security: packages.and_then(|packages| packages.pending_for(package)),
+        }
+    }
+}
+
+/// The first word that the policy's `ticket_pattern` matches or, with none, that is like `CHG0004417` or `OPS-12`.
+fn ticket_in<'a>(comment: &'a str, package: &str, policy: &Policy) -> Option<&'a str> {
+    let looks_like_one = |word: &&str| {
+        let (letters, rest) =
+            word.split_at(word.find(|character: char| !character.is_ascii_alphabetic()).unwrap_or(0));
+        let number = rest.trim_start_matches(['-', '_']);
+        let is_in_capitals = letters.chars().all(|letter| letter.is_ascii_uppercase());
+        let least_digits = if is_in_capitals && number != rest {
+            1
+        } else if is_in_capitals {
+            3
+        } else {
+            4
+        };
+        let is_a_name = NOT_TICKETS.contains(&&*letters.to_uppercase())
+            || package.eq_ignore_ascii_case(letters)
+            || *word == package;
+        letters.len() >= 2
+            && number.len() >= least_digits
+            && number.bytes().all(|byte| byte.is_ascii_digit())
+            && !is_a_name
+    };
+    let mut words = ticket::ids_in(comment);
+    match &policy.ticket_pattern {
+        Some(pattern) => words.find(|word| pattern.regex.is_match(word)),
+        None => words.find(looks_like_one),
+    }
+}
