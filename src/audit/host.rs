@@ -13,7 +13,7 @@ use crate::history::holds::JudgedHold;
 use crate::history::observation::Observation;
 use crate::history::standing::Standings;
 use crate::history::timeline::Standing;
-use crate::packages::state::PatchState;
+use crate::packages::state::{self, PatchState};
 use crate::policy::ignore::Ignore;
 use crate::policy::rule_name::Severity;
 use crate::policy::settings::Policy;
@@ -93,7 +93,10 @@ impl HostReport {
             coverage.unseen.extend(unreported.map(ToString::to_string));
         }
         coverage.unseen.extend(gaps);
-        coverage.packages_read = host.packages.as_deref().map(PatchState::parts_read).unwrap_or_default();
+        if let Some(packages) = &host.packages {
+            coverage.packages_read = packages.parts_read();
+            coverage.packages_unread = state::causes_in_words(&packages.unread);
+        }
         coverage.undated = judgement.exemptions.iter().filter(|freeze| freeze.start.is_none()).count();
         Self {
             host: host.name,

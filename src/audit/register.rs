@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -91,11 +91,6 @@ impl HostPatching {
             not_checked,
             is_read: true,
         }
-    }
-
-    /// Each once.
-    pub fn causes(&self) -> Vec<String> {
-        IndexSet::<_>::from_iter(self.not_checked.values().cloned()).into_iter().collect()
     }
 }
 

@@ -33,6 +33,8 @@ pub struct Coverage {
     pub undated: usize,
     /// The parts of its patch state that were read in full.
     pub packages_read: Vec<Part>,
+    /// Why the other parts were not.
+    pub packages_unread: String,
     /// The facts that plays read, and whose source was not found.
     pub untraced: Vec<String>,
 }
@@ -83,6 +85,8 @@ pub struct Summary {
     pub undated: usize,
     /// On how many hosts each part of the patch state was read in full.
     pub packages_read: BTreeMap<Part, usize>,
+    /// The first host of which only some parts were, with the cause, and the number of such hosts.
+    pub packages_unread: Option<(Unknown, usize)>,
     pub untraced: Vec<String>,
     pub origins: BTreeSet<Origin>,
     /// The earliest and the latest time at which a host was looked at.
@@ -130,6 +134,10 @@ impl Summary {
         self.origins.extend(coverage.origin);
         self.undated += coverage.undated;
         coverage.packages_read.iter().for_each(|part| *self.packages_read.entry(*part).or_default() += 1);
+        if !coverage.packages_unread.is_empty() {
+            let first = || (Unknown::new(host.unwrap_or_default(), coverage.packages_unread.clone()), 0);
+            self.packages_unread.get_or_insert_with(first).1 += 1;
+        }
         self.unknown.extend(
             coverage.unseen.iter().map(|cause| Unknown::new(host.unwrap_or_default(), cause.clone())),
         );

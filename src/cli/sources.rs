@@ -81,9 +81,10 @@ impl Sources {
         match (paths, self.from) {
             ([], None | Some(Kind::Directory)) => {
                 let directories = match &self.root {
-                    Some(root) => {
-                        reading::under(root, (self.collecting.dialect.descriptor().default_directories)())
-                    }
+                    Some(root) => reading::fact_paths_in_root(
+                        root,
+                        (self.collecting.dialect.descriptor().default_directories)(),
+                    ),
                     None => self.collecting.directories(&[]),
                 };
                 fleet.add(Source::local(&name, directories))

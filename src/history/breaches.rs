@@ -46,7 +46,7 @@ pub struct Breach {
 }
 
 /// A time in which a freeze surely stood under one set of terms.
-struct Stretch {
+struct BlockedInterval {
     freeze: Exemption,
     started: Timestamp,
     from: Timestamp,
@@ -74,21 +74,22 @@ impl Breaches {
         // An entry with no `starts` may be newer than the change.
         let with_start =
             calendar.iter().filter_map(|entry| Some((entry.clone(), entry.terms.starts?.start())));
-        let of_the_calendar: Vec<_> =
-            with_start.map(|(freeze, from)| Stretch { freeze, started: from, from, until: now }).collect();
+        let of_the_calendar: Vec<_> = with_start
+            .map(|(freeze, from)| BlockedInterval { freeze, started: from, from, until: now })
+            .collect();
         for change in unread {
             let [earliest, latest] = change.possible_times();
             let latest = latest.min(now);
             let own: Vec<_> = periods
                 .iter()
-                .filter_map(|period| Stretch::of(period, [earliest, latest], before, policy))
+                .filter_map(|period| BlockedInterval::of(period, [earliest, latest], before, policy))
                 .collect();
             let blocking = own
                 .iter()
                 .chain(&of_the_calendar)
-                .find(|stretch| stretch.blocks_throughout(earliest, latest));
-            if let Some(stretch) = blocking.filter(|_| !overrides.any_between(earliest, latest)) {
-                self.add(change, stretch);
+                .find(|interval| interval.blocks_throughout(earliest, latest));
+            if let Some(interval) = blocking.filter(|_| !overrides.any_between(earliest, latest)) {
+                self.add(change, interval);
             }
         }
     }
@@ -108,12 +109,11 @@ impl Breaches {
         }
     }
 
-    /// Leaves only the changes that have not been read.
-    pub(super) fn cut(&self, packages: &mut PatchState) {
+    pub(super) fn drop_read_changes(&self, packages: &mut PatchState) {
         (packages.changes, packages.changes_follow) = (self.unread_in(packages).into(), self.read_until);
     }
 
-    fn add(&mut self, change: &PackageChange, Stretch { freeze, started, .. }: &Stretch) {
+    fn add(&mut self, change: &PackageChange, BlockedInterval { freeze, started, .. }: &BlockedInterval) {
         let is_same = |last: &Breach| {
             last.period_started == *started && last.time.duration_until(change.time).abs() < SAME_UPGRADE
         };
@@ -163,7 +163,7 @@ impl Breach {
     }
 }
 
-impl Stretch {
+impl BlockedInterval {
     /// None unless the period surely stood between the two times. Of its terms until the observation `before`,
     /// only the last count, since a survey carries no others.
     fn of(
@@ -193,12 +193,11 @@ impl Stretch {
         let Self { freeze, from, until, .. } = self;
         let has_ended = freeze.record.ends_by_itself
             && freeze.expiry.is_some_and(|expiry| expiry.ok().is_none_or(|expiry| expiry.end() < latest));
-        let minutes = (earliest.as_second()..=latest.as_second()).step_by(60).map(time::from_second);
         *from <= earliest
             && earliest <= latest
             && latest <= *until
             && !has_ended
             && Action::overlap(&freeze.terms.only, &[Action::Packages])
-            && minutes.chain([latest]).all(|time| freeze.terms.is_in_force(time))
+            && freeze.terms.is_in_force_throughout(earliest, latest)
     }
 }

@@ -1,5 +1,7 @@
 //! Since when each of a host's packages has been held, and each hold's state at one time.
 
+use std::cmp::Reverse;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +12,7 @@ use crate::parse::time;
 use crate::policy::settings::Policy;
 
 /// What looks like a ticket in a comment, and is not.
-const NOT_TICKETS: [&str; 10] = ["CVE", "USN", "DSA", "DLA", "RHSA", "SUSE", "SHA", "UTF", "ISO", "RFC"];
+const NOT_TICKETS: &str = "CVE USN DSA DLA RHSA SUSE SHA UTF ISO RFC AES TLS PHP JDK RHEL SLES";
 
 #[derive(Clone, Default, Deserialize, Serialize)]
 pub struct HoldPeriods {
@@ -47,6 +49,8 @@ pub struct JudgedHold {
     pub host: String,
     pub period: HoldPeriod,
     pub state: HoldState,
+    /// Whether the policy lists its package under `expected_holds`.
+    pub is_expected: bool,
     pub age_days: i64,
     pub ticket: Option<String>,
     /// None unless tickets were given and it names one.
@@ -120,6 +124,7 @@ impl HoldPeriod {
             host: host.into(),
             period: self.clone(),
             state,
+            is_expected,
             age_days: (self.since.duration_until(self.ended.unwrap_or(judged_at.now)).as_secs() / time::DAY)
                 .max(0),
             ticket: ticket.map(String::from),
@@ -129,31 +134,27 @@ impl HoldPeriod {
     }
 }
 
-/// The first word that the policy's `ticket_pattern` matches or, with none, that is like `CHG0004417` or `OPS-12`.
+/// The first word that the policy's `ticket_pattern` matches or, with none, the one that is most like a ticket.
 fn ticket_in<'a>(comment: &'a str, package: &str, policy: &Policy) -> Option<&'a str> {
-    let looks_like_one = |word: &&str| {
-        let (letters, rest) =
-            word.split_at(word.find(|character: char| !character.is_ascii_alphabetic()).unwrap_or(0));
-        let number = rest.trim_start_matches(['-', '_']);
-        let is_in_capitals = letters.chars().all(|letter| letter.is_ascii_uppercase());
-        let least_digits = if is_in_capitals && number != rest {
-            1
-        } else if is_in_capitals {
-            3
-        } else {
-            4
-        };
-        let is_a_name = NOT_TICKETS.contains(&&*letters.to_uppercase())
-            || package.eq_ignore_ascii_case(letters)
-            || *word == package;
-        letters.len() >= 2
-            && number.len() >= least_digits
-            && number.bytes().all(|byte| byte.is_ascii_digit())
-            && !is_a_name
-    };
     let mut words = ticket::ids_in(comment);
-    match &policy.ticket_pattern {
-        Some(pattern) => words.find(|word| pattern.regex.is_match(word)),
-        None => words.find(looks_like_one),
+    if let Some(pattern) = &policy.ticket_pattern {
+        return words.find(|word| pattern.regex.is_match(word));
     }
+    let candidates = words.filter_map(|word| Some((word, digits_of_ticket(word, package)?)));
+    candidates.min_by_key(|(_, digits)| Reverse(*digits)).map(|(word, _)| word)
+}
+
+/// None unless the word is like `CHG0004417` or `OPS-12`.
+fn digits_of_ticket(word: &str, package: &str) -> Option<usize> {
+    let (letters, rest) = word.split_at(word.find(|character: char| !character.is_ascii_alphabetic())?);
+    let number = rest.trim_start_matches(['-', '_']);
+    let least_digits = match letters.chars().all(|letter| letter.is_ascii_uppercase()) {
+        true if number != rest => 1,
+        true => 3,
+        false => 4,
+    };
+    let is_a_name = word == package
+        || NOT_TICKETS.split(' ').chain([package]).any(|name| name.eq_ignore_ascii_case(letters));
+    let is_a_number = number.len() >= least_digits && number.bytes().all(|byte| byte.is_ascii_digit());
+    (letters.len() >= 2 && is_a_number && !is_a_name).then_some(number.len())
 }

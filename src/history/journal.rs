@@ -71,8 +71,7 @@ impl Bookmarks {
         NewLines { entries, gap }
     }
 
-    /// Leaves only the lines of the directory's journal that have not been read.
-    pub fn cut(&self, directory: &mut Directory) {
+    pub fn drop_read_lines(&self, directory: &mut Directory) {
         let Some(bookmark) = self.0.get(directory.path.as_str()) else { return };
         if let (Some(line), Some(unread)) = (&bookmark.line, bookmark.unread_in(directory)) {
             (directory.journal, directory.journal_follows) = (Some(unread.into()), Some(line.clone()));

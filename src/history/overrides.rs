@@ -27,7 +27,7 @@ const MOST_CARRIED: usize = 10;
 pub struct Overrides {
     /// One host's, oldest first.
     all: Vec<OverridePeriod>,
-    /// Until this time, one that was not carried forward may have lasted.
+    /// Until this time, one may have lasted that was not carried forward, or that the journal has lost.
     forgotten_until: Option<Timestamp>,
 }
 
@@ -95,6 +95,10 @@ impl Overrides {
         self.all.retain(|period| Some(period.end()) >= time);
         let forgotten = self.all.drain(..self.all.len().saturating_sub(MOST_CARRIED));
         self.forgotten_until = forgotten.map(|period| period.end()).max().max(self.forgotten_until);
+    }
+
+    pub(super) fn note_lost_until(&mut self, time: Timestamp) {
+        self.forgotten_until = self.forgotten_until.max(Some(time));
     }
 
     pub(super) fn any_between(&self, from: Timestamp, until: Timestamp) -> bool {

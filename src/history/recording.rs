@@ -37,8 +37,8 @@ pub fn write_survey(spool: &Spool, folder: &Path, policies: &Policies) -> Result
 
 fn carrying(mut record: Record, timeline: &Timeline) -> Record {
     let directories = record.evidence.iter_mut().flat_map(|evidence| &mut evidence.directories);
-    directories.for_each(|directory| timeline.bookmarks.cut(directory));
-    record.packages.iter_mut().for_each(|packages| timeline.breaches.cut(packages));
+    directories.for_each(|directory| timeline.bookmarks.drop_read_lines(directory));
+    record.packages.iter_mut().for_each(|packages| timeline.breaches.drop_read_changes(packages));
     let mut carried = timeline.clone();
     carried.breaches.forget_old();
     carried.overrides.forget_before(carried.breaches.earliest_unread());

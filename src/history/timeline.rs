@@ -135,6 +135,7 @@ impl Timeline {
             entries.extend(new.entries.into_iter().map(|entry| (directory.path.as_str(), entry)));
             if let Some(cause) = new.gap {
                 self.add_journal_gap(cause, observation.time);
+                self.overrides.note_lost_until(observation.time);
             }
         }
         entries.iter().for_each(|(_, entry)| self.overrides.apply(&observation.host.name, entry));

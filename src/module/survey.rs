@@ -23,7 +23,7 @@ pub fn run(arguments: &Arguments) -> Result<Reply> {
         (arguments.text("root")?.map(PathBuf::from), arguments.node("fact_path").is_some());
     let mut paths = arguments.fact_paths(options.dialect)?;
     if let Some(root) = given_root.as_ref().filter(|_| !has_fact_path) {
-        paths = reading::under(root, paths);
+        paths = reading::fact_paths_in_root(root, paths);
     }
     if paths.is_empty() {
         bail!("`fact_path` is empty, so there is nothing to read");

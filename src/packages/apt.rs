@@ -1,6 +1,6 @@
 //! What apt's cached metadata offers. Its table of versions shows the updates that holds and pins hide.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -10,6 +10,7 @@ use tempfile::TempDir;
 
 use super::dpkg::{self, Installed};
 use super::root::{Root, TextFile};
+use super::state::SecurityUpdates;
 use crate::parse::date;
 use crate::sys::directory;
 
@@ -19,8 +20,7 @@ const WITHOUT_PINS: [&str; 2] =
 
 #[derive(Deserialize, Serialize)]
 pub struct Updates {
-    /// None if no archive is marked as one of security updates.
-    pub security: Option<BTreeSet<String>>,
+    pub security: SecurityUpdates,
     pub metadata_date: Option<Timestamp>,
     /// The packages that would be upgraded if there were no pins.
     pub pinned: BTreeSet<String>,
@@ -63,6 +63,25 @@ impl<'a> Apt<'a> {
         self.run("apt-cache", options.iter().copied().chain(["policy", "--"]).chain(packages))
     }
 
+    /// apt passes in silence over a source whose lists it has never fetched.
+    fn unfetched_security_suite(&self) -> Result<Option<String>> {
+        let format = "$(FILENAME)\t$(REPO_URI)\t$(RELEASE)";
+        let listed = self.run("apt-get", ["indextargets", "--no-release-info", "--format", format])?;
+        let fetched = self.root.paths_in(LISTS, |_| true)?;
+        let mut sources = BTreeMap::<_, bool>::new();
+        for (list, source) in listed.lines().filter_map(|line| line.split_once('\t')) {
+            // A list may be stored compressed, under a longer name.
+            let name = list.rsplit('/').next().unwrap_or_default();
+            *sources.entry(source).or_default() |=
+                fetched.iter().any(|path| path.to_string_lossy().contains(name));
+        }
+        let missing =
+            sources.into_iter().find(|(source, is_fetched)| !is_fetched && mentions_security(source));
+        Ok(missing.map(|(source, _)| {
+            source.trim_end_matches("\t./").rsplit('\t').next().unwrap_or_default().into()
+        }))
+    }
+
     fn updates(&self, installed: &[Installed]) -> Result<Updates> {
         let listed = self.policy(&[], [])?;
         let archives = archives_in(&listed)?;
@@ -75,7 +94,11 @@ impl<'a> Apt<'a> {
 
         let is_security = |archive: &&str| archives.get(archive) == Some(&true);
         let waiting = all.iter().filter(|versions| versions.archives.iter().any(is_security));
-        let security = archives.values().any(|is| *is).then(|| waiting.map(Versions::name).collect());
+        let security = match self.unfetched_security_suite()? {
+            Some(suite) => Err(format!("apt has no metadata of {suite}; `apt-get update` fetches it")),
+            None if archives.values().any(|is| *is) => Ok(waiting.map(Versions::name).collect()),
+            None => Err("no archive is marked as one of security updates".into()),
+        };
         let not_upgraded =
             all.iter().filter(|versions| !versions.newer.is_empty() && !versions.is_upgraded());
         let not_upgraded: Vec<&str> = not_upgraded.map(|versions| versions.package).collect();
@@ -91,7 +114,7 @@ impl<'a> Apt<'a> {
 }
 
 pub fn updates(root: &Root, installed: &[Installed]) -> Result<Updates> {
-    root.remembered("apt-updates", &[dpkg::STATUS, LISTS, "etc/apt"], || Apt::of(root)?.updates(installed))
+    root.cached("apt-updates", &[dpkg::STATUS, LISTS, "etc/apt"], || Apt::of(root)?.updates(installed))
 }
 
 /// Each archive that has a list, with whether it is one of security updates. Ubuntu lists the archives that need a
@@ -111,7 +134,7 @@ fn archives_in(listed: &str) -> Result<HashMap<&str, bool>> {
     Ok((0..lines.len()).filter_map(archive).collect())
 }
 
-fn mentions_security(text: &str) -> bool {
+pub fn mentions_security(text: &str) -> bool {
     text.split(|character: char| !character.is_alphabetic()).any(|word| word.eq_ignore_ascii_case("security"))
 }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use glob::{MatchOptions, Pattern};
 use regex_lite::RegexBuilder;
 
-use super::apt::{Apt, Updates};
+use super::apt::{Apt, Updates, mentions_security};
 use super::comments::{self, Stanza};
 use super::dpkg::Installed;
 use super::root::{Root, TextFile};
@@ -37,37 +37,36 @@ pub fn pins(root: &Root, installed: &[Installed], updates: &Updates) -> Result<V
         .flat_map(|file| comments::stanzas(&file.text).into_iter().map(move |pin| (file, pin)))
         .collect();
     let (general, specific): (Vec<_>, Vec<_>) =
-        all.iter().partition(|(_, pin)| pin.get("Package") == Some("*"));
+        all.iter().partition(|(_, pin)| pin.words("Package") == ["*"]);
+    let general_with =
+        |is_it: fn(&str) -> bool| general.iter().find(|(_, pin)| pin.get("Pin").is_some_and(is_it));
     let hold = |package: &Installed| {
-        let hides_security = updates.security.as_ref().is_some_and(|waiting| waiting.contains(package.name));
-        let keeps_all = |pin: &Stanza| pin.get("Pin").is_some_and(|pin| pin.ends_with("now"));
+        let hides_security = updates.security.as_ref().is_ok_and(|waiting| waiting.contains(package.name));
         let of_its_own =
-            specific.iter().find(|(_, pin)| pin.get("Package").is_some_and(|names| names_it(names, package)));
-        let (file, pin) =
-            of_its_own.or_else(|| general.iter().find(|(_, pin)| hides_security || keeps_all(pin)))?;
-        Some(file.hold(HoldKind::AptPin, package.name, &pin.comment_with("Explanation")))
+            specific.iter().find(|(_, pin)| pin.words("Package").iter().any(|name| names_it(name, package)));
+        let of_all = general_with(|pin| pin.ends_with("now"));
+        let of_an_archive = general_with(mentions_security).or(general.first()).filter(|_| hides_security);
+        // apt understands more patterns than `names_it` does, and has said that some pin holds this package.
+        let any_other = specific.first().filter(|_| general.is_empty());
+        let (file, pin) = of_its_own.or(of_all).or(of_an_archive).or(any_other)?;
+        Some(file.hold(HoldKind::AptPin, package.name, &pin.comment))
     };
     Ok(installed.iter().filter(|package| updates.pinned.contains(package.name)).filter_map(hold).collect())
 }
 
-/// Each name is a glob or a `/regex/`, and may be that of a source package or have an architecture.
-fn names_it(names: &str, package: &Installed) -> bool {
-    names.split_whitespace().any(|written| {
-        let (pattern, name) =
-            written.strip_prefix("src:").map_or((written, package.name), |source| (source, package.source));
-        match pattern.strip_prefix('/').and_then(|rest| rest.rsplit_once('/')) {
-            Some((regex, _)) => RegexBuilder::new(regex)
-                .case_insensitive(true)
-                .build()
-                .is_ok_and(|regex| regex.is_match(name)),
-            None => {
-                let glob = Pattern::new(pattern.split(':').next().unwrap_or_default());
-                glob.is_ok_and(|glob| {
-                    glob.matches_with(name, MatchOptions { case_sensitive: false, ..MatchOptions::new() })
-                })
-            }
-        }
-    })
+/// The name is a glob or a `/regex/`, and may be that of a source package or have an architecture.
+fn names_it(written: &str, package: &Installed) -> bool {
+    let (pattern, name) =
+        written.strip_prefix("src:").map_or((written, package.name), |source| (source, package.source));
+    if let Some((regex, _)) = pattern.strip_prefix('/').and_then(|rest| rest.rsplit_once('/')) {
+        return RegexBuilder::new(regex)
+            .case_insensitive(true)
+            .build()
+            .is_ok_and(|regex| regex.is_match(name));
+    }
+    let in_any_case = MatchOptions { case_sensitive: false, ..MatchOptions::new() };
+    Pattern::new(pattern.split(':').next().unwrap_or_default())
+        .is_ok_and(|glob| glob.matches_with(name, in_any_case))
 }
 
 /// Each entry is a regular expression for the start of a name.
@@ -77,16 +76,21 @@ pub fn blacklist(root: &Root, installed: &[Installed]) -> Result<Vec<Hold>> {
         return Ok(Vec::new());
     }
     let dump = || Apt::of(root)?.run("apt-config", ["dump", "--format", "%f %v%n", "--", BLACKLIST]);
-    let dumped = root.remembered("apt-blacklist", &["etc/apt"], dump)?;
+    let dumped = root.cached("apt-blacklist", &["etc/apt"], dump)?;
     let mut holds = Vec::new();
     for (_, entry) in
         dumped.lines().filter_map(|line| line.split_once(' ')).filter(|(_, entry)| !entry.is_empty())
     {
-        let Ok(regex) = RegexBuilder::new(&format!("^(?:{entry})")).build() else { continue };
         let place = files.iter().rev().find_map(|file| Some((file, comment_beside(entry, &file.text)?)));
         let Some((file, comment)) = place else { continue };
-        let listed = installed.iter().filter(|package| regex.is_match(package.name));
-        holds.extend(listed.map(|package| file.hold(HoldKind::UnattendedBlacklist, package.name, &comment)));
+        let listed = match RegexBuilder::new(&format!("^(?:{entry})")).build() {
+            Ok(regex) => {
+                installed.iter().map(|package| package.name).filter(|name| regex.is_match(name)).collect()
+            }
+            // Python's expressions can do more, such as look ahead, so the entry is listed as it is written.
+            Err(_) => vec![entry],
+        };
+        holds.extend(listed.iter().map(|name| file.hold(HoldKind::UnattendedBlacklist, name, &comment)));
     }
     Ok(holds)
 }

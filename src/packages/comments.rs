@@ -27,38 +27,65 @@ pub fn lines<'a>(text: &'a str, markers: &[&str]) -> Vec<Line<'a>> {
 
 /// `Name: value` lines with no empty line between them, as apt and zypper write them.
 pub struct Stanza<'a> {
-    fields: Vec<(&'a str, &'a str)>,
+    lines: Vec<&'a str>,
     pub comment: String,
 }
 
+/// One with no comment of its own takes that which heads the file, unless that is a stanza that was commented out.
 pub fn stanzas(text: &str) -> Vec<Stanza<'_>> {
-    let lines = lines(text, &["#"]);
-    let groups = lines.chunk_by(|_, next| !next.starts_a_stanza);
-    let stanzas = groups.map(|group| Stanza {
-        fields: group.iter().filter_map(|line| line.text.split_once(':')).collect(),
-        comment: group.iter().map(|line| &*line.comment).collect(),
-    });
-    stanzas.collect()
+    let heading = text.trim_start().lines().map_while(|line| line.trim_start().strip_prefix('#'));
+    let heading = Vec::from_iter(heading.map(str::trim)).join("\n");
+    let is_commented_out =
+        ["pin-priority:", "solvable_name:"].iter().any(|key| heading.to_lowercase().contains(key));
+    let all = lines(text, &["#"]);
+    let has_heading = !is_commented_out && all.first().is_some_and(|first| first.comment.is_empty());
+
+    let mut stanzas = Vec::new();
+    for group in all.chunk_by(|_, next| !next.starts_a_stanza) {
+        let mut stanza = Stanza { lines: Vec::new(), comment: String::new() };
+        for line in group {
+            let (text, at_the_end) = line.text.split_once(" #").unwrap_or((line.text, ""));
+            stanza.lines.push(text);
+            stanza.comment += &line.comment;
+            stanza.comment.extend(at_the_end.lines().map(|words| format!("{}\n", words.trim())));
+        }
+        for words in [stanza.all("Explanation"), stanza.all("comment")].concat() {
+            stanza.comment += &format!("{words}\n");
+        }
+        if stanza.comment.is_empty() && has_heading {
+            stanza.comment.clone_from(&heading);
+        }
+        stanzas.push(stanza);
+    }
+    stanzas
+}
+
+/// Names are in any case.
+fn value_in<'a>(line: &'a str, name: &str) -> Option<&'a str> {
+    let (key, value) = line.split_once(':')?;
+    key.trim().eq_ignore_ascii_case(name).then(|| value.trim())
 }
 
 impl<'a> Stanza<'a> {
-    /// Names are in any case.
     pub fn all(&self, name: &str) -> Vec<&'a str> {
-        let named = self.fields.iter().filter(|(key, _)| key.trim().eq_ignore_ascii_case(name));
-        named.map(|(_, value)| value.trim()).collect()
+        self.lines.iter().filter_map(|line| value_in(line, name)).collect()
     }
 
     pub fn get(&self, name: &str) -> Option<&'a str> {
         self.all(name).pop()
     }
 
-    /// Its comments, and the fields of this name, which are comments too.
-    pub fn comment_with(&self, name: &str) -> String {
-        format!("{}{}", self.comment, self.all(name).join("\n"))
+    /// The words of a field, with those of the indented lines that continue it.
+    pub fn words(&self, name: &str) -> Vec<&'a str> {
+        let mut lines = self.lines.iter().copied();
+        let Some(first) = lines.find_map(|line| value_in(line, name)) else { return Vec::new() };
+        let continued = lines.take_while(|line| line.starts_with([' ', '\t']));
+        std::iter::once(first).chain(continued).flat_map(str::split_whitespace).collect()
     }
 }
 
 /// A `key = value` of an INI file as dnf, yum and zypper read it. An indented line continues the value.
+#[derive(Clone)]
 pub struct Setting<'a> {
     pub section: &'a str,
     pub key: &'a str,
@@ -69,6 +96,7 @@ pub struct Setting<'a> {
 pub fn settings(text: &str) -> Vec<Setting<'_>> {
     let (mut settings, mut section) = (Vec::<Setting>::new(), "");
     for Line { text, comment, .. } in lines(text, &["#", ";"]) {
+        let comment: String = comment.split_inclusive('\n').filter(|line| !is_a_setting(line)).collect();
         let continued =
             settings.last_mut().filter(|last| last.section == section && text.starts_with([' ', '\t']));
         if let Some(name) = text.trim_start().strip_prefix('[').and_then(|rest| rest.split(']').next()) {
@@ -83,8 +111,16 @@ pub fn settings(text: &str) -> Vec<Setting<'_>> {
     settings
 }
 
+/// A setting that was commented out says nothing of the next one, and may be a password.
+fn is_a_setting(comment: &str) -> bool {
+    let key = comment.split_once('=').map(|(key, _)| key.trim());
+    key.is_some_and(|key| {
+        key != "ticket" && key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
+    })
+}
+
 /// Of a key that is set twice, the last counts.
-pub fn setting<'a>(settings: &'a [Setting], section: &str, key: &str) -> Option<&'a Setting<'a>> {
+pub fn setting<'s, 'a>(settings: &'s [Setting<'a>], section: &str, key: &str) -> Option<&'s Setting<'a>> {
     settings.iter().rfind(|setting| setting.section == section && setting.key == key)
 }
 

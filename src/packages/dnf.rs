@@ -1,16 +1,14 @@
-//! The logs and the cached updates of dnf 4, dnf 5 and yum 3.
+//! The cached updates of dnf 4, dnf 5 and yum 3.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use jiff::Timestamp;
 
 use super::comments;
-use super::log::Event;
-use super::root::Root;
-use super::rpm::{self, DATABASES, Metadata, RootCopy, Updates};
-use crate::parse::{date, time};
+use super::root::{Root, TextFile};
+use super::rpm::{self, DATABASES, Metadata, NO_ADVISORIES, RootCopy, Updates};
 
 pub const REPOSITORIES: &str = "etc/yum.repos.d";
 const CACHES: [&str; 3] = ["var/cache/dnf", "var/cache/libdnf5", "var/cache/yum"];
@@ -26,140 +24,110 @@ const SETTINGS: [&str; 7] = [
 ];
 const UPDATES_WAIT: i32 = 100;
 
-/// `2026-12-29T12:44:05+0900 SUBDEBUG Upgrade: toy-1.1-1.noarch`. `Upgraded:` names the old version.
-pub fn events_of_dnf4(log: &str, _: Timestamp) -> Vec<Event> {
-    let event = |line: &str| match Vec::from_iter(line.split_whitespace())[..] {
-        [time, _, action @ ("Upgrade:" | "Installed:" | "Erase:" | "Downgrade:" | "Reinstall:"), package] => {
-            Event::new(time, rpm::name_in(package), action == "Upgrade:")
-        }
-        _ => None,
-    };
-    log.lines().filter_map(event).collect()
+/// One line of `check-update`.
+struct Update {
+    /// `VERSION-RELEASE.ARCH`
+    version: String,
+    repository: String,
 }
 
-/// `TIME [PID] INFO RPM callback install stop "toy-0:1.1-1.noarch"`. In an upgrade, the same process goes on to
-/// uninstall the old version.
-pub fn events_of_dnf5(log: &str, _: Timestamp) -> Vec<Event> {
-    let (mut events, mut installed) = (Vec::new(), BTreeMap::new());
-    for line in log.lines().filter(|line| line.contains("RPM callback")) {
-        let words: Vec<&str> = line.split_whitespace().collect();
-        let Some(&[action, _, package]) = words.windows(3).find(|words| words[1] == "stop") else { continue };
-        let package = package.trim_matches('"');
-        let key = (words[1], rpm::name_in(package));
-        match (action, installed.remove(&key)) {
-            ("uninstall", Some((index, new))) => events
-                .get_mut(index)
-                .into_iter()
-                .for_each(|event: &mut Event| event.is_upgrade = new != package),
-            ("install" | "uninstall", _) => {
-                installed.extend((action == "install").then_some((key, (events.len(), package))));
-                events.extend(Event::new(words[0], key.1, false));
-            }
-            _ => {}
-        }
-    }
-    events
+/// Otherwise it is yum 3.
+pub fn is_dnf(root: &Root) -> bool {
+    root.has("etc/dnf") || root.has(CACHES[0])
 }
 
-/// `Dec 29 03:43:41 Updated: toy-1.1-1.noarch` has no year, so years are counted back from the file's mtime.
-pub fn events_of_yum(log: &str, mtime: Timestamp) -> Vec<Event> {
-    let (mut events, mut latest) = (Vec::new(), mtime);
-    for line in log.lines().rev() {
-        let [month, day, clock, action @ ("Updated:" | "Installed:" | "Erased:"), package] =
-            Vec::from_iter(line.split_whitespace())[..]
-        else {
-            continue;
-        };
-        // The log's zone may be a day ahead, and 29 February may be years back.
-        let is_not_later = |time: &Timestamp| time::days_between(latest, *time) <= 1;
-        let years = (-8..=1).rev().map(|offset| time::date(latest).year().saturating_add(offset));
-        let mut readings =
-            years.filter_map(|year| date::earliest(&format!("{day} {month} {year} {clock}"), None));
-        let Some(time) = readings.find(is_not_later) else { continue };
-        let name = if package.contains('.') { rpm::name_in(package) } else { package };
-        events.push(Event { time, has_zone: false, package: name.into(), is_upgrade: action == "Updated:" });
-        latest = time;
-    }
-    events.reverse();
-    events
+/// Where both exist, yum.conf is a link to dnf.conf, or is not read.
+pub fn main_settings(root: &Root) -> Result<Option<TextFile>> {
+    Ok(root.text("etc/dnf/dnf.conf")?.or(root.text("etc/yum.conf")?))
 }
 
 pub fn updates(copy: &RootCopy) -> Result<Updates> {
-    copy.root.remembered("dnf-updates", &[&SETTINGS[..], &CACHES, &DATABASES].concat(), || ask(copy))
+    let main = main_settings(copy.root)?;
+    let settings = comments::settings(main.as_ref().map_or("", |file| &file.text));
+    // yum's is often `/var/cache/yum/$basearch/$releasever`.
+    let own =
+        comments::setting(&settings, "main", "cachedir").and_then(|setting| setting.value.split('$').next());
+    let own = own.map(|path| path.trim_matches('/')).filter(|path| !path.is_empty() && !path.contains(".."));
+    let caches = Vec::from_iter(own.filter(|path| !CACHES.contains(path)).into_iter().chain(CACHES));
+    copy.root.cached("dnf-updates", &[&SETTINGS[..], &caches, &DATABASES].concat(), || ask(copy, &caches))
 }
 
-fn ask(copy: &RootCopy) -> Result<Updates> {
-    let metadata_date = rpm::date_of_advisories(&metadata(copy.root)?);
-    copy.add(&[&SETTINGS[..], &CACHES].concat())?;
-    let program = if copy.root.has("etc/dnf") || copy.root.has(CACHES[0]) { "dnf" } else { "yum" };
-    let check = |options: &[&str]| {
-        let mut command = copy.command(program)?;
-        command
-            .args(["-C", "-q", "--noplugins", "--setopt=*.skip_if_unavailable=0", "--installroot"])
-            .arg(copy.path()?);
-        let (status, listed) =
-            copy.root.run(command.arg("check-update").args(options), &[0, UPDATES_WAIT])?;
-        let updates = updates_in(&listed);
-        let is_understood = if status == UPDATES_WAIT {
-            !updates.is_empty()
-        } else {
-            listed.trim().is_empty() || listed.contains("pdate")
-        };
-        ensure!(is_understood, "{program} printed something that is not understood");
-        Ok(updates)
-    };
+fn ask(copy: &RootCopy, caches: &[&str]) -> Result<Updates> {
+    let metadata = metadata(copy.root, caches)?;
+    let metadata_date = rpm::date_of_advisories(metadata.values());
+    copy.add(&[&SETTINGS[..], caches].concat())?;
     let no_excludes =
-        if program == "dnf" { "--setopt=disable_excludes=all,*" } else { "--disableexcludes=all" };
-    let security = metadata_date.map(|_| check(&["--security", no_excludes])).transpose()?;
+        if is_dnf(copy.root) { "--setopt=disable_excludes=all,*" } else { "--disableexcludes=all" };
+    let offered = check_update(copy, &[no_excludes])?;
+    let lacks_advisories =
+        |name: &&String| metadata.get(*name).is_some_and(|metadata| !metadata.has_advisories);
+    let silent = offered.values().map(|update| &update.repository).find(lacks_advisories);
+    let waiting = metadata_date.map(|_| check_update(copy, &["--security", no_excludes])).transpose()?;
+    let security = match (waiting, silent) {
+        (None, _) => Err(NO_ADVISORIES.into()),
+        (Some(waiting), Some(name)) if waiting.is_empty() => {
+            Err(format!("the repository {name} has updates, and does not say which are for security"))
+        }
+        (Some(waiting), _) => Ok(waiting.into_keys().collect()),
+    };
     Ok(Updates {
-        security: security.map(|updates| updates.into_keys().collect()),
+        security,
         metadata_date,
-        offered: check(&[no_excludes])?,
-        allowed: check(&[])?.into_keys().collect(),
+        offered: offered.into_iter().map(|(name, update)| (name, update.version)).collect(),
+        allowed: check_update(copy, &[])?.into_keys().collect(),
+        locked_patches: BTreeMap::new(),
     })
 }
 
+fn check_update(copy: &RootCopy, options: &[&str]) -> Result<BTreeMap<String, Update>> {
+    let program = if is_dnf(copy.root) { "dnf" } else { "yum" };
+    let mut command = copy.command(program)?;
+    command.args(["-C", "-q", "--noplugins", "--setopt=*.skip_if_unavailable=0", "--installroot"]);
+    command.arg(copy.path()?).arg("check-update").args(options);
+    let (status, listed) = copy.root.run(&mut command, &[0, UPDATES_WAIT])?;
+    let updates = updates_in(&listed);
+    // With nothing to list it is silent, or says something like "No security updates needed".
+    let says_none = listed.trim().is_empty() || listed.to_lowercase().contains("update");
+    let is_understood = if status == UPDATES_WAIT { !updates.is_empty() } else { says_none };
+    ensure!(is_understood, "{program} printed something that is not understood");
+    Ok(updates)
+}
+
 /// That of each enabled repository. With one missing, dnf may pass it over and say that nothing waits.
-fn metadata(root: &Root) -> Result<Vec<Metadata>> {
+fn metadata(root: &Root, caches: &[&str]) -> Result<BTreeMap<String, Metadata>> {
     let files = root.texts_in(REPOSITORIES, |name| name.ends_with(".repo"))?;
-    let enabled: HashSet<&str> = files
+    let enabled: Vec<&str> = files
         .iter()
         .flat_map(|file| comments::enabled_repositories(&comments::settings(&file.text)))
         .collect();
     ensure!(!enabled.is_empty(), "no repository is enabled in {REPOSITORIES}");
-    let cached: Vec<PathBuf> = CACHES
-        .iter()
-        .flat_map(|cache| root.files_below(&root.path.join(cache), 0))
-        .map(|(path, _)| path)
-        .collect();
+    let cached = caches.iter().flat_map(|cache| root.files_below(&root.path.join(cache), 0));
+    let indexes: Vec<PathBuf> =
+        cached.map(|(path, _)| path).filter(|path| path.ends_with("repomd.xml")).collect();
     let of_repository = |name: &str| {
         // dnf adds a hash of the address to the name.
-        let is_its = |part: &std::ffi::OsStr| {
-            part == name
-                || part
-                    .to_string_lossy()
-                    .rsplit_once('-')
-                    .is_some_and(|(stem, hash)| stem == name && hash.len() == 16)
+        let is_its = |part: &OsStr| {
+            let part = part.to_string_lossy();
+            part == name || part.rsplit_once('-').is_some_and(|(stem, hash)| stem == name && hash.len() == 16)
         };
-        let indexes = cached
-            .iter()
-            .filter(|path| path.ends_with("repomd.xml") && path.iter().rev().take(3).any(is_its));
-        rpm::metadata_in(root, indexes.filter_map(|index| index.parent().map(PathBuf::from))).with_context(
-            || format!("the repository {name} has no cached metadata; `dnf makecache` fetches it"),
-        )
+        let its_own = indexes.iter().filter(|path| path.iter().rev().take(3).any(is_its));
+        let metadata = rpm::metadata_in(root, its_own.filter_map(|index| index.parent().map(PathBuf::from)));
+        let missing = || format!("the repository {name} has no cached metadata; `dnf makecache` fetches it");
+        Ok((name.into(), metadata.with_context(missing)?))
     };
     enabled.into_iter().map(of_repository).collect()
 }
 
 /// `toy.noarch 1.1-1 updates`, which a long name may break over two lines.
-fn updates_in(listed: &str) -> BTreeMap<String, String> {
+fn updates_in(listed: &str) -> BTreeMap<String, Update> {
     let lines = listed.lines().take_while(|line| !line.to_lowercase().starts_with("obsoleting"));
     let is_a_notice = |line: &&str| line.split_whitespace().count() > 3 || line.ends_with(':');
     let words: Vec<&str> = lines.filter(|line| !is_a_notice(line)).flat_map(str::split_whitespace).collect();
-    let update = |pair: &[&str]| {
-        let ((name, architecture), version) = (pair[0].rsplit_once('.')?, pair[1].rsplit(':').next()?);
+    let update = |words: &[&str]| {
+        let ((name, architecture), version) = (words[0].rsplit_once('.')?, words[1].rsplit(':').next()?);
         let is_a_version = version.starts_with(|first: char| first.is_ascii_digit()) && version.contains('-');
-        is_a_version.then(|| (name.into(), format!("{version}.{architecture}")))
+        let update = Update { version: format!("{version}.{architecture}"), repository: words[2].into() };
+        is_a_version.then(|| (name.into(), update))
     };
-    words.windows(2).filter_map(update).collect()
+    words.windows(3).filter_map(update).collect()
 }

@@ -5,44 +5,55 @@ use glob::Pattern;
 use regex_lite::Regex;
 
 use super::comments::{self, Setting};
-use super::dnf::REPOSITORIES;
+use super::dnf::{self, REPOSITORIES};
 use super::root::{Root, TextFile};
 use super::rpm::{self, Installed, Updates};
 use super::state::{Hold, HoldKind};
 use crate::parse::date;
 
-const PLUGIN_SETTINGS: [&str; 2] = ["etc/dnf/plugins", "etc/yum/pluginconf.d"];
-
-/// What the tools have said. Each is None if they could not be asked.
-#[derive(Clone, Copy)]
-pub struct Packages<'a> {
-    pub installed: Option<&'a Installed>,
-    pub updates: Option<&'a Updates>,
+pub struct DnfHolds<'a> {
+    /// What the tools have said. Each is None if they could not be asked.
+    installed: Option<&'a Installed>,
+    updates: Option<&'a Updates>,
+    pub found: Vec<Hold>,
+    /// Whether some entry holds a package only while a certain update is on offer.
+    pub depends_on_updates: bool,
 }
 
-pub fn read(root: &Root, packages: Packages) -> Result<Vec<Hold>> {
-    // Where both exist, yum.conf is a link to dnf.conf, or is not read.
-    let main = root.text("etc/dnf/dnf.conf")?.or(root.text("etc/yum.conf")?);
+pub fn read<'a>(
+    root: &Root,
+    installed: Option<&'a Installed>,
+    updates: Option<&'a Updates>,
+) -> Result<DnfHolds<'a>> {
+    let mut holds = DnfHolds { installed, updates, found: Vec::new(), depends_on_updates: false };
+    let (main, is_dnf) = (dnf::main_settings(root)?, dnf::is_dnf(root));
     let settings = comments::settings(main.as_ref().map_or("", |file| &file.text));
-    let mut holds = Vec::new();
-    if !comments::is_switched_off(&settings, "main", "plugins") {
-        for directory in PLUGIN_SETTINGS {
-            holds.extend(plugins_list(root, directory)?.iter().flat_map(|list| packages.locks_in_list(list)));
-        }
+    if !comments::is_switched_off(&settings, "main", "plugins")
+        && let Some(list) =
+            plugins_list(root, if is_dnf { "etc/dnf/plugins" } else { "etc/yum/pluginconf.d" })?
+    {
+        holds.add_locks_in_list(&list, is_dnf);
     }
-    holds.extend(root.text("etc/dnf/versionlock.toml")?.iter().flat_map(|file| packages.locks_in_toml(file)));
+    if let Some(file) = root.text("etc/dnf/versionlock.toml")? {
+        holds.add_locks_in_toml(&file);
+    }
 
     let turned_off = comments::setting(&settings, "main", "disable_excludes").map_or(Vec::new(), items);
-    let counts = |section: &&str| !turned_off.iter().any(|off| ["all", "*", section].contains(off));
-    for file in main.iter().chain(&root.texts_in(REPOSITORIES, |name| name.ends_with(".repo"))?) {
+    let repositories = root.texts_in(REPOSITORIES, |name| name.ends_with(".repo"))?;
+    let mut excludes = Vec::new();
+    for file in main.iter().chain(&repositories) {
         let settings = comments::settings(&file.text);
-        for section in comments::enabled_repositories(&settings).into_iter().chain(["main"]).filter(counts) {
-            let excludes = ["exclude", "excludepkgs"].map(|key| comments::setting(&settings, section, key));
-            holds.extend(
-                excludes.into_iter().flatten().flat_map(|setting| packages.excludes_in(file, setting)),
+        let mut sections = [comments::enabled_repositories(&settings), vec!["main"]].concat();
+        sections.retain(|section| !turned_off.iter().any(|off| ["all", "*", section].contains(off)));
+        for section in sections {
+            let keys = ["exclude", "excludepkgs", "includepkgs"].iter();
+            let set = keys.filter_map(|key| comments::setting(&settings, section, key));
+            excludes.extend(
+                set.filter(|setting| !setting.value.is_empty()).map(|setting| (file, setting.clone())),
             );
         }
     }
+    holds.add_excludes(&excludes);
     Ok(holds)
 }
 
@@ -76,69 +87,124 @@ fn dated(hold: Hold) -> Hold {
     Hold { written: date.map_or(hold.written, |date| date.min(hold.written)), ..hold }
 }
 
-impl Packages<'_> {
-    /// The installed packages whose name the glob matches, alone or with the version that is on offer.
-    fn matching(self, glob: &str) -> Vec<String> {
+fn excluded(file: &TextFile, setting: &Setting, name: &str) -> Hold {
+    let at_the_end = setting.value.lines().filter_map(|line| Some(line.split_once('#')?.1.trim()));
+    file.hold(HoldKind::Exclude, name, &(setting.comment.clone() + &Vec::from_iter(at_the_end).join("\n")))
+}
+
+/// `toy` of `toy-1.0*` or `toy.noarch`. Only the tool can tell what such a glob matches.
+fn name_before_version(glob: &str) -> Option<&str> {
+    let has_a_digit_after =
+        |(index, _): &(usize, &str)| glob[index + 1..].starts_with(|next: char| next.is_ascii_digit());
+    let (end, _) = glob.match_indices('-').find(has_a_digit_after).or(glob.match_indices('.').next())?;
+    Some(&glob[..end])
+}
+
+fn is_match(glob: &str, text: &str) -> bool {
+    Pattern::new(glob).is_ok_and(|pattern| pattern.matches(text))
+}
+
+/// Whether the glob matches this `VERSION-RELEASE.ARCH` of the package, in any of the ways to write it.
+fn matches_version(glob: &str, name: &str, version: &str) -> bool {
+    let release = version.rsplit_once('.').unwrap_or_default().0;
+    let number = release.split('-').next().unwrap_or_default();
+    [number, release, version]
+        .iter()
+        .any(|written| is_match(&without_epoch(glob), &format!("{name}-{written}")))
+}
+
+impl DnfHolds<'_> {
+    /// The installed packages whose name the glob matches.
+    fn named(&self, glob: &str) -> Vec<String> {
         let Some(installed) = self.installed else { return vec![glob.into()] };
+        if !glob.contains(['*', '?', '[']) {
+            return installed.contains_key(glob).then(|| glob.into()).into_iter().collect();
+        }
         let Ok(pattern) = Pattern::new(glob) else { return Vec::new() };
-        let is_matched = |name: &&String| {
-            let offered = self.updates.and_then(|updates| updates.offered.get(*name));
-            let spellings = offered.map(|version| {
-                let (release, architecture) = version.rsplit_once('.').unwrap_or_default();
-                let number = release.split('-').next().unwrap_or_default();
-                [
-                    format!("{name}.{architecture}"),
-                    format!("{name}-{number}"),
-                    format!("{name}-{release}"),
-                    format!("{name}-{version}"),
-                ]
-            });
-            pattern.matches(name)
-                || spellings.into_iter().flatten().any(|spelling| pattern.matches(&spelling))
-        };
-        installed.keys().filter(is_matched).cloned().collect()
+        installed.keys().filter(|name| pattern.matches(name)).cloned().collect()
+    }
+
+    fn matches_the_offer(&self, glob: &str, name: &str) -> bool {
+        let offered = self.updates.and_then(|updates| updates.offered.get(name));
+        offered.is_some_and(|version| matches_version(glob, name, version))
+    }
+
+    /// dnf cannot upgrade a package whose installed version is excluded, although it lists the update.
+    fn hidden_by(&self, glob: &str) -> Option<String> {
+        let (name, package) = self.installed?.get_key_value(name_before_version(glob)?)?;
+        matches_version(glob, name, &package.version).then(|| name.clone())
     }
 
     /// A version that is barred holds its package only while it is the one on offer.
-    fn barring(self, glob: &str) -> Vec<String> {
-        self.updates.map_or(Vec::new(), |_| self.matching(glob))
+    fn barred(&mut self, glob: &str) -> Vec<String> {
+        let (name, mut names) = (name_of_lock(glob), self.named(name_of_lock(glob)));
+        if name != glob {
+            self.depends_on_updates = true;
+            names.retain(|name| self.matches_the_offer(glob, name));
+        }
+        names
     }
 
-    /// Another repository, or another version, may still upgrade the package.
-    fn excludes_in(self, file: &TextFile, setting: &Setting) -> Vec<Hold> {
-        let at_the_end = setting.value.lines().filter_map(|line| Some(line.split_once('#')?.1.trim()));
-        let comment = setting.comment.clone() + &at_the_end.collect::<Vec<_>>().join("\n");
-        let excluded = items(setting).into_iter().flat_map(|glob| self.matching(glob));
-        let held = excluded.filter(|name| self.updates.is_none_or(|updates| !updates.allowed.contains(name)));
-        held.map(|name| file.hold(HoldKind::Exclude, &name, &comment)).collect()
+    /// A lock holds nothing back if it admits every version, or the one that is on offer.
+    fn locked(&self, glob: &str) -> Vec<String> {
+        let mut names = if name_of_lock(glob) == glob { Vec::new() } else { self.named(name_of_lock(glob)) };
+        names.retain(|name| !self.matches_the_offer(glob, name));
+        names
+    }
+
+    /// The tool has said which updates the excludes stop, so their files only have to show where. A name that is
+    /// excluded from every repository is held even while it has no update.
+    fn add_excludes(&mut self, excludes: &[(&TextFile, Setting)]) {
+        let is_allowed = |name: &String| self.updates.is_some_and(|updates| updates.allowed.contains(name));
+        for (file, setting) in excludes {
+            let is_general = setting.section == "main" && setting.key != "includepkgs";
+            for glob in items(setting) {
+                self.depends_on_updates |= !is_general || name_before_version(glob).is_some();
+                if is_general {
+                    let held = self
+                        .named(glob)
+                        .into_iter()
+                        .filter(|name| !is_allowed(name))
+                        .chain(self.hidden_by(glob));
+                    self.found.extend(held.map(|name| excluded(file, setting, &name)));
+                }
+            }
+        }
+        for name in self.updates.iter().flat_map(|updates| updates.stopped()) {
+            let is_about_it = |glob: &&str| is_match(glob, name) || name_before_version(glob) == Some(name);
+            let causes_it = |(_, setting): &&(&TextFile, Setting)| {
+                items(setting).iter().any(is_about_it) != (setting.key == "includepkgs")
+            };
+            let cause = excludes.iter().find(causes_it).or(excludes.first());
+            self.found.extend(cause.map(|(file, setting)| excluded(file, setting, name)));
+        }
     }
 
     /// `toy-0:1.0-1.*`, or `!toy-0:1.1-1.*`. One comment stands above all that were added together.
-    fn locks_in_list(self, file: &TextFile) -> Vec<Hold> {
-        let (mut holds, mut comment) = (Vec::new(), String::new());
+    fn add_locks_in_list(&mut self, file: &TextFile, is_dnf: bool) {
+        let mut comment = String::new();
         for line in comments::lines(&file.text, &["#"]) {
             if line.starts_a_stanza || !line.comment.is_empty() {
                 comment = line.comment;
             }
             let (entry, at_the_end) = line.text.split_once('#').unwrap_or((line.text, ""));
-            let held = match entry.trim().strip_prefix('!') {
-                Some(barred) => self.barring(&without_epoch(barred)),
-                None => self.matching(name_of_lock(entry.trim())),
+            let glob = entry.trim().trim_start_matches('!');
+            // dnf understands neither a comment after an entry nor yum's `0:toy-1.0-1.*`.
+            let starts_with_epoch =
+                glob.split_once(':').is_some_and(|(start, _)| start.parse::<u32>().is_ok());
+            let held = match entry.trim().starts_with('!') {
+                _ if is_dnf && (entry != line.text || starts_with_epoch) => Vec::new(),
+                true => self.barred(glob),
+                false => self.locked(glob),
             };
-            holds.extend(held.iter().map(|name| {
-                dated(file.hold(HoldKind::Versionlock, name, &format!("{comment}{at_the_end}")))
-            }));
+            self.add_locks(file, &held, &format!("{comment}{at_the_end}"));
         }
-        holds
     }
 
     /// Each `[[packages]]` has a `name`, a `comment`, and conditions with a `comparator` and a `value`.
-    fn locks_in_toml(self, file: &TextFile) -> Vec<Hold> {
-        let Ok(pair) = Regex::new(r#"(\w+)["']?\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)')"#) else {
-            return Vec::new();
-        };
+    fn add_locks_in_toml(&mut self, file: &TextFile) {
+        let Ok(pair) = Regex::new(r#"(\w+)["']?\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)')"#) else { return };
         let lines = comments::lines(&file.text, &["#"]);
-        let mut holds = Vec::new();
         for table in lines.chunk_by(|_, next| !next.text.replace(' ', "").starts_with("[[packages]]")) {
             let pairs: Vec<_> = table.iter().flat_map(|line| pair.captures_iter(line.text)).collect();
             let all = |key: &'static str| {
@@ -149,17 +215,18 @@ impl Packages<'_> {
             };
             let Some(name) = all("name").next() else { continue };
             let held = if all("comparator").any(|comparator| comparator != "!=") {
-                self.matching(name)
+                self.named(name)
             } else {
-                all("value")
-                    .flat_map(|version| self.barring(&without_epoch(&format!("{name}-{version}"))))
-                    .collect()
+                all("value").flat_map(|version| self.barred(&format!("{name}-{version}"))).collect()
             };
             let comment: String =
                 table.iter().map(|line| line.comment.as_str()).chain(all("comment")).collect();
-            holds.extend(held.iter().map(|name| dated(file.hold(HoldKind::Versionlock, name, &comment))));
+            self.add_locks(file, &held, &comment);
         }
-        holds
+    }
+
+    fn add_locks(&mut self, file: &TextFile, names: &[String], comment: &str) {
+        self.found.extend(names.iter().map(|name| dated(file.hold(HoldKind::Versionlock, name, comment))));
     }
 }
 
@@ -168,7 +235,7 @@ fn name_of_lock(entry: &str) -> &str {
     let is_a_version = |part: &str| part.starts_with(|first: char| first.is_ascii_digit() || first == '*');
     match Vec::from_iter(entry.rsplitn(3, '-'))[..] {
         [_, version, _] if entry.contains(':') || is_a_version(version) => rpm::name_in(entry),
-        [version, _, ..] if is_a_version(version) && version.contains('.') => {
+        [version, _, ..] if is_a_version(version) && version.contains(['.', '*']) => {
             &entry[..entry.len() - version.len() - 1]
         }
         _ => entry,

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use super::log::Event;
 use super::root::TextFile;
 use super::state::{Hold, HoldKind};
+use super::version;
 
 pub const STATUS: &str = "var/lib/dpkg/status";
 
@@ -37,14 +38,15 @@ pub fn holds(status: &TextFile, installed: &[Installed]) -> Vec<Hold> {
     held.map(|package| status.hold(HoldKind::DpkgHold, package.name, "")).collect()
 }
 
-/// `2026-12-29 03:40:02 upgrade toy:all 1.0 1.1`. An upgrade that stopped before `status installed` is none.
+/// `2026-12-29 03:40:02 upgrade toy:all 1.0 1.1`. An upgrade counts once it reaches `status installed`.
 pub fn events(log: &str, _: Timestamp) -> Vec<Event> {
     let (mut events, mut upgrading) = (Vec::<Event>::new(), HashMap::new());
     for line in log.lines() {
         let Some((time, rest)) = line.split_at_checked(19) else { continue };
         match Vec::from_iter(rest.split_whitespace())[..] {
             [action @ ("install" | "upgrade" | "remove" | "purge"), package, ref versions @ ..] => {
-                let is_upgrade = action == "upgrade" && versions.first() != versions.get(1);
+                let is_upgrade =
+                    action == "upgrade" && matches!(versions, [old, new] if version::is_newer(new, old));
                 let Some(event) = Event::new(time, package.split(':').next().unwrap_or(package), is_upgrade)
                 else {
                     continue;
@@ -58,7 +60,9 @@ pub fn events(log: &str, _: Timestamp) -> Vec<Event> {
                 } else {
                     upgrading.get(package).copied()
                 };
-                index.into_iter().for_each(|index| events[index].is_upgrade = status == "installed");
+                if let Some(index) = index {
+                    events[index].is_upgrade = status == "installed";
+                }
             }
             _ => {}
         }

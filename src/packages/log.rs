@@ -1,20 +1,24 @@
 //! The package log, with its rotated files.
 
-use std::io::Read;
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context, Result};
-use flate2::read::MultiGzDecoder;
-use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
+use jiff::{SignedDuration, Timestamp};
 
 use super::root::Root;
 use super::state::{PackageChange, PatchState};
+use crate::sys::clock;
 
 /// A survey takes the newest changes, up to this many packages.
 const MOST_PACKAGES: usize = 2_000;
-const MOST_UNPACKED_BYTES: u64 = 256 << 20;
+/// A host has whichever of these programs its logrotate packs with.
+const UNPACKERS: [(&str, &str); 4] = [(".gz", "gzip"), (".xz", "xz"), (".bz2", "bzip2"), (".zst", "zstd")];
+/// One of these is among the first packages of every system.
+const BASE_PACKAGES: [&str; 2] = ["base-files", "filesystem"];
+const TIME_TO_BUILD: SignedDuration = SignedDuration::from_hours(24);
 
 /// One package that was installed, upgraded or removed.
 pub struct Event {
@@ -40,21 +44,22 @@ impl Event {
 pub fn read(root: &Root, log: &str, format: Format) -> Result<Vec<Vec<Event>>> {
     let (directory, name) = log.rsplit_once('/').unwrap_or_default();
     let is_of_the_log = |file: &str| {
-        let rotation = file.trim_end_matches(".gz").strip_prefix(name);
-        rotation.is_some_and(|rotation| {
+        let unpacked = UNPACKERS.iter().find_map(|(ending, _)| file.strip_suffix(ending)).unwrap_or(file);
+        unpacked.strip_prefix(name).is_some_and(|rotation| {
             rotation.bytes().all(|byte| byte.is_ascii_digit() || b".-".contains(&byte))
         })
     };
-    let read_file = |path: &Path| -> Result<_> {
-        let Some((mut bytes, mtime)) = root.bytes(path)? else { return Ok(Vec::new()) };
-        if path.extension().is_some_and(|ending| ending == "gz") {
-            let packed = std::mem::take(&mut bytes);
-            let unpacked = MultiGzDecoder::new(&packed[..]).take(MOST_UNPACKED_BYTES).read_to_end(&mut bytes);
-            unpacked.with_context(|| format!("{} cannot be unpacked", path.display()))?;
-        }
-        Ok(format(&String::from_utf8_lossy(&bytes), mtime))
+    root.paths_in(directory, is_of_the_log)?.iter().map(|path| read_file(root, path, format)).collect()
+}
+
+fn read_file(root: &Root, path: &Path, format: Format) -> Result<Vec<Event>> {
+    let Some((_, program)) = UNPACKERS.iter().find(|(ending, _)| path.to_string_lossy().ends_with(ending))
+    else {
+        return Ok(root.text(path)?.map_or(Vec::new(), |file| format(&file.text, file.mtime)));
     };
-    root.paths_in(directory, is_of_the_log)?.iter().map(|path| read_file(path)).collect()
+    let unpacked = root.run(Command::new(program).arg("-dc").arg(path), &[0]);
+    let (_, text) = unpacked.with_context(|| format!("{} cannot be unpacked", path.display()))?;
+    Ok(format(&text, clock::mtime(&path.metadata()?)))
 }
 
 pub fn add_to(state: &mut PatchState, mut files: Vec<Vec<Event>>) {
@@ -62,11 +67,18 @@ pub fn add_to(state: &mut PatchState, mut files: Vec<Vec<Event>>) {
     let events: Vec<Event> = files.into_iter().flatten().collect();
     state.log_since = events.iter().map(|event| event.time).min();
     state.last_patched = events.iter().filter(|event| event.is_upgrade).map(|event| event.time).max();
-    for same in
-        events[events.len().saturating_sub(MOST_PACKAGES)..].chunk_by(|one, next| one.time == next.time)
-    {
+    let first = count_of_the_build(&events).max(events.len().saturating_sub(MOST_PACKAGES));
+    for same in events[first..].chunk_by(|one, next| one.time == next.time) {
         let mut packages: Vec<String> = same.iter().map(|event| event.package.clone()).collect();
         packages.dedup();
         state.changes.push(PackageChange { time: same[0].time, has_zone: same[0].has_zone, packages });
     }
+}
+
+/// How many of the first events installed the system. To build a host during a freeze changes no frozen host.
+fn count_of_the_build(events: &[Event]) -> usize {
+    let first_day =
+        events.iter().take_while(|event| events[0].time.duration_until(event.time) < TIME_TO_BUILD);
+    let installs_the_base = |event: &Event| !event.is_upgrade && BASE_PACKAGES.contains(&&*event.package);
+    if first_day.clone().any(installs_the_base) { first_day.count() } else { 0 }
 }

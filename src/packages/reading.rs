@@ -1,26 +1,25 @@
 //! Reads a root's patch state. A part that cannot be read is left out with its cause, and costs no other part.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use jiff::Timestamp;
 
-use super::dnf_holds::Packages;
 use super::root::{Root, TextFile};
 use super::rpm::{Installed, RootCopy};
-use super::state::{Hold, Part, PatchState};
-use super::{apt, apt_holds, dnf, dnf_holds, dpkg, log, reboot, zypper};
+use super::state::{Hold, Part, PatchState, SecurityUpdates};
+use super::{apt, apt_holds, dnf, dnf_holds, dnf_logs, dpkg, log, reboot, zypper};
 use crate::parse::secret;
 
 /// For all the tools together, unless the time for a script is shorter.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const LOGS: [(&str, log::Format); 5] = [
     ("var/log/dpkg.log", dpkg::events),
-    ("var/log/dnf.rpm.log", dnf::events_of_dnf4),
-    ("var/log/dnf5.log", dnf::events_of_dnf5),
-    ("var/log/yum.log", dnf::events_of_yum),
+    ("var/log/dnf.rpm.log", dnf_logs::events_of_dnf4),
+    ("var/log/dnf5.log", dnf_logs::events_of_dnf5),
+    ("var/log/yum.log", dnf_logs::events_of_yum),
     ("var/log/zypp/history", zypper::events),
 ];
 const SIGNS_OF_RPM: [&str; 5] = ["etc/dnf", "etc/yum", "etc/yum.conf", dnf::REPOSITORIES, "etc/zypp"];
@@ -32,10 +31,10 @@ struct Reading<'a> {
     state: PatchState,
 }
 
-/// `memory` is a private directory, in which the tools' answers are kept until what they depend on changes.
-pub fn read(root: &Path, timeout: Duration, memory: Option<PathBuf>) -> PatchState {
+/// The tools' answers are kept in `cache_directory`, which must be private, until what they depend on changes.
+pub fn read(root: &Path, timeout: Duration, cache_directory: Option<PathBuf>) -> PatchState {
     let path = std::path::absolute(root).unwrap_or_else(|_| root.into());
-    let root = Root { path, deadline: Instant::now() + timeout.min(TIME_LIMIT), memory };
+    let root = Root { path, deadline: Instant::now() + timeout.min(TIME_LIMIT), cache_directory };
     let mut reading = Reading { root: &root, state: PatchState::default() };
     reading.read_logs();
     let rpms = reading.read_packages();
@@ -44,7 +43,7 @@ pub fn read(root: &Path, timeout: Duration, memory: Option<PathBuf>) -> PatchSta
             reading.attempt(Part::RebootPending, reboot::is_pending(&root, rpms.as_ref()));
     }
 
-    // A package may be installed for two architectures, and yum's settings may be links to dnf's.
+    // A package may be installed for two architectures, and several entries may name it.
     let mut seen = HashSet::new();
     reading.state.holds.retain(|hold| seen.insert((hold.kind, hold.package.clone())));
     reading.state
@@ -69,9 +68,9 @@ impl Reading<'_> {
         self.state.holds.extend(holds.into_iter().flatten());
     }
 
-    fn set_pending(&mut self, security: Option<BTreeSet<String>>, metadata_date: Option<Timestamp>) {
-        let security = security.context("no repository says which updates are for security");
-        self.state.pending_security = self.attempt(Part::PendingSecurity, security);
+    fn set_pending(&mut self, security: SecurityUpdates, metadata_date: Option<Timestamp>) {
+        self.state.pending_security =
+            self.attempt(Part::PendingSecurity, security.map_err(anyhow::Error::msg));
         self.state.metadata_date = metadata_date;
     }
 
@@ -129,18 +128,22 @@ impl Reading<'_> {
             Some(_) => dnf::updates(&copy),
             None => Err(anyhow!("rpm's database has no packages")),
         };
-        let updates = self.attempt(Part::PendingSecurity, updates);
-        self.add_holds(dnf_holds::read(
-            root,
-            Packages { installed: installed.as_ref(), updates: updates.as_ref() },
-        ));
-        self.add_holds(zypper::locks(root, installed.as_ref(), updates.as_ref()));
-        updates.into_iter().for_each(|updates| self.set_pending(updates.security, updates.metadata_date));
+        let of_dnf = dnf_holds::read(root, installed.as_ref(), updates.as_ref().ok());
+        let depends_on_updates = of_dnf.as_ref().is_ok_and(|holds| holds.depends_on_updates);
+        self.add_holds(of_dnf.map(|holds| holds.found));
+        self.add_holds(zypper::locks(root, installed.as_ref(), updates.as_ref().ok()));
+        match updates {
+            Ok(updates) => self.set_pending(updates.security, updates.metadata_date),
+            Err(error) if depends_on_updates => {
+                self.note_unread(&[Part::Holds, Part::PendingSecurity], &error)
+            }
+            Err(error) => self.note_unread(&[Part::PendingSecurity], &error),
+        }
         installed
     }
 }
 
 /// Where a dialect keeps its facts, under this root.
-pub fn under(root: &Path, directories: Vec<PathBuf>) -> Vec<PathBuf> {
+pub fn fact_paths_in_root(root: &Path, directories: Vec<PathBuf>) -> Vec<PathBuf> {
     directories.iter().map(|directory| root.join(directory.strip_prefix("/").unwrap_or(directory))).collect()
 }

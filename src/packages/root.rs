@@ -1,4 +1,4 @@
-//! The root whose packages are read: its files, its tools under one time limit, and their remembered answers.
+//! The root whose packages are read: its files, its tools under one time limit, and their cached answers.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -20,12 +20,13 @@ use crate::sys::{atomic, clock, read};
 
 const MOST_BYTES: usize = 256 << 20;
 const MOST_COMMENT_CHARACTERS: usize = 500;
+const SCRATCH_ENDINGS: [&str; 5] = [".lock", ".pid", ".sqlite-shm", ".rpm", ".drpm"];
 
 pub struct Root {
     pub path: PathBuf,
     pub deadline: Instant,
     /// A private directory for the tools' answers.
-    pub memory: Option<PathBuf>,
+    pub cache_directory: Option<PathBuf>,
 }
 
 pub struct TextFile {
@@ -35,7 +36,7 @@ pub struct TextFile {
 }
 
 #[derive(Deserialize, Serialize)]
-struct Remembered<T> {
+struct Cached<T> {
     inputs: String,
     answer: T,
 }
@@ -46,21 +47,17 @@ impl Root {
     }
 
     /// None if there is no such file.
-    pub fn bytes(&self, path: impl AsRef<Path>) -> Result<Option<(Vec<u8>, Timestamp)>> {
+    pub fn text(&self, path: impl AsRef<Path>) -> Result<Option<TextFile>> {
         let path = self.path.join(path);
         match read::steady(&path, MOST_BYTES) {
-            Ok((bytes, metadata)) => Ok(Some((bytes, clock::mtime(&metadata)))),
+            Ok((bytes, metadata)) => {
+                let text = String::from_utf8_lossy(&bytes).trim_start_matches(BOM).into();
+                Ok(Some(TextFile { path, text, mtime: clock::mtime(&metadata) }))
+            }
             Err(read::Error::Io(error)) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(read::Error::NotAFile) => Ok(None),
             Err(error) => bail!("{} cannot be read: {error}", path.display()),
         }
-    }
-
-    pub fn text(&self, path: impl AsRef<Path>) -> Result<Option<TextFile>> {
-        Ok(self.bytes(&path)?.map(|(bytes, mtime)| {
-            let text = String::from_utf8_lossy(&bytes).trim_start_matches(BOM).into();
-            TextFile { path: self.path.join(&path), text, mtime }
-        }))
     }
 
     /// Sorted. A directory that does not exist has none.
@@ -98,10 +95,8 @@ impl Root {
             }
             Ending::Exited(status) => {
                 let errors = String::from_utf8_lossy(&run.stderr);
-                bail!(
-                    "{name} exited with status {status}: {}",
-                    brief(errors.trim().lines().last().unwrap_or_default())
-                )
+                let last_line = secret::masked_prose(errors.trim().lines().last().unwrap_or_default());
+                bail!("{name} exited with status {status}: {}", brief(&last_line))
             }
             Ending::TimedOut => bail!("{name} did not answer in time"),
             Ending::Flooded => bail!("{name} printed too much"),
@@ -109,22 +104,21 @@ impl Root {
     }
 
     /// Asks only if a file below one of the `inputs` has changed since the last answer. A failure is not kept.
-    pub fn remembered<T: DeserializeOwned + Serialize>(
+    pub fn cached<T: DeserializeOwned + Serialize>(
         &self,
         question: &str,
         inputs: &[&str],
         ask: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        let Some(memory) = &self.memory else { return ask() };
-        let path = memory
+        let Some(directory) = &self.cache_directory else { return ask() };
+        let path = directory
             .join(format!("{question}-{}", &hash::sha256(self.path.as_os_str().as_encoded_bytes())[..16]));
         let inputs = self.fingerprint(inputs);
-        let kept =
-            fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Remembered<T>>(&bytes).ok());
+        let kept = fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Cached<T>>(&bytes).ok());
         if let Some(kept) = kept.filter(|kept| kept.inputs == inputs) {
             return Ok(kept.answer);
         }
-        let new = Remembered { inputs, answer: ask()? };
+        let new = Cached { inputs, answer: ask()? };
         // With a full disk, the tool is only asked again next time.
         let _ = atomic::write(&path, &serde_json::to_vec(&new)?, 0o600);
         Ok(new.answer)
@@ -144,8 +138,7 @@ impl Root {
     /// It leaves out downloaded packages, and the locks and scratch files that any query touches.
     pub fn files_below(&self, path: &Path, depth: usize) -> Vec<(PathBuf, fs::Metadata)> {
         let is_scratch = |name: &str| {
-            let ending = name.rsplit(['.', '-']).next().unwrap_or_default();
-            name.starts_with("__db") || ["lock", "pid", "shm", "partial", "packages"].contains(&ending)
+            name.starts_with("__db") || SCRATCH_ENDINGS.iter().any(|ending| name.ends_with(ending))
         };
         match path.metadata() {
             Ok(metadata) if metadata.is_file() => vec![(path.into(), metadata)],

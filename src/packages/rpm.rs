@@ -12,26 +12,43 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::root::Root;
+use super::state::SecurityUpdates;
 use crate::parse::time;
 use crate::sys::{clock, directory};
 
 /// Debian's rpm keeps it in root's home.
 pub const DATABASES: [&str; 3] = ["var/lib/rpm", "usr/lib/sysimage/rpm", "root/.rpmdb"];
-/// The tools replace a larger file of metadata, and never write into it, so a link to it is enough.
+/// The tools replace a larger file of metadata, and write into none but a database, so a link to it is enough.
 const MOST_BYTES_COPIED: u64 = 1 << 20;
+pub const NO_ADVISORIES: &str = "no repository says which updates are for security";
 
-/// Each package's name, with when it was installed.
-pub type Installed = BTreeMap<String, Timestamp>;
+/// By name.
+pub type Installed = BTreeMap<String, Package>;
 
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Deserialize, Serialize)]
+pub struct Package {
+    pub installed_at: Timestamp,
+    /// `VERSION-RELEASE.ARCH`
+    pub version: String,
+}
+
+#[derive(Deserialize, Serialize)]
 pub struct Updates {
-    /// None if no repository says which updates are for security.
-    pub security: Option<BTreeSet<String>>,
+    pub security: SecurityUpdates,
     pub metadata_date: Option<Timestamp>,
-    /// The newest version of each package that has a newer one, as `VERSION-RELEASE.ARCH`.
+    /// The newest version of each package that has a newer one, as `VERSION-RELEASE.ARCH`. For zypper it is empty.
     pub offered: BTreeMap<String, String>,
     /// The packages that the tool would upgrade, in spite of the locks and excludes that it reads itself.
     pub allowed: BTreeSet<String>,
+    /// The packages of each of zypper's patches that is locked.
+    pub locked_patches: BTreeMap<String, Vec<String>>,
+}
+
+impl Updates {
+    /// The packages that have a newer version, and that the tool would not upgrade.
+    pub fn stopped(&self) -> impl Iterator<Item = &str> {
+        self.offered.keys().filter(|name| !self.allowed.contains(*name)).map(String::as_str)
+    }
 }
 
 /// It is made when a tool first has to be asked.
@@ -55,19 +72,20 @@ impl<'a> RootCopy<'a> {
             rpm.arg("--dbpath").arg(self.path()?.join(DATABASES[0])).args([
                 "-qa",
                 "--qf",
-                "%{NAME} %{INSTALLTIME}\\n",
+                "%{NAME} %{INSTALLTIME} %{VERSION}-%{RELEASE}.%{ARCH}\\n",
             ]);
             let package = |line: &str| {
-                let (name, second) = line.split_once(' ')?;
-                Some((name.to_owned(), time::from_second(second.parse().ok()?)))
+                let [name, second, version] = Vec::from_iter(line.split(' '))[..] else { return None };
+                let installed_at = time::from_second(second.parse().ok()?);
+                Some((name.to_owned(), Package { installed_at, version: version.into() }))
             };
             let listed: Option<Vec<_>> = self.root.run(&mut rpm, &[0])?.1.lines().map(package).collect();
             let mut listed = listed.context("rpm printed something that is not understood")?;
             // Of several kernels, the newest counts.
-            listed.sort();
+            listed.sort_by_key(|(_, package)| package.installed_at);
             Ok(Installed::from_iter(listed))
         };
-        Ok(Some(self.root.remembered("rpm-installed", &DATABASES, ask)?)
+        Ok(Some(self.root.cached("rpm-installed", &DATABASES, ask)?)
             .filter(|installed| !installed.is_empty()))
     }
 
@@ -104,7 +122,8 @@ impl<'a> RootCopy<'a> {
         {
             let copy = self.path()?.join(file.strip_prefix(&self.root.path)?);
             copy.parent().map(fs::create_dir_all).transpose()?;
-            if metadata.len() > MOST_BYTES_COPIED {
+            if metadata.len() > MOST_BYTES_COPIED && file.extension().is_none_or(|ending| ending != "sqlite")
+            {
                 std::os::unix::fs::symlink(&file, &copy)?;
             } else if let Ok(bytes) = fs::read(&file) {
                 fs::write(&copy, bytes)?;
@@ -139,8 +158,8 @@ pub fn metadata_in(root: &Root, directories: impl IntoIterator<Item = PathBuf>) 
 }
 
 /// When the oldest of the repositories that have advisories was fetched.
-pub fn date_of_advisories(all: &[Metadata]) -> Option<Timestamp> {
-    all.iter().filter(|metadata| metadata.has_advisories).map(|metadata| metadata.fetched).min()
+pub fn date_of_advisories<'a>(all: impl Iterator<Item = &'a Metadata>) -> Option<Timestamp> {
+    all.filter(|metadata| metadata.has_advisories).map(|metadata| metadata.fetched).min()
 }
 
 /// `toy` of `toy-0:1.1-1.noarch`, or of yum's `0:toy-1.1-1.noarch`.

@@ -3,10 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glob::Pattern;
+use indexmap::IndexSet;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::parse::time;
+
+/// The packages that a security update waits for, or why the metadata cannot tell.
+pub type SecurityUpdates = Result<BTreeSet<String>, String>;
 
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -82,10 +86,11 @@ impl PatchState {
         all.into_iter().filter(|part| self.is_read(*part)).collect()
     }
 
-    /// Old metadata can show that updates wait, but not that none does.
+    /// Old metadata can show that some updates wait, but not that no more do.
     pub fn discount_old_metadata(&mut self, observed: Timestamp, limit: SignedDuration) {
         let Some(age) = self.metadata_date.map(|date| date.duration_until(observed)) else { return };
-        if age > limit && self.pending_security.take_if(|pending| pending.is_empty()).is_some() {
+        if age > limit && self.pending_security.is_some() {
+            self.pending_security.take_if(|pending| pending.is_empty());
             self.unread.insert(Part::PendingSecurity, format!("the metadata is {} old", time::spell(age)));
         }
     }
@@ -110,4 +115,9 @@ impl PackageChange {
         let hours = if self.has_zone { [0, 0] } else { [-14, 12] };
         hours.map(|hours| time::after(self.time, SignedDuration::from_hours(hours)))
     }
+}
+
+/// Each cause once.
+pub fn causes_in_words(unread: &BTreeMap<Part, String>) -> String {
+    Vec::from_iter(IndexSet::<&str>::from_iter(unread.values().map(String::as_str))).join("; ")
 }

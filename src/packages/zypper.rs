@@ -1,6 +1,6 @@
 //! zypper's locks, its history and its cached patches.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
@@ -11,62 +11,82 @@ use regex_lite::RegexBuilder;
 use super::comments::{self, Stanza};
 use super::log::Event;
 use super::root::Root;
-use super::rpm::{self, DATABASES, Installed, RootCopy, Updates};
+use super::rpm::{self, DATABASES, Installed, NO_ADVISORIES, RootCopy, Updates};
 use super::state::{Hold, HoldKind};
+use super::version;
 
 pub const REPOSITORIES: &str = "etc/zypp/repos.d";
 const LOCKS: &str = "etc/zypp/locks";
 const CACHES: [&str; 2] = ["var/cache/zypp/raw", "var/cache/zypp/solv"];
 
-/// A lock of some versions or of one repository may still let a package be upgraded, as `updates` shows.
 pub fn locks(root: &Root, installed: Option<&Installed>, updates: Option<&Updates>) -> Result<Vec<Hold>> {
     let Some(file) = root.text(LOCKS)? else { return Ok(Vec::new()) };
     let mut holds = Vec::new();
-    for lock in comments::stanzas(&file.text)
-        .iter()
-        .filter(|lock| lock.get("type").is_none_or(|kind| kind == "package"))
-    {
-        for written in lock.all("solvable_name") {
-            let locked =
-                installed.map_or_else(|| vec![written], |installed| matching(written, lock, installed));
-            let held = locked
-                .into_iter()
-                .filter(|name| updates.is_none_or(|updates| !updates.allowed.contains(*name)));
-            holds.extend(
-                held.map(|name| file.hold(HoldKind::ZypperLock, name, &lock.comment_with("comment"))),
-            );
-        }
+    for lock in &comments::stanzas(&file.text) {
+        let held = match lock.get("type").or(lock.get("kind")) {
+            None | Some("package") => locked_packages(lock, installed, updates),
+            Some("patch") => updates.map_or(Vec::new(), |updates| of_locked_patches(lock, updates)),
+            Some(_) => Vec::new(),
+        };
+        holds.extend(held.iter().map(|name| file.hold(HoldKind::ZypperLock, name, &lock.comment)));
     }
     Ok(holds)
 }
 
-/// Unless the lock says otherwise, a name is a part of a package's, in any case.
-fn matching<'a>(written: &str, lock: &Stanza, installed: &'a Installed) -> Vec<&'a str> {
+/// A lock of some versions or of one repository may still let a package be upgraded, as `updates` shows.
+fn locked_packages<'a>(
+    lock: &Stanza<'a>,
+    installed: Option<&'a Installed>,
+    updates: Option<&'a Updates>,
+) -> Vec<&'a str> {
+    let mut names = match (lock.get("solvable_name"), installed) {
+        (None, _) => updates.iter().flat_map(|updates| updates.stopped()).collect(),
+        (Some(_), None) => lock.all("solvable_name"),
+        (Some(_), Some(installed)) => matching(lock, installed.keys()),
+    };
+    names.retain(|name| updates.is_none_or(|updates| !updates.allowed.contains(*name)));
+    names
+}
+
+/// `zypper patch` leaves these behind, although `zypper update` does not.
+fn of_locked_patches<'a>(lock: &Stanza, updates: &'a Updates) -> Vec<&'a str> {
+    let patches = matching(lock, updates.locked_patches.keys());
+    patches.iter().flat_map(|patch| &updates.locked_patches[*patch]).map(String::as_str).collect()
+}
+
+/// Unless the lock says otherwise, what it names is a part of a name, in any case.
+fn matching<'a>(lock: &Stanza, names: impl Iterator<Item = &'a String> + Clone) -> Vec<&'a str> {
     let has_case =
         lock.get("case_sensitive").is_some_and(|switch| ["on", "true", "yes", "1"].contains(&switch));
     let in_case = |text: &str| if has_case { text.to_owned() } else { text.to_lowercase() };
-    let (glob, regex) =
-        (Pattern::new(&in_case(written)), RegexBuilder::new(written).case_insensitive(!has_case).build());
-    let is_matched = |name: &&str| match lock.get("match_type") {
-        Some("exact") => in_case(name) == in_case(written),
-        Some("glob") => glob.as_ref().is_ok_and(|glob| glob.matches(&in_case(name))),
-        Some("regex") => regex.as_ref().is_ok_and(|regex| regex.is_match(name)),
-        _ => in_case(name).contains(&in_case(written)),
-    };
-    installed.keys().map(String::as_str).filter(is_matched).collect()
+    let (match_type, mut matched) = (lock.get("match_type"), Vec::new());
+    for written in lock.all("solvable_name") {
+        let regex = RegexBuilder::new(written).case_insensitive(!has_case).build();
+        let written = in_case(written);
+        let glob = Pattern::new(&written);
+        matched.extend(names.clone().map(String::as_str).filter(|name| match match_type {
+            Some("exact") => in_case(name) == written,
+            Some("glob") => glob.as_ref().is_ok_and(|glob| glob.matches(&in_case(name))),
+            Some("regex") => regex.as_ref().is_ok_and(|regex| regex.is_match(name)),
+            _ => in_case(name).contains(&written),
+        }));
+    }
+    matched
 }
 
-/// `2026-12-29 12:44:07|install|toy|1.1-1|noarch|...`. An upgrade is an `install` too, unless the command before it
-/// asked to install and the package is new.
+/// `2026-12-29 12:44:07|install|toy|1.1-1|noarch|...`. An upgrade is an `install` too. Where the log has no earlier
+/// version, the command before it shows which it was.
 pub fn events(log: &str, _: Timestamp) -> Vec<Event> {
-    let (mut events, mut known, mut is_installing) = (Vec::new(), HashSet::new(), false);
+    let (mut events, mut known, mut is_installing) = (Vec::new(), HashMap::new(), false);
     for line in log.lines() {
         match Vec::from_iter(line.split('|').map(str::trim))[..] {
             [_, "command", _, command, ..] => {
                 is_installing = command.split('\'').any(|word| ["in", "install"].contains(&word))
             }
-            [time, "install", package, ..] => {
-                events.extend(Event::new(time, package, !known.insert(package) || !is_installing))
+            [time, "install", package, new, ..] => {
+                let is_upgrade =
+                    known.insert(package, new).map_or(!is_installing, |old| version::is_newer(new, old));
+                events.extend(Event::new(time, package, is_upgrade))
             }
             [time, "remove", package, ..] => events.extend(Event::new(time, package, false)),
             _ => {}
@@ -76,7 +96,7 @@ pub fn events(log: &str, _: Timestamp) -> Vec<Event> {
 }
 
 pub fn updates(copy: &RootCopy) -> Result<Updates> {
-    copy.root.remembered("zypper-updates", &[&["etc/zypp", CACHES[0]][..], &DATABASES].concat(), || ask(copy))
+    copy.root.cached("zypper-updates", &[&["etc/zypp", CACHES[0]][..], &DATABASES].concat(), || ask(copy))
 }
 
 fn ask(copy: &RootCopy) -> Result<Updates> {
@@ -91,14 +111,29 @@ fn ask(copy: &RootCopy) -> Result<Updates> {
         command.args(["--non-interactive", "--no-refresh", "--root"]).arg(copy.path()?);
         Ok(copy.root.run(command.args(arguments), &[0])?.1)
     };
-    let list = |arguments: &[&str]| names_in(&zypper(&[&["--xmlout"], arguments].concat())?);
-    let (offered, allowed) = (list(&["list-updates", "--all"])?, list(&["list-updates"])?);
+    let list = |arguments: &[&str]| zypper(&[&["--xmlout"], arguments].concat());
+    let offered = names_in(&list(&["list-updates", "--all"])?, |_| true)?;
+    let allowed = names_in(&list(&["list-updates"])?, |_| true)?;
     let patches = list(&["list-patches", "--all"])?;
-    let about = ["info", "--type", "patch", "--"].into_iter().chain(patches.iter().map(String::as_str));
-    let described = if patches.is_empty() { String::new() } else { zypper(&Vec::from_iter(about))? };
-    let security =
-        packages_in_patches(&described).filter(|name| offered.contains(*name)).map(String::from).collect();
-    Ok(Updates { security: metadata_date.and(Some(security)), metadata_date, allowed, ..Updates::default() })
+    let is_lacking =
+        |tag: &str| !matches!(attribute(tag, "status"), Some("applied" | "not-needed" | "retracted"));
+    let for_security =
+        names_in(&patches, |tag| is_lacking(tag) && attribute(tag, "category") == Some("security"))?;
+    let locked = names_in(&patches, |tag| attribute(tag, "status") == Some("unwanted"))?;
+
+    let wanted = Vec::from_iter(for_security.union(&locked).map(String::as_str));
+    let about = [&["info", "--type", "patch", "--"][..], &wanted].concat();
+    let mut packages =
+        packages_by_patch(&if wanted.is_empty() { String::new() } else { zypper(&about)? }, &offered);
+    let security = for_security.iter().filter_map(|patch| packages.get(patch)).flatten().cloned().collect();
+    packages.retain(|patch, _| locked.contains(patch));
+    Ok(Updates {
+        security: metadata_date.map(|_| security).ok_or_else(|| NO_ADVISORIES.into()),
+        metadata_date,
+        offered: offered.into_iter().map(|name| (name, String::new())).collect(),
+        allowed,
+        locked_patches: packages,
+    })
 }
 
 /// zypper downloads whatever it lacks, so in the copy no repository has its address. Returns the advisories' date.
@@ -121,26 +156,28 @@ fn add_repositories(copy: &RootCopy) -> Result<Option<Timestamp>> {
     ensure!(!all.is_empty(), "no repository is enabled in {REPOSITORIES}");
     fs::create_dir_all(copy.path()?.join(REPOSITORIES))?;
     fs::write(copy.path()?.join(REPOSITORIES).join("all.repo"), repositories)?;
-    Ok(rpm::date_of_advisories(&all))
+    Ok(rpm::date_of_advisories(all.iter()))
 }
 
-/// The name of each `<update>` that is a package, or a security patch that the host lacks.
-fn names_in(xml: &str) -> Result<BTreeSet<String>> {
-    ensure!(
-        xml.contains("</stream>") && xml.contains("<update-status"),
-        "zypper printed something that is not understood"
-    );
-    let name_if_wanted = |tag: &str| {
-        let attribute = |name: &str| tag.split_once(&format!(" {name}=\""))?.1.split('"').next();
-        let is_lacking = !matches!(attribute("status"), Some("applied" | "not-needed" | "retracted"));
-        let is_wanted = is_lacking && attribute("category").is_none_or(|category| category == "security");
-        attribute("name").filter(|_| is_wanted).map(String::from)
-    };
-    Ok(xml.split("<update").skip(1).filter_map(|rest| name_if_wanted(rest.split('>').next()?)).collect())
+/// The name of each `<update>` whose tag is wanted.
+fn names_in(xml: &str, is_wanted: impl Fn(&str) -> bool) -> Result<BTreeSet<String>> {
+    let is_whole = xml.contains("</stream>") && xml.contains("<update-status");
+    ensure!(is_whole, "zypper printed something that is not understood");
+    let tags = xml.split("<update").skip(1).filter_map(|rest| rest.split('>').next());
+    Ok(tags.filter(|tag| is_wanted(tag)).filter_map(|tag| attribute(tag, "name")).map(String::from).collect())
+}
+
+fn attribute<'a>(tag: &'a str, name: &str) -> Option<&'a str> {
+    tag.split_once(&format!(" {name}=\""))?.1.split('"').next()
 }
 
 /// A patch conflicts with the versions that it mends, as in `toy.noarch < 1.1-1`.
-fn packages_in_patches(described: &str) -> impl Iterator<Item = &str> {
-    let conflicts = described.lines().filter_map(|line| line.split_once(" < ")?.0.split_whitespace().last());
-    conflicts.flat_map(|written| [written, written.rsplit_once('.').unwrap_or_default().0])
+fn packages_by_patch(described: &str, offered: &BTreeSet<String>) -> BTreeMap<String, Vec<String>> {
+    let patch = |about: &str| {
+        let conflicts = about.lines().filter_map(|line| line.split_once(" < ")?.0.split_whitespace().last());
+        let names = conflicts.flat_map(|written| [written, written.rsplit_once('.').unwrap_or_default().0]);
+        let packages = names.filter_map(|name| offered.get(name)).cloned().collect();
+        Some((about.split_once(":\n")?.0.into(), packages))
+    };
+    described.split("Information for patch ").skip(1).filter_map(patch).collect()
 }

@@ -239,7 +239,12 @@ fn matches_ticket(test: &Test, ticket: Option<&str>) -> Option<bool> {
 }
 
 fn matches_packages(test: &Test, subject: OfPackages, host: &Host) -> Option<bool> {
-    let value = subject.value(host)?;
+    let Some(value) = subject.value(host) else {
+        // If the log has no upgrade, the last was before the log began.
+        let (OfPackages::LastPatched, Test::Compares(passing, bound)) = (subject, test) else { return None };
+        let log_since = host.packages.as_ref()?.log_since?.to_string();
+        return order(&log_since, bound)?.is_lt().then(|| passing.contains(&Ordering::Less));
+    };
     match (subject, test) {
         (OfPackages::Held, _) => {
             let unread =

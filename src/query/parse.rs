@@ -7,6 +7,8 @@ use glob::Pattern;
 use super::expression::{OfPackages, Query, Subject, Test};
 use crate::freeze::judge::exemption::State;
 use crate::freeze::judge::judgement::Verdict;
+use crate::freeze::recognise::flag;
+use crate::parse::date;
 use crate::parse::text::suggestion;
 
 const MAX_DEPTH: usize = 100;
@@ -159,6 +161,22 @@ impl<'a> Parser<'a> {
             && !names.contains(&value)
         {
             return Err(format!("unknown {what} `{value}`; {}", suggestion(value, &names)));
+        }
+        let expected = match subject {
+            _ if matches!(test, Test::Glob(_)) => None,
+            Subject::Packages(OfPackages::PendingSecurity) if value.parse::<u64>().is_err() => {
+                Some("a number")
+            }
+            Subject::Packages(OfPackages::LastPatched) if date::parse(value, None).is_err() => {
+                Some("a date such as 2026-10-01")
+            }
+            Subject::Packages(OfPackages::RebootPending) if flag::boolean_word(value).is_none() => {
+                Some("true or false")
+            }
+            _ => None,
+        };
+        if let Some(expected) = expected {
+            return Err(format!("expected {expected}, not `{value}`"));
         }
         let term = Query::Term(subject, test);
         Ok(if operator == "!=" { Query::Not(term.into()) } else { term })

@@ -23,7 +23,9 @@ pub const PERIODS: &[Column<ListedPeriod>] = &[
     ("host", "Host", |row| Cell::of(&row.host)),
     ("state", "State", |row| Cell::of(row.state)),
     ("ticket", "", |row| Cell::text(row.freeze.text(Field::Ticket))),
-    ("", "Ticket", ticket_with_state),
+    ("", "Ticket", |row| {
+        patching::ticket_with_state(row.freeze.text(Field::Ticket), row.freeze.ticket.as_ref())
+    }),
     ("renews", "Renews", |row| Cell::text(row.period.renews.as_ref())),
     ("owner", "Owner", |row| Cell::text(row.freeze.text(Field::Owner))),
     ("reason", "", |row| Cell::text(row.freeze.text(Field::Reason))),
@@ -114,12 +116,6 @@ pub fn write(history: &History, judged_by: &JudgedBy, format: Format, out: &mut 
             tables::write(all, summary(history, time_to_lift), judged_by, format, out)
         }
     }
-}
-
-fn ticket_with_state(row: &ListedPeriod) -> Cell {
-    let state =
-        row.freeze.ticket.as_ref().map(|ticket| format!(" ({})", ticket.state.name())).unwrap_or_default();
-    Cell::text(row.freeze.text(Field::Ticket).map(|ticket| format!("{ticket}{state}")))
 }
 
 fn in_words(bound: &Bound) -> Cell {

@@ -1,14 +1,17 @@
 //! The tables of holds, of each host's patch state, and of the changes that were made under a freeze.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
 use super::tables::table::{Cell, Column, Table};
 use crate::audit::register::{HostPatching, Register};
 use crate::freeze::judge::exemption::State;
+use crate::freeze::judge::ticket::Ticket;
 use crate::history::breaches::Breach;
 use crate::history::holds::JudgedHold;
+use crate::packages::state;
 use crate::parse::text::{brief, count};
 
 const MOST_NAMED: usize = 5;
@@ -36,6 +39,7 @@ pub const HOLDS_AMONG_EXEMPTIONS: &[Column<JudgedHold>] = &[
     ("state", "", |row| Cell::of(format!("{}-hold", row.state))),
     ("age_days", "", |row| Cell::Number(row.age_days)),
     ("ticket", "", |row| Cell::text(row.ticket.as_ref())),
+    HOLDS[5],
     ("reason", "", |row| Cell::text(row.period.hold.comment.as_ref())),
     ("since", "", |row| Cell::Time(row.period.since)),
     ("key", "", |row| Cell::of(&row.period.hold.package)),
@@ -51,7 +55,7 @@ pub const PATCHING: &[Column<HostPatching>] = &[
     ("reboot_pending", "Reboot pending", |row| {
         Cell::text(row.reboot_pending.map(|is| if is { "yes" } else { "no" }))
     }),
-    ("not_checked", "Not checked", |row| Cell::list(Some(&row.causes()))),
+    ("not_checked", "Not checked", |row| Cell::of(state::causes_in_words(&row.not_checked))),
 ];
 
 pub const BREACHES: &[Column<(String, Breach)>] = &[
@@ -77,10 +81,10 @@ pub fn shared_holds(holds: &[JudgedHold]) -> Table {
         ("", "Held package", |same| Cell::of(&same[0].period.hold.package)),
         ("", "State", |same| Cell::of(same[0].state)),
         ("", "Kind", |same| Cell::of(same[0].period.hold.kind)),
-        ("", "Oldest", |same| {
+        ("", "For at least", |same| {
             Cell::text(same.iter().map(|row| row.age_days).max().map(|days| format!("{days} d")))
         }),
-        ("", "Ticket", |same| Cell::text(same[0].ticket.as_ref())),
+        ("", "Ticket", |same| ticket_with_state(same[0].ticket.as_deref(), same[0].exported.as_ref())),
         ("", "Security updates", |same| {
             Cell::count_of(same.iter().filter_map(|row| row.pending_security).reduce(|sum, more| sum + more))
         }),
@@ -94,6 +98,12 @@ pub fn by_updates_waiting(hosts: &[HostPatching]) -> Table {
     let mut read: Vec<&HostPatching> = hosts.iter().filter(|host| host.is_read).collect();
     read.sort_by_key(|host| Reverse(host.pending_security));
     Table::of("", PATCHING, read)
+}
+
+/// `CHG0004417 (closed)`
+pub fn ticket_with_state(ticket: Option<&str>, exported: Option<&Ticket>) -> Cell {
+    let state = exported.map(|ticket| format!(" ({})", ticket.state.name())).unwrap_or_default();
+    Cell::text(ticket.map(|ticket| format!("{ticket}{state}")))
 }
 
 fn hosts_in_words(same: &[&JudgedHold]) -> Cell {
@@ -114,41 +124,36 @@ pub fn most_dangerous(register: &Register) -> Option<String> {
             .map_or_else(|| format!("`{}`", row.key), |ticket| format!("under {}", brief(ticket)));
         (row.pending_security, format!("the {} freeze {name} on {}", row.state.name(), row.host))
     });
-    let hold = register.holds.first().map(|row| {
+    let hold = register.holds.iter().find(|row| !row.is_expected).map(|row| {
         (
             row.pending_security,
             format!("the {} hold of {} on {}", row.state, row.period.hold.package, row.host),
         )
     });
     let (pending, name) = [hold, freeze].into_iter().flatten().max_by_key(|(pending, _)| *pending)?;
-    Some(format!(
-        "Most dangerous: {name}, with {} waiting behind it.",
-        count(pending.filter(|number| *number > 0)?, "security update")
-    ))
+    let updates = count(pending.filter(|number| *number > 0)?, "security update");
+    let exempt = register.all_rows().map(|row| &row.host).chain(register.holds.iter().map(|row| &row.host));
+    let exempt: HashSet<&String> = exempt.collect();
+    let uncounted =
+        register.patching.iter().filter(|row| row.pending_security.is_none() && exempt.contains(&row.host));
+    let doubt = match uncounted.count() {
+        0 => String::new(),
+        hosts => format!(" More may wait on {} with no count.", count(hosts, "exempt host")),
+    };
+    Some(format!("Most dangerous: {name}, with {updates} waiting behind it.{doubt}"))
 }
 
 /// Nothing, if no host's patch state was read.
-pub fn summary(register: &Register) -> Vec<String> {
+pub fn summary(register: &Register) -> Option<String> {
     let read: Vec<&HostPatching> = register.patching.iter().filter(|row| row.is_read).collect();
-    if read.is_empty() {
-        return Vec::new();
-    }
     let hosts = |is_it: fn(&HostPatching) -> bool| read.iter().filter(|row| is_it(row)).count();
-    let mut lines = vec![format!(
-        "{}. Of {} with a patch state, {} with security updates pending, and {} with a reboot pending.",
-        count(register.holds.len(), "hold"),
-        count(read.len(), "host"),
-        hosts(|row| row.pending_security > Some(0)),
-        hosts(|row| row.reboot_pending == Some(true)),
-    )];
-    let partly_read: Vec<_> = read.iter().filter(|row| !row.not_checked.is_empty()).collect();
-    lines.extend(partly_read.first().map(|first| {
+    (!read.is_empty()).then(|| {
         format!(
-            "Not checked in full: the patch state of {}, such as {}: {}.",
-            count(partly_read.len(), "host"),
-            first.host,
-            first.causes().join("; ")
+            "{}. Of {} with a patch state, {} with security updates pending, and {} with a reboot pending.",
+            count(register.holds.len(), "hold"),
+            count(read.len(), "host"),
+            hosts(|row| row.pending_security > Some(0)),
+            hosts(|row| row.reboot_pending == Some(true)),
         )
-    }));
-    lines
+    })
 }

@@ -186,7 +186,7 @@ fn closing_lines(register: &Register, summary: &Summary) -> Vec<String> {
         time::date(summary.as_of)
     ));
     lines.extend(patching::summary(register));
-    lines.extend(text::undated(summary));
+    lines.extend(text::partly_checked(summary));
     lines.extend(text::verdicts(summary));
     lines.extend(text::data_age(summary));
     lines

@@ -105,7 +105,7 @@ fn closing_lines(summary: &Summary) -> Vec<String> {
     let ignored =
         if summary.ignored > 0 { format!(" ({} more ignored)", summary.ignored) } else { String::new() };
     let mut lines = vec![format!("{found} in {}{ignored}.", count(summary.facts, "fact"))];
-    lines.extend(undated(summary));
+    lines.extend(partly_checked(summary));
     lines.extend(verdicts(summary));
     lines.extend(data_age(summary));
     if summary.origins.contains(&snapshot::Origin::Store) {
@@ -127,10 +127,15 @@ fn closing_lines(summary: &Summary) -> Vec<String> {
     lines
 }
 
-pub fn undated(summary: &Summary) -> Option<String> {
+/// What was read, but not in full.
+pub fn partly_checked(summary: &Summary) -> Vec<String> {
     let freezes = count(summary.undated, "freeze");
-    (summary.undated > 0)
-        .then(|| format!("Not checked: stale-freeze, for {freezes} whose age nothing shows."))
+    let undated = (summary.undated > 0)
+        .then(|| format!("Not checked: stale-freeze, for {freezes} whose age nothing shows."));
+    let unread = summary.packages_unread.as_ref().map(|(first, hosts)| {
+        format!("Not checked in full: the patch state of {}, such as {first}.", count(*hosts, "host"))
+    });
+    undated.into_iter().chain(unread).collect()
 }
 
 /// `24 hosts: 5 clear, 8 frozen, 2 stale, 9 unknown.`

@@ -117,7 +117,7 @@ class Rpm(Root):
         self.repository("updates", NAMES)
         succeeds("rpm", "--root", self.path, "-i", *old, env=self.env)
 
-    def repository(self, name, packages):
+    def repository(self, name, packages, has_advisories=True):
         directory, primary, advisories = self.work / name, "", ""
         (directory / "repodata").mkdir(parents=True)
         for package in packages:
@@ -140,6 +140,8 @@ class Rpm(Root):
             "filelists": '<filelists xmlns="http://linux.duke.edu/metadata/filelists" packages="0"/>',
             "updateinfo": f"<updates>{advisories}</updates>",
         }
+        if not has_advisories:
+            del parts["updateinfo"]
         index = ""
         for kind, text in parts.items():
             packed = gzip.compress(text.encode())

@@ -31,6 +31,9 @@ CASES = {
         ({PINS: pin("*", "version 1.0", 1001)}, ""),
         ({PINS: pin("*", "release a=now", 1001)}, "fixed plain toy toybox"),
         ({PINS: pin("*", "release a=stable-security", -1)}, "toy toybox"),
+        ({PINS: pin("plain\n  toy", "version 1.0", "1001 # OPS-12")}, "plain toy"),
+        ({PINS: pin("/^toy\\>/", "version 1.0", 1001)}, "toy"),
+        ({"etc/apt/preferences.d/hold-packages": pin("toy", "version 1.0", 1001)}, "toy"),
         ({PINS + ".conf": pin("toy", "version 1.0", 1001), PINS + "~": pin("toy", "version *", -1)}, ""),
         (
             {"etc/apt/preferences": "\n\n# why\npackage:toy\r\npin:  version 1.0 \r\nPIN-PRIORITY:\t999"},
@@ -44,10 +47,15 @@ CASES = {
             "fixed plain toy",
         ),
         ({DNF: "[main]\nexclude=toy-1.1* plain-1.2*\n#exclude=fixed\n"}, "toy"),
+        ({DNF: "[main]\nexclude=toy-1.0*\n"}, "toy"),
+        ({DNF: "[main]\nexclude=toy # plain broke\n"}, "plain toy"),
+        ({"etc/yum.repos.d/updates.repo": "includepkgs=toy*\n"}, "fixed plain"),
         ({DNF: "[main]\nexclude=toy\ndisable_excludes=main\n"}, ""),
         ({"etc/yum.repos.d/updates.repo": "exclude=toy\n"}, "toy"),
         ({"etc/yum.repos.d/off.repo": "[off]\nbaseurl=file:///nowhere\nenabled=0\nexclude=toy\n"}, ""),
         ({VERSIONLOCK: "# why\r\ntoy-0:1.0-1.*\r\n\r\nplain-1.0*\r\n"}, "plain toy"),
+        ({VERSIONLOCK: "toy-0:1.0-1.* # why\ntoybox-1.*\nplain\n0:fixed-1.0-1.*\n"}, ""),
+        ({VERSIONLOCK: "toy-0:1.1-1.*\n!plain\n"}, "plain"),
         ({VERSIONLOCK: "!toy-0:1.1-1.*\n!plain-0:1.2-1.*\n"}, "toy"),
         ({VERSIONLOCK: "toy-0:1.0-1.*\n", "etc/dnf/plugins/versionlock.conf": "[main]\nenabled = 0\n"}, ""),
     ],
@@ -64,6 +72,7 @@ CASES = {
         ({LOCKS: "solvable_name: toy\nmatch_type: glob\nversion: < 1.1\n"}, "toy"),
         ({LOCKS: "solvable_name: toy\nmatch_type: glob\nversion: > 2.0\n"}, ""),
         ({LOCKS: "solvable_name: toy*\n"}, ""),
+        ({LOCKS: "repo: updates\ntype: package\n"}, "fixed plain toy toybox"),
     ],
 }
 
@@ -156,6 +165,61 @@ def test_it_needs_no_root_and_waits_for_no_lock(kind, work):
     command = [work / "factsd", "exemptions", "--root", root.path, "--format", "json"]
     done = run("/usr/bin/python3", "-c", script, held, *command, cwd=work)
     assert json.loads(done.stdout)["patching"][0]["pending_security"] == len(SECURITY), done.stdout
+
+
+def test_a_locked_patch_holds_what_zypper_patch_leaves(built, work):
+    root = built(Zypper).copy_to(work)
+    root.zypper("addlock", "--type", "patch", "TOY-toy")
+    found = register(root)
+    root.zypper("patch")
+    left = [name for name, version in root.versions().items() if version == "1.0"]
+    assert [hold["package"] for hold in found["holds"]] == left == ["toy"]
+
+
+def test_a_source_that_cannot_speak_of_security_leaves_the_count_unknown(built, work):
+    apt = built(Apt).copy_to(work / "apt")
+    add(apt, {"etc/apt/sources.list.d/more.list": "deb file:/nowhere old-security main\n"})
+    (patching,) = register(apt)["patching"]
+    assert (
+        patching["pending_security"] is None and "old-security" in patching["not_checked"]["pending_security"]
+    )
+
+    dnf = Dnf(work / "dnf")
+    dnf.dnf("upgrade", "--security")
+    dnf.repository("base", ["plain"], has_advisories=False)
+    base = dnf.repo_file("base", "priority=1\n").replace("/updates", "/base")
+    add(dnf, {"etc/yum.repos.d/base.repo": base, DNF: "[main]\ncachedir=/srv/cache\n"})
+    dnf.dnf("makecache")
+    (patching,) = register(dnf)["patching"]
+    assert (
+        patching["pending_security"] is None
+        and "base has updates" in patching["not_checked"]["pending_security"]
+    )
+
+
+def test_with_no_metadata_an_exclude_of_one_repository_is_not_taken_for_none(built, work):
+    root = built(Dnf).copy_to(work)
+    add(root, {"etc/yum.repos.d/updates.repo": "exclude=toy\n"})
+    shutil.rmtree(root.path / "var/cache/dnf")
+    assert "holds" in register(root)["patching"][0]["not_checked"]
+    assert "Not checked in full" in run(FACTSD, "audit", "--root", root.path).stdout
+
+
+def test_a_pins_ticket_is_found_wherever_people_write_it(built, work):
+    root = built(Apt).copy_to(work)
+    pins = [
+        pin(name, "version 1.0", priority) for name, priority in (("toy", 1001), ("plain", "1001 # OPS-12"))
+    ]
+    old = "#Explanation: OPS-1\n#Package: old\n#Pin: version 1\n#Pin-Priority: 1001\n\n"
+    add(
+        root,
+        {
+            PINS: "# PHP-8 needs it: CHG0004417\n\n" + "\n".join(pins),
+            PINS + "2": old + pin("fixed", "version 1.0", 1001),
+        },
+    )
+    tickets = {hold["package"]: hold["ticket"] for hold in register(root)["holds"]}
+    assert tickets == {"toy": "CHG0004417", "plain": "OPS-12", "fixed": None}
 
 
 def test_the_blacklist_is_what_unattended_upgrades_reads(private, work):

@@ -41,6 +41,13 @@ impl Terms {
         self.starts.is_none_or(|starts| starts.start() <= now) && self.is_in_its_windows(now)
     }
 
+    pub fn is_in_force_throughout(&self, from: Timestamp, until: Timestamp) -> bool {
+        let has_windows = !self.during.is_empty() || !self.except.is_empty();
+        let minutes = (from.as_second()..until.as_second()).step_by(60).map(time::from_second);
+        self.is_in_force(from)
+            && (!has_windows || minutes.chain([until]).all(|time| self.is_in_its_windows(time)))
+    }
+
     /// Whether `except` leaves anything of it. Two zones may differ by another amount in half a year.
     pub fn are_ever_in_force(&self, now: Timestamp) -> bool {
         let week_from = |day: i64| day * 24 * 60..(day + 7) * 24 * 60;

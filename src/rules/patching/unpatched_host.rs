@@ -37,7 +37,7 @@ fn unpatched(subject: &mut Subject) {
             "its log has no upgrade since"
         };
         let message = format!(
-            "{} pending with no freeze, and {last} {}",
+            "{} pending with no freeze of packages, and {last} {}",
             count(pending, "security update"),
             time::date(since)
         );

@@ -100,3 +100,12 @@ fn a_change_is_stored_once_and_listed_with_its_period_with_or_without_what_surve
         assert_eq!(sandbox.policy(policy).rules("audit surveys"), ["changed-while-frozen"; 2]);
     }
 }
+
+#[test]
+fn nobody_is_accused_while_the_journal_may_have_lost_an_override() {
+    let sandbox = Sandbox::new();
+    let host = frozen("db", terms("CHG1", -30, 9));
+    sandbox.survey(-7, &[changed(host.clone().logged(-30, "freeze", "CHG1", json!({})), &[], true)]);
+    sandbox.survey(0, &[changed(host, &[noon(-3)], true)]);
+    sandbox.run("audit surveys").exits(3).on_stdout("its journal was deleted").omits("changed-while-frozen");
+}

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, column, rows};
+use crate::sandbox::{Sandbox, column, day, rows};
 use crate::surveyor::{Host, clear, frozen, midnight, terms, unreachable};
 
 /// Its file is rewritten before every survey.
@@ -48,7 +48,7 @@ fn a_ticket_beside_a_hold_is_checked_like_any_other() {
     let holds = [
         ("closed", "see chg0004417."),
         ("open", "OPS-12: python3 breaks"),
-        ("absent", "INC912"),
+        ("absent", "XY-1 is broken: INC912"),
         ("none", "CVE-2024-3094, utf8, v1.2"),
     ];
     sandbox
@@ -78,6 +78,29 @@ fn the_register_leads_with_what_keeps_the_most_updates_waiting_and_lists_a_share
     );
     assert_eq!((text.matches("toy").count(), text.matches("a, b, c, d, e and 2 more").count()), (1, 1));
     assert_eq!(sandbox.run("audit surveys").stdout.matches("[stale-hold]").count(), 1);
+}
+
+#[test]
+fn the_most_dangerous_is_no_expected_hold_and_says_where_nothing_was_counted() {
+    let sandbox = Sandbox::new();
+    sandbox.survey(0, &[held(clear("a"), -200, &[("toy", "")]), frozen("uncounted", terms("CHG1", -3, 9))]);
+    sandbox.run("exemptions surveys").on_stdout("behind it. More may wait on 1 exempt host with no count.");
+    sandbox.policy("expected_holds: [toy]").run("exemptions surveys").omits("Most dangerous");
+}
+
+#[test]
+fn a_log_with_no_upgrade_shows_that_the_last_was_before_it_began() {
+    let sandbox = Sandbox::new();
+    let hosts = [("old", -200), ("young", -5)]
+        .map(|(host, since)| clear(host).with_packages(json!({"log_since": midnight(since)})));
+    sandbox.survey(0, &hosts);
+    assert_eq!(
+        sandbox.run(&format!("query @last_patched<{} surveys", day(-90))).on_stderr("left out: young").stdout,
+        "old\n"
+    );
+    for query in ["@last_patched<90d", "@pending_security>many", "@reboot_pending:maybe"] {
+        sandbox.run(&format!("query {query} surveys")).exits(2).on_stderr("expected ");
+    }
 }
 
 #[test]

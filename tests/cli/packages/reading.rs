@@ -68,6 +68,7 @@ fn a_reboot_is_pending_by_a_flag_or_a_newer_kernel() {
         (&[("run/reboot-required", "")], json!(true)),
         (&[("boot/vmlinuz-6.1.0-9-amd64", ""), ("boot/vmlinuz-6.1.0-8-amd64", ""), running], json!(false)),
         (&[("boot/vmlinuz-6.1.0-10-amd64", ""), running], json!(true)),
+        (&[("boot/vmlinuz-6.1.0-10-rt-amd64", ""), running], json!(false)),
         (&[("boot/vmlinuz-6.1.0-10-amd64", "")], json!(null)),
     ] {
         let sandbox = debian();
