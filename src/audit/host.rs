@@ -8,6 +8,7 @@ use super::summary::{Coverage, Summary};
 use crate::facts::snapshot::Snapshot;
 use crate::freeze::judge::exemption::{Exemption, JudgedAt};
 use crate::freeze::judge::judgement::{Judgement, Verdict};
+use crate::freeze::judge::ticket::TicketState;
 use crate::history::filter::Filter;
 use crate::history::holds::JudgedHold;
 use crate::history::observation::Observation;
@@ -29,6 +30,8 @@ pub struct HostReport {
     pub groups: Vec<String>,
     pub observed: Option<Timestamp>,
     pub judgement: Judgement,
+    /// None unless tickets were given and an override lasts.
+    pub ticket_of_override: Option<TicketState>,
     pub findings: Findings,
     pub coverage: Coverage,
     /// Its freezes that are out of sight, and when they could last be read.
@@ -98,7 +101,9 @@ impl HostReport {
             coverage.packages_unread = state::causes_in_words(&packages.unread);
         }
         coverage.undated = judgement.exemptions.iter().filter(|freeze| freeze.start.is_none()).count();
+        let overriding = judged_at.tickets.zip(judgement.overriding.as_ref());
         Self {
+            ticket_of_override: overriding.map(|(tickets, terms)| tickets.find(&terms.ticket).state),
             host: host.name,
             groups: host.groups,
             observed: host.observed,
@@ -127,6 +132,7 @@ impl Audit<'_> {
                 let Some(report) = report else { return Ok(()) };
                 summary.add_host(&report.host, report.judgement.verdict(), report.observed);
                 summary.add(Some(&report.host), &report.findings, &report.coverage);
+                summary.unknown_exemptions += report.hidden.len();
                 take(&report)
             },
         )?;

@@ -14,9 +14,12 @@ use crate::freeze::judge::exemption::{Exemption, State};
 use crate::freeze::judge::judgement::Verdict;
 use crate::freeze::judge::overriding::Override;
 use crate::freeze::judge::row::Row;
+use crate::freeze::judge::ticket::TicketState;
 use crate::history::holds::{HoldState, JudgedHold};
 use crate::packages::state::{Part, PatchState};
 use crate::policy::action::Action;
+use crate::policy::rule_name::Severity;
+use crate::rules::settled::Findings;
 use crate::sources::unknown::Unknown;
 
 /// These fields are public: add, and never rename.
@@ -35,6 +38,9 @@ pub struct Register {
     /// In the order of the exemptions.
     #[serde(skip)]
     pub holds: Vec<JudgedHold>,
+    /// Those of the unknown hosts' `last_exemptions` that are not among the `exemptions`.
+    #[serde(skip)]
+    pub out_of_sight: Vec<Row>,
     /// Each policy's calendar, with the number of hosts that share it.
     #[serde(skip)]
     calendars: IndexMap<usize, (Arc<[Exemption]>, usize)>,
@@ -46,6 +52,9 @@ pub struct Blackout {
     #[serde(flatten)]
     pub row: Row,
     pub hosts: usize,
+    /// The number of each calendar that has it.
+    #[serde(skip)]
+    pub calendars: Vec<usize>,
 }
 
 #[derive(Serialize)]
@@ -53,6 +62,7 @@ pub struct HostOverride {
     pub host: String,
     #[serde(flatten)]
     pub terms: Override,
+    pub ticket_state: Option<&'static str>,
 }
 
 #[derive(Clone, Serialize)]
@@ -95,29 +105,30 @@ impl HostPatching {
 }
 
 impl Register {
-    pub fn add(
-        &mut self,
-        HostReport { host, judgement, hidden, last_seen, packages, holds, .. }: &HostReport,
-        now: Timestamp,
-    ) {
+    pub fn add(&mut self, report: &HostReport, now: Timestamp) {
+        let HostReport { host, judgement, findings, hidden, last_seen, packages, holds, .. } = report;
         let patching = HostPatching::of(host, packages.as_deref());
         let row = |exemption: &Exemption| {
             let blocks_packages = Action::overlap(&exemption.terms.only, &[Action::Packages]);
             Row {
                 pending_security: patching.pending_security.filter(|_| blocks_packages),
+                faults: faults_of(exemption, findings),
                 ..Row::new(host, exemption, now)
             }
         };
         self.holds.extend_from_slice(holds);
         self.exemptions.extend(judgement.exemptions.iter().map(row));
+        self.out_of_sight.extend(hidden.iter().map(row));
         if !judgement.calendar.is_empty() {
             self.calendars
                 .entry(judgement.calendar.as_ptr().addr())
                 .or_insert((judgement.calendar.clone(), 0))
                 .1 += 1;
         }
-        self.overrides
-            .extend(judgement.overriding.clone().map(|terms| HostOverride { host: host.clone(), terms }));
+        if let Some(terms) = judgement.overriding.clone() {
+            let ticket_state = report.ticket_of_override.map(TicketState::name);
+            self.overrides.push(HostOverride { host: host.clone(), terms, ticket_state });
+        }
         let verdict = judgement.verdict();
         // A freeze that is out of sight is listed even if another keeps its host frozen.
         if verdict == Verdict::Unknown || !hidden.is_empty() {
@@ -136,6 +147,11 @@ impl Register {
         self.patching.push(patching);
     }
 
+    /// Of a host that has been added. Hosts that share a policy share a number, and the first is 1.
+    pub fn number_of_calendar(&self, report: &HostReport) -> Option<usize> {
+        self.calendars.get_index_of(&report.judgement.calendar.as_ptr().addr()).map(|index| index + 1)
+    }
+
     /// Call it once every host is added.
     pub fn finish(&mut self, summary: &Summary) {
         let waiting = |row: &Row| row.pending_security.filter(|_| row.state != State::Scheduled).unwrap_or(0);
@@ -151,13 +167,13 @@ impl Register {
 
         // Policies that differ may still share an entry.
         let mut entries = IndexMap::new();
-        for (calendar, hosts) in self.calendars.values() {
+        for (number, (calendar, hosts)) in (1..).zip(self.calendars.values()) {
             for entry in calendar.iter() {
                 let row = Row { key: "calendar".into(), ..Row::new("", entry, summary.as_of) };
-                entries
-                    .entry(serde_json::json!(row).to_string())
-                    .or_insert(Blackout { row, hosts: 0 })
-                    .hosts += hosts;
+                let entry = entries.entry(serde_json::json!(row).to_string());
+                let entry = entry.or_insert(Blackout { row, hosts: 0, calendars: Vec::new() });
+                entry.hosts += hosts;
+                entry.calendars.push(number);
             }
         }
         self.calendar = entries.into_values().collect();
@@ -173,6 +189,7 @@ impl Register {
             .map(|row| &row.ticket)
             .chain(self.holds.iter().map(|hold| &hold.ticket))
             .flatten()
+            .chain(self.overrides.iter().map(|lasting| &lasting.terms.ticket))
             .map(String::as_str)
     }
 
@@ -186,4 +203,15 @@ impl Register {
         let listed: HashSet<&String> = self.unknown.iter().map(|listed| &listed.unknown.host).collect();
         summary.unknown.iter().filter(move |unknown| !listed.contains(&unknown.host))
     }
+}
+
+fn faults_of(exemption: &Exemption, findings: &Findings) -> Vec<String> {
+    let about_it = findings.iter().filter(|finding| {
+        finding.severity >= Severity::Warning
+            && finding.path == exemption.path
+            && finding.key.as_deref() == Some(exemption.key())
+    });
+    about_it
+        .map(|finding| finding.message.trim_start_matches(&exemption.title()).trim_start().into())
+        .collect()
 }

@@ -10,6 +10,7 @@ use crate::facts::evidence::Directory;
 use crate::facts::snapshot::{Origin, Snapshot};
 use crate::freeze::judge::exemption::JudgedAt;
 use crate::freeze::judge::judgement::{Judgement, Verdict};
+use crate::freeze::judge::ticket::{Detail, Tickets};
 use crate::freeze::recognise::doubt::DoubtKind;
 use crate::packages::state::Part;
 use crate::policy::rule_name::{RuleName, Severity};
@@ -83,6 +84,8 @@ pub struct Summary {
     pub used_ignores: HashSet<String>,
     pub unknown: Vec<Unknown>,
     pub undated: usize,
+    /// The freezes that were never seen to end, and are out of sight.
+    pub unknown_exemptions: usize,
     /// On how many hosts each part of the patch state was read in full.
     pub packages_read: BTreeMap<Part, usize>,
     /// The first host of which only some parts were, with the cause, and the number of such hosts.
@@ -91,7 +94,8 @@ pub struct Summary {
     pub origins: BTreeSet<Origin>,
     /// The earliest and the latest time at which a host was looked at.
     pub observed: Option<(Timestamp, Timestamp)>,
-    pub has_tickets: bool,
+    /// None if no export was given.
+    pub ticket_details: Option<Vec<Detail>>,
     pub has_repository: bool,
     /// Whether the repository deploys names that cannot be told, so that no file can be called unmanaged.
     pub deploys_any_name: bool,
@@ -102,7 +106,11 @@ pub struct Summary {
 
 impl Summary {
     pub fn new(judged_at: JudgedAt) -> Self {
-        Self { as_of: judged_at.now, has_tickets: judged_at.tickets.is_some(), ..Self::default() }
+        Self {
+            as_of: judged_at.now,
+            ticket_details: judged_at.tickets.map(Tickets::details),
+            ..Self::default()
+        }
     }
 
     pub fn add_host(&mut self, name: &str, verdict: Verdict, observed: Option<Timestamp>) {
@@ -164,7 +172,10 @@ impl Summary {
     /// The rules that this kind of source, or this command line, gives no way to run.
     pub fn not_checked(&self) -> Vec<&'static str> {
         let is_unmet = |needs: Needs| match needs {
-            Needs::Tickets => !self.has_tickets,
+            Needs::Tickets => self.ticket_details.is_none(),
+            Needs::TicketsWith(detail) => {
+                self.ticket_details.as_ref().is_none_or(|details| !details.contains(&detail))
+            }
             Needs::Packages(parts) => !parts.iter().all(|part| self.has_read(*part)),
             Needs::Repository if self.deploys_any_name => true,
             Needs::Repository | Needs::Sources if !self.has_repository => true,

@@ -17,7 +17,7 @@ use crate::freeze::recognise::inventory::Inventory;
 use crate::freeze::recognise::layout;
 use crate::freeze::write::writer::Draft;
 use crate::policy::field::Field;
-use crate::policy::rule_name::Severity;
+use crate::policy::rule_name::{RuleName, Severity};
 use crate::policy::settings::Policy;
 use crate::rules::check::check;
 use crate::rules::rule::Context;
@@ -71,7 +71,8 @@ pub fn vet_freeze(draft: &Draft, policy: &Policy, now: Timestamp) -> Result<()> 
     let mut causes = Vec::new();
     for finding in checked.findings.iter().filter(|finding| finding.severity >= Severity::Warning) {
         // What was wrong with the file's other keys, or its other freezes, must not stand in the way of a freeze.
-        if finding.key.as_deref().is_some_and(is_written) {
+        // Nor must who approved it: that is for an audit to weigh, and the host needs its freeze now.
+        if finding.key.as_deref().is_some_and(is_written) && finding.rule != RuleName::SelfApproved {
             causes.push(format!("{} ({})", finding.message, finding.rule));
         }
     }

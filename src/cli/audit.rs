@@ -1,21 +1,24 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::exit::Exit;
 use super::findings::Reporting;
-use super::options::Narrowing;
+use super::options::{Narrowing, moment, start_of_history};
 use super::output::warn;
 use super::sources::{SOURCE_HELP, Sources};
 use crate::audit::host::{self, Depth};
 use crate::history::span::HistoryRequest;
+use crate::parse::date::Moment;
 use crate::repo::Repository;
 use crate::repo::reviewed::Reviewed;
+use crate::survey::as_of::AsOf;
+use crate::survey::chain::Verification;
 
 /// Check deployed facts, on this host or a fleet: content, scripts, ownership and exemptions
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  factsd audit\n  factsd audit surveys --tickets changes.csv -o report.html"
+    after_help = "Examples:\n  factsd audit\n  factsd audit surveys --tickets changes.csv -o report.html\n  factsd audit surveys --since 2026-07-01 --as-of 2026-09-30 -o quarter.xlsx"
 )]
 pub struct Audit {
     #[arg(value_name = "SOURCE", help = SOURCE_HELP)]
@@ -23,6 +26,9 @@ pub struct Audit {
     /// The Ansible repository that the facts should have come from
     #[arg(long, value_name = "DIR")]
     repo: Option<PathBuf>,
+    /// The first day of the period that html and xlsx show [default: the first survey's]
+    #[arg(long, value_name = "DATE", value_parser = moment)]
+    since: Option<Moment>,
     #[command(flatten)]
     narrowing: Narrowing,
     #[command(flatten)]
@@ -37,21 +43,29 @@ impl Audit {
         let opened = self.sources.open(&self.paths, &self.reporting.output)?;
         let reviewed = self.repo.as_deref().map(open_repository).transpose()?;
         let (fleet, standings) = (&opened.fleet, opened.standings());
-        let (mut report, holds) = self.reporting.report(Some(fleet), fleet.as_of.instant())?;
-        self.reporting.output.write(holds, |out| {
+        let since = start_of_history(self.since, fleet.as_of)?;
+        let (mut report, content) = self.reporting.report(Some(fleet), fleet.as_of.instant())?;
+        ensure!(
+            since.is_none() || report.shows_the_past(),
+            "only html and xlsx have a period for `--since` to begin"
+        );
+        self.reporting.output.write(content, |out| {
             let audit = host::Audit { standings, depth: Depth::Rules(reviewed.as_ref()), filter: &filter };
             let (mut summary, in_policy) = audit.run(|host| Ok(report.add_host(host, out)?))?;
             if report.shows_the_past() && !fleet.series.surveys.is_empty() {
                 let (policies, tickets, filter) = (standings.policies, standings.tickets, &filter);
                 let request = HistoryRequest {
                     series: &fleet.series,
-                    since: None,
+                    since,
                     as_of: fleet.as_of,
                     policies,
                     tickets,
                     filter,
                 };
-                report.add_history(request.history()?);
+                report.add_past(
+                    request.history()?,
+                    Verification::of(&fleet.series, &[], AsOf { given: None, ..fleet.as_of }),
+                );
             }
             summary.judged_by = opened.judged_by(&filter, &summary.judged_by.warnings);
             report.add_findings(None, &in_policy, out)?;

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::exit::Exit;
 use super::options::Collecting;
-use super::output::{Holds, Output, tell, warn};
+use super::output::{Content, Output, tell, warn};
 use crate::facts::gather::gather;
 use crate::facts::gathered::{Gathered, OnError};
 use crate::facts::interpret::interpret;
@@ -45,7 +45,7 @@ impl Collect {
         };
         match value {
             Ok(value) => {
-                self.output.write(Holds::Values, |out| Ok(writeln!(out, "{}", value.to_pretty_json())?))?
+                self.output.write(Content::Values, |out| Ok(writeln!(out, "{}", value.to_pretty_json())?))?
             }
             Err(failure) => failures.push(failure),
         }

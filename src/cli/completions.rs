@@ -1,7 +1,7 @@
 use anyhow::Result;
 
 use super::exit::Exit;
-use super::output::{Holds, Output};
+use super::output::{Content, Output};
 
 /// Print the completion script for a shell
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ impl Completions {
     pub fn run(self, mut definition: clap::Command) -> Result<Exit> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut definition, "factsd", &mut script);
-        Output::default().write(Holds::Report, |out| Ok(out.write_all(&script)?))?;
+        Output::default().write(Content::Report, |out| Ok(out.write_all(&script)?))?;
         Ok(Exit::Clean)
     }
 }

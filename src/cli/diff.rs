@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use super::exit::Exit;
 use super::format::{FORMAT_HELP, one_of};
 use super::options::Narrowing;
-use super::output::{Holds, Output, warn};
+use super::output::{Content, Output, warn};
 use super::sources::Sources;
 use crate::history::diff::Comparison;
 use crate::history::standing::Standings;
@@ -58,7 +58,7 @@ impl Diff {
         let diff = comparison.compare()?;
         let mut judged_by = opened.judged_by(&filter, &diff.warnings);
         judged_by.sources.splice(..0, old.inputs());
-        let holds = if self.values { Holds::Values } else { Holds::Report };
+        let holds = if self.values { Content::Values } else { Content::Report };
         self.output.write(holds, |out| Ok(diff::write(&diff, &judged_by, format, out)?))?;
         Ok(Exit::new(!diff.changes.is_empty(), !diff.unknown.is_empty()))
     }

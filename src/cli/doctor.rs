@@ -4,7 +4,7 @@ use serde_json::json;
 use super::exit::Exit;
 use super::format::{TEXT_OR_JSON, one_of};
 use super::options::PolicyFlags;
-use super::output::{Holds, Output, say};
+use super::output::{Content, Output, say};
 use crate::install::doctor::{self, Check, Health};
 use crate::report::format::Format;
 use crate::report::json_writer;
@@ -27,7 +27,7 @@ impl Doctor {
         checks.push(self.check_policy());
         if self.format == Format::Json {
             Output::default()
-                .write(Holds::Report, |out| Ok(json_writer::versioned(out, &json!({"checks": checks}))?))?;
+                .write(Content::Report, |out| Ok(json_writer::versioned(out, &json!({"checks": checks}))?))?;
         } else {
             say(checks.iter().flat_map(lines))?;
         }

@@ -5,14 +5,14 @@ use anyhow::{Result, bail};
 use super::exit::{Exit, FailOn};
 use super::format::{FORMAT_HELP, TABLES, one_of};
 use super::options::Narrowing;
-use super::output::{Holds, Output, warn};
+use super::output::{Content, Output, warn};
 use super::owner_pages;
 use super::sources::{SOURCE_HELP, Sources};
 use crate::audit::host::{Audit, Depth};
 use crate::audit::register::Register;
 use crate::policy::rule_name::Severity;
 use crate::report::format::Format;
-use crate::report::{register, ticket_ids};
+use crate::report::{by_ticket, register, ticket_ids};
 
 /// List who is exempt from change: since when, until when and under which ticket
 ///
@@ -21,7 +21,8 @@ use crate::report::{register, ticket_ids};
 #[command(after_help = "Examples:
   factsd exemptions surveys --tickets changes.csv -o register.xlsx
   factsd exemptions surveys --as-of 2026-09-30 --where @group:pci
-  factsd exemptions surveys --by owner -o pages")]
+  factsd exemptions surveys --by owner -o pages
+  factsd exemptions surveys --by ticket")]
 pub struct Exemptions {
     #[arg(value_name = "SOURCE", help = SOURCE_HELP)]
     paths: Vec<PathBuf>,
@@ -29,7 +30,7 @@ pub struct Exemptions {
     narrowing: Narrowing,
     #[arg(long, value_parser = one_of(TABLES), help = FORMAT_HELP)]
     format: Option<Format>,
-    /// Write one page of Markdown for each, in the directory that -o names
+    /// How to group the exemptions
     #[arg(long, value_enum)]
     by: Option<Grouping>,
     /// `never` keeps expired and stale exemptions from giving exit code 1
@@ -41,20 +42,27 @@ pub struct Exemptions {
     sources: Sources,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Grouping {
+    /// One page of Markdown for each owner, in the directory that -o names
     Owner,
+    /// One row for each ticket
+    Ticket,
 }
 
 impl Exemptions {
     pub fn run(self) -> Result<Exit> {
-        if self.by.is_some() && self.format.is_some_and(|format| format != Format::Markdown) {
+        let is_for_owners = self.by == Some(Grouping::Owner);
+        let format = self.output.format(self.format.or(is_for_owners.then_some(Format::Markdown)), TABLES)?;
+        if is_for_owners && format != Format::Markdown {
             bail!("`--by owner` writes Markdown, and no other format");
         }
-        let (format, filter) = (self.output.format(self.format, TABLES)?, self.narrowing.filter()?);
+        let filter = self.narrowing.filter()?;
         let opened = self.sources.open(&self.paths, &self.output)?;
         let mut register = Register::default();
-        let audit = Audit { standings: opened.standings(), depth: Depth::Verdict, filter: &filter };
+        // An owner is told that a freeze is in order only if no rule finds fault with it.
+        let depth = if is_for_owners { Depth::Rules(None) } else { Depth::Verdict };
+        let audit = Audit { standings: opened.standings(), depth, filter: &filter };
         let (mut summary, _) = audit.run(|host| {
             register.add(host, opened.fleet.as_of.instant());
             Ok(())
@@ -65,11 +73,13 @@ impl Exemptions {
         if format == Format::Tickets {
             warn(ticket_ids::warnings(register.tickets()));
         }
-        match self.by {
-            Some(Grouping::Owner) => owner_pages::write(&register, &summary, self.output.output.as_deref())?,
-            None => self
-                .output
-                .write(Holds::of(format), |out| Ok(register::write(&register, &summary, format, out)?))?,
+        if is_for_owners {
+            owner_pages::write(&register, &summary, self.output.output.as_deref())?;
+        } else {
+            let tickets = (self.by == Some(Grouping::Ticket)).then(|| by_ticket::table(&register));
+            self.output.write(Content::of(format), |out| {
+                Ok(register::write(&register, &summary, tickets, format, out)?)
+            })?;
         }
 
         let has_unseen = !register.unknown.is_empty() || !summary.unknown.is_empty();

@@ -2,7 +2,7 @@ use anyhow::{Context, Result};
 
 use super::exit::Exit;
 use super::format::one_of;
-use super::output::{Holds, Output};
+use super::output::{Content, Output};
 use crate::parse::text::suggestion;
 use crate::report::explain;
 use crate::report::format::Format;
@@ -24,7 +24,7 @@ pub struct Explain {
 impl Explain {
     pub fn run(self) -> Result<Exit> {
         let rule = self.rule.as_deref().map(find).transpose()?;
-        self.output.write(Holds::Report, |out| {
+        self.output.write(Content::Report, |out| {
             Ok(match (self.format, rule) {
                 (Format::Json, rule) => explain::json(out, rule),
                 (_, Some(rule)) => explain::rule(out, rule),

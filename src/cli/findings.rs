@@ -5,12 +5,12 @@ use jiff::Timestamp;
 
 use super::exit::FailOn;
 use super::format::{FORMAT_HELP, one_of};
-use super::output::{Holds, Output};
+use super::output::{Content, Output};
+use crate::report::assessment::Assessment;
 use crate::report::findings::Report;
 use crate::report::format::Format;
 use crate::report::github::Github;
 use crate::report::gitlab::Gitlab;
-use crate::report::html::Html;
 use crate::report::json::Json;
 use crate::report::junit::Junit;
 use crate::report::prometheus::Prometheus;
@@ -26,6 +26,7 @@ const FORMATS: &[Format] = &[
     Format::Github,
     Format::Gitlab,
     Format::Html,
+    Format::Xlsx,
     Format::Prometheus,
 ];
 
@@ -42,7 +43,7 @@ pub struct Reporting {
 
 impl Reporting {
     /// `fleet` is None for a repository.
-    pub fn report(&self, fleet: Option<&Fleet>, now: Timestamp) -> Result<(Box<dyn Report>, Holds)> {
+    pub fn report(&self, fleet: Option<&Fleet>, now: Timestamp) -> Result<(Box<dyn Report>, Content)> {
         let format = self.output.format(self.format, FORMATS)?;
         let report: Box<dyn Report> = match (format, fleet) {
             (Format::Json, _) => Box::new(Json::default()),
@@ -51,12 +52,12 @@ impl Reporting {
             (Format::Github, _) => Box::new(Github::default()),
             (Format::Gitlab, _) => Box::new(Gitlab::default()),
             (Format::Prometheus, Some(_)) => Box::new(Prometheus::default()),
-            (Format::Html, Some(_)) => Box::new(Html::new(now)),
-            (Format::Html | Format::Prometheus, None) if self.format.is_some() => {
-                bail!("html and prometheus are about hosts, so only `audit` has them")
+            (Format::Html | Format::Xlsx, Some(_)) => Box::new(Assessment::new(format, now)),
+            (Format::Html | Format::Xlsx | Format::Prometheus, None) => {
+                bail!("html, xlsx and prometheus are about hosts, so only `audit` has them")
             }
             _ => Box::new(Text::new(fleet.is_some_and(|fleet| !fleet.is_one_directory()))),
         };
-        Ok((report, if format == Format::Text { Holds::Styled } else { Holds::Report }))
+        Ok((report, if format == Format::Text { Content::Styled } else { Content::of(format) }))
     }
 }

@@ -7,7 +7,7 @@ use super::exit::Exit;
 use super::guard::ask_this_host;
 use super::local_directory::{self, refuse_host_name};
 use super::options::PolicyFlags;
-use super::output::{Holds, Output, say, tell, warn};
+use super::output::{Content, Output, say, tell, warn};
 use crate::audit::unwritten::vet_freeze;
 use crate::facts::options::Options;
 use crate::freeze::judge::guard::Question;
@@ -175,7 +175,7 @@ impl Thaw {
             &[self.directory],
             Options::default(),
         )?;
-        Output::default().write(Holds::Report, |out| Ok(report::guard::write_text(&guard, out)?))?;
+        Output::default().write(Content::Report, |out| Ok(report::guard::write_text(&guard, out)?))?;
         Ok(if guard.verdict == Verdict::Clear { Exit::Clean } else { Exit::Findings })
     }
 }

@@ -6,7 +6,7 @@ use super::exit::Exit;
 use super::format::{TEXT_OR_JSON, one_of};
 use super::local_directory::refuse_host_name;
 use super::options::{Collecting, Judging};
-use super::output::{Holds, Output};
+use super::output::{Content, Output};
 use crate::facts::options::{Options, Scripts};
 use crate::freeze::judge::guard::{self, Question};
 use crate::freeze::judge::judgement::Verdict;
@@ -61,7 +61,7 @@ impl Guard {
         let question =
             Question { actions: &self.actions, ..Question::new(&host, &policy, self.judging.now()) };
         let guard = ask_this_host(question, &policies, &directories, self.collecting.resolve(Scripts::Skip))?;
-        self.output.write(Holds::Report, |out| match self.format {
+        self.output.write(Content::Report, |out| match self.format {
             Format::Text => Ok(report::guard::write_text(&guard, out)?),
             _ => Ok(json_writer::document(out, &guard)?),
         })?;

@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::exit::Exit;
 use super::format::{FORMAT_HELP, TABLES, one_of};
-use super::options::{Narrowing, PolicyFlags, TicketFiles, moment};
-use super::output::{Holds, Output, warn};
+use super::options::{Narrowing, PolicyFlags, TicketFiles, moment, start_of_history};
+use super::output::{Content, Output, warn};
 use crate::history::span::HistoryRequest;
 use crate::parse::date::Moment;
 use crate::parse::text::count;
@@ -52,10 +52,7 @@ impl History {
         let (format, filter) = (self.output.format(self.format, TABLES)?, self.narrowing.filter()?);
         let now = clock::now();
         let as_of = AsOf { now, given: self.until.filter(|until| until.start() <= now) };
-        let since = self.since.map(Moment::start);
-        if since > Some(as_of.end().min(now)) {
-            bail!("`--since` is after `--until`, or in the future");
-        }
+        let since = start_of_history(self.since, as_of)?;
         let policies = self.policy.load()?;
         let exports = self.tickets.load(&policies)?;
         let mut series = Series::at(&self.paths)?.unless_empty(&self.paths[0])?;
@@ -76,7 +73,8 @@ impl History {
         };
         judged_by.warnings.extend(Series::note_on_format(&series.surveys));
         exports.add_to(&mut judged_by);
-        self.output.write(Holds::of(format), |out| Ok(history::write(&history, &judged_by, format, out)?))?;
+        self.output
+            .write(Content::of(format), |out| Ok(history::write(&history, &judged_by, format, out)?))?;
         if format == Format::Tickets {
             warn(ticket_ids::warnings(history.tickets()));
         }

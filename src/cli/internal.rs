@@ -8,7 +8,7 @@ use serde_json::json;
 use super::auditor;
 use super::exit::Exit;
 use super::options::PolicyFlags;
-use super::output::{Holds, Output, say};
+use super::output::{Content, Output, say};
 use crate::effects;
 use crate::freeze::recognise::asking;
 use crate::freeze::recognise::inventory::Inventory;
@@ -110,7 +110,7 @@ impl Internal {
                 let hosts: Vec<Skipped> = serde_json::from_slice(&read::named(Path::new("-"))?)?;
                 if let Some(path) = output {
                     Output::to(path)
-                        .write(Holds::Report, |out| Ok(csv::write(&skipped::table(&hosts), None, out)?))?;
+                        .write(Content::Report, |out| Ok(csv::write(&skipped::table(&hosts), None, out)?))?;
                 }
                 json!({"lines": skipped::lines(&hosts), "rows": skipped::rows(&hosts)}).into()
             }

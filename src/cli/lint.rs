@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::exit::Exit;
 use super::findings::Reporting;
 use super::options::{Collecting, Judging, TicketFiles};
-use super::output::{Holds, tell};
+use super::output::{Content, tell};
 use crate::audit::baseline::Baseline;
 use crate::audit::lint;
 use crate::audit::repair::file::Repair;
@@ -76,12 +76,12 @@ impl Lint {
         let policy = policies.for_host(Scope::new)?;
         let exports = self.tickets.load(&policies)?;
         let judged_at = JudgedAt { now: self.judging.now(), tickets: exports.tickets.as_ref() };
-        let (mut format, holds) = self.reporting.report(None, judged_at.now)?;
-        if self.fix || self.unsafe_fixes || self.diff {
-            let changes_something = self.repair(&policy, judged_at.now)?;
-            if self.diff {
-                return Ok(if changes_something { Exit::Findings } else { Exit::Clean });
-            }
+        if self.diff {
+            return Ok(if self.repair(&policy, judged_at.now)? { Exit::Findings } else { Exit::Clean });
+        }
+        let (mut format, content) = self.reporting.report(None, judged_at.now)?;
+        if self.fix || self.unsafe_fixes {
+            self.repair(&policy, judged_at.now)?;
         }
 
         let scripts = if self.run { Scripts::RunTrusted(policy.owners.clone()) } else { Scripts::Skip };
@@ -109,7 +109,7 @@ impl Lint {
         summary.judged_by = JudgedBy::of(&policies, judged_at.now);
         exports.add_to(&mut summary.judged_by);
 
-        self.reporting.output.write(holds, |out| {
+        self.reporting.output.write(content, |out| {
             format.add_findings(None, &report.findings, out)?;
             Ok(format.finish(&summary, out)?)
         })?;
@@ -124,9 +124,9 @@ impl Lint {
         let repairs = plan::repairs(&repository, grade, policy, now);
         if self.diff {
             let mut changing = repairs.iter().filter(|repair| repair.changes());
-            self.reporting
-                .output
-                .write(Holds::Values, |out| Ok(changing.try_for_each(|repair| patch::write(repair, out))?))?;
+            self.reporting.output.write(Content::Values, |out| {
+                Ok(changing.try_for_each(|repair| patch::write(repair, out))?)
+            })?;
         }
         for repair in &repairs {
             if !self.diff {

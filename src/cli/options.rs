@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 
 use super::output::warn;
@@ -254,4 +254,10 @@ impl Exports {
         judged_by.sources.splice(..0, self.inputs.iter().cloned());
         judged_by.warnings.extend_from_slice(&self.warnings);
     }
+}
+
+pub fn start_of_history(since: Option<Moment>, as_of: AsOf) -> Result<Option<Timestamp>> {
+    let since = since.map(Moment::start);
+    ensure!(since <= Some(as_of.end().min(as_of.now)), "`--since` is after the last day, or in the future");
+    Ok(since)
 }

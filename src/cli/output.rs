@@ -22,7 +22,7 @@ pub struct Output {
 }
 
 #[derive(Clone, Copy, Eq, PartialEq)]
-pub enum Holds {
+pub enum Content {
     /// Findings with colours, which only a terminal gets.
     Styled,
     Report,
@@ -31,7 +31,7 @@ pub enum Holds {
     Values,
 }
 
-impl Holds {
+impl Content {
     pub fn of(format: Format) -> Self {
         if format == Format::Xlsx { Self::Workbook } else { Self::Report }
     }
@@ -44,16 +44,15 @@ impl Output {
 
     /// The format that was given, or else the one that the file's extension names.
     pub fn format(&self, given: Option<Format>, allowed: &[Format]) -> Result<Format> {
-        let extension = self.output.as_ref().and_then(|path| path.extension()?.to_str()).unwrap_or_default();
-        match given.or_else(|| Format::from_str(extension, true).ok()) {
-            Some(format) if allowed.contains(&format) => Ok(format),
-            Some(Format::Xlsx) => bail!("only `exemptions` and `history` write .xlsx"),
-            Some(Format::Html | Format::Json | Format::Csv | Format::Sarif) => {
-                warn([format!("this command has no format `{extension}`, so it writes text")]);
-                Ok(Format::Text)
-            }
-            _ => Ok(Format::Text),
-        }
+        let extension =
+            self.output.as_ref().and_then(|path| path.extension()).unwrap_or_default().to_string_lossy();
+        let is_text = ["", "txt", "log"].contains(&&*extension.to_lowercase());
+        let named = if is_text { Some(Format::Text) } else { Format::from_str(&extension, true).ok() };
+        given.or(named.filter(|format| allowed.contains(format))).with_context(|| {
+            let names = allowed.iter().filter_map(|format| Some(format.to_possible_value()?.get_name().to_owned()));
+            let names = Vec::from_iter(names).join(", ");
+            format!("this command has no format for `.{extension}`; name another file, or give `--format` one of {names}")
+        })
     }
 
     /// Refuses to write over one of the command's own inputs.
@@ -70,15 +69,15 @@ impl Output {
         Ok(())
     }
 
-    pub fn write<T>(&self, holds: Holds, produce: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    pub fn write<T>(&self, content: Content, produce: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
         let Some(path) = self.output.as_ref().filter(|path| path.as_os_str() != "-") else {
-            if holds == Holds::Workbook && io::stdout().is_terminal() {
+            if content == Content::Workbook && io::stdout().is_terminal() {
                 bail!("a workbook is not for a terminal; give `-o FILE.xlsx`");
             }
             let plain = anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never;
-            return stream(&mut io::stdout(), holds == Holds::Styled && plain, produce);
+            return stream(&mut io::stdout(), content == Content::Styled && plain, produce);
         };
-        let strip = holds == Holds::Styled;
+        let strip = content == Content::Styled;
         let existing = path.metadata().ok();
         if existing.as_ref().is_some_and(|seen| !seen.is_file()) || path.starts_with("/dev") {
             let mut special = std::fs::File::options()
@@ -90,7 +89,7 @@ impl Output {
         if Survey::recognises(path) {
             bail!("{} is a survey, and would be lost; give `-o` another file", path.display());
         }
-        let mode = existing.map_or_else(|| mode_of_new_file(holds), |metadata| metadata.mode() & 0o777);
+        let mode = existing.map_or_else(|| mode_of_new_file(content), |metadata| metadata.mode() & 0o777);
         let mut pending = Pending::new(path, mode)?;
         let produced = stream(&mut pending, strip, produce)?;
         pending.commit()?;
@@ -98,8 +97,8 @@ impl Output {
     }
 }
 
-fn mode_of_new_file(holds: Holds) -> u32 {
-    if holds == Holds::Values {
+fn mode_of_new_file(content: Content) -> u32 {
+    if content == Content::Values {
         return 0o600;
     }
     // The mask can only be read by setting it.
@@ -164,7 +163,7 @@ pub fn show_log() {
 
 /// Lines on standard output.
 pub fn say(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
-    Output::default().write(Holds::Report, |out| {
+    Output::default().write(Content::Report, |out| {
         Ok(lines.into_iter().try_for_each(|line| writeln!(out, "{}", printable(line.as_ref())))?)
     })
 }

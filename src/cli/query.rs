@@ -5,7 +5,7 @@ use anyhow::{Result, anyhow};
 
 use super::exit::Exit;
 use super::format::{FORMAT_HELP, one_of};
-use super::output::{Holds, Output, say, tell, warn};
+use super::output::{Content, Output, say, tell, warn};
 use super::sources::{SOURCE_HELP, Sources};
 use crate::parse::text::count;
 use crate::query::expression::OfPackages;
@@ -87,7 +87,7 @@ impl Query {
     }
 
     fn write(&self, results: &Results, format: Format) -> Result<()> {
-        let holds = if self.show.is_empty() { Holds::Report } else { Holds::Values };
+        let holds = if self.show.is_empty() { Content::Report } else { Content::Values };
         self.output.write(holds, |out| Ok(query::write(results, &self.show, format, out)?))
     }
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::exit::Exit;
 use super::format::{FORMAT_HELP, TEXT_OR_JSON, one_of};
-use super::output::{Holds, Output};
+use super::output::{Content, Output};
 use crate::report::format::Format;
 use crate::report::{json_writer, verification};
 use crate::survey::as_of::AsOf;
@@ -43,7 +43,7 @@ impl Verify {
         let as_of = AsOf { now: clock::now(), given: None };
         let verification =
             Verification::of(&Series::at(&self.paths)?.unless_empty(&self.paths[0])?, &self.expect, as_of);
-        self.output.write(Holds::Report, |out| match format {
+        self.output.write(Content::Report, |out| match format {
             Format::Text => Ok(verification::write_text(&verification, out)?),
             _ => Ok(json_writer::versioned(out, &verification)?),
         })?;

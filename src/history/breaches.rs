@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::overrides::Overrides;
-use super::period::{Period, TimeSource};
+use super::period::Period;
 use crate::freeze::judge::exemption::{Exemption, JudgedAt};
 use crate::freeze::judge::judgement::judge_calendar;
 use crate::packages::state::{PackageChange, PatchState};
@@ -178,12 +178,7 @@ impl BlockedInterval {
         if earliest < started.max(terms.from) || until < latest {
             return None;
         }
-        // A `since` that is only a day may mean any time of it.
-        let since = terms
-            .declaration
-            .moment(Field::Since, policy)
-            .filter(|_| period.started.from == TimeSource::Since);
-        let from = since.map_or(started, |since| since.end().max(started));
+        let from = period.began_by(terms, policy);
         let [freeze, later] = [terms, period.revision_at(latest)?]
             .map(|terms| terms.judge(policy, JudgedAt { now: earliest, tickets: None }));
         (freeze.limits() == later.limits()).then_some(Self { freeze, started, from, until })

@@ -53,7 +53,11 @@ impl Declaration {
         next.set(Field::Owner, entry.owner.as_deref());
         next.set(Field::Starts, entry.starts.as_deref());
         next.set(Field::Expires, entry.expires.as_deref());
-        next.set(Field::Approver, None);
+        next.set(Field::Approver, entry.approver.as_deref());
+        // The lines of earlier releases never have it.
+        if entry.only.is_some() {
+            next.set(Field::Only, entry.only.as_deref());
+        }
         if entry.event == Event::Freeze {
             next.set(Field::TakesOverFrom, entry.replaces.as_deref());
         }

@@ -13,9 +13,10 @@ pub struct HostCounts {
     verdict: Verdict,
     exemptions: usize,
     overdue: usize,
+    unknown_exemptions: usize,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, PartialEq, Serialize)]
 pub struct Counts {
     pub survey: String,
     pub time: Timestamp,
@@ -27,6 +28,8 @@ pub struct Counts {
     pub exemptions: usize,
     /// The exemptions that were expired or stale.
     pub overdue: usize,
+    /// The freezes that were never seen to end, and were out of sight. They are not among the `exemptions`.
+    pub unknown_exemptions: usize,
 }
 
 /// Of the periods that have ended, whether lifted or renewed.
@@ -45,13 +48,17 @@ pub struct TimeToLift {
 }
 
 impl HostCounts {
-    pub const UNKNOWN: Self = Self { verdict: Verdict::Unknown, exemptions: 0, overdue: 0 };
+    /// For a host that was not seen, and last had this many freezes.
+    pub fn unknown(unknown_exemptions: usize) -> Self {
+        Self { verdict: Verdict::Unknown, exemptions: 0, overdue: 0, unknown_exemptions }
+    }
 
-    pub fn of(judgement: &Judgement, is_surely_selected: bool) -> Self {
+    pub fn of(judgement: &Judgement, unknown_exemptions: usize, is_surely_selected: bool) -> Self {
         Self {
             verdict: if is_surely_selected { judgement.verdict() } else { Verdict::Unknown },
             exemptions: judgement.exemptions.len(),
             overdue: judgement.exemptions.iter().filter(|exemption| exemption.state.is_overdue()).count(),
+            unknown_exemptions,
         }
     }
 }
@@ -65,6 +72,7 @@ impl Counts {
         self.hosts += 1;
         self.exemptions += host.exemptions;
         self.overdue += host.overdue;
+        self.unknown_exemptions += host.unknown_exemptions;
         match host.verdict {
             Verdict::Clear => self.clear += 1,
             Verdict::Frozen => self.frozen += 1,

@@ -34,7 +34,7 @@ pub struct HoldPeriod {
 }
 
 /// Worst first.
-#[derive(Clone, Copy, Eq, Hash, Ord, PartialEq, PartialOrd, strum::Display)]
+#[derive(Clone, Copy, Eq, Hash, Ord, PartialEq, PartialOrd, strum::Display, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum HoldState {
     Stale,

@@ -12,6 +12,7 @@ pub mod gaps;
 pub mod holds;
 mod journal;
 pub mod listed;
+pub mod months;
 mod notes;
 pub mod observation;
 pub mod overrides;

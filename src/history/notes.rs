@@ -22,12 +22,12 @@ pub struct Notes {
 impl Default for Notes {
     fn default() -> Self {
         let (answers, gaps, ended_periods, clash) = Default::default();
-        Self { counts: Some(HostCounts::UNKNOWN), answers, gaps, ended_periods, clash }
+        Self { counts: Some(HostCounts::unknown(0)), answers, gaps, ended_periods, clash }
     }
 }
 
 impl Notes {
-    pub fn add(&mut self, answer: Option<bool>, observation: &Observation) {
+    pub fn add(&mut self, answer: Option<bool>, observation: &Observation, hidden_freezes: usize) {
         let is_in_doubt = answer.is_none() && observation.judgement.problems.is_empty();
         match self.gaps.last_mut().filter(|gap| gap.to.is_none()) {
             Some(gap) if !is_in_doubt => gap.to = Some(observation.time),
@@ -36,8 +36,8 @@ impl Notes {
                 .push(Gap { from: Some(observation.time), ..Gap::new(GapKind::NotSeen, Cause::MayMatch) }),
             _ => {}
         }
-        self.counts =
-            (answer != Some(false)).then(|| HostCounts::of(&observation.judgement, answer.is_some()));
+        self.counts = (answer != Some(false))
+            .then(|| HostCounts::of(&observation.judgement, hidden_freezes, answer.is_some()));
         if !self.answers.contains(&answer) {
             self.answers.push(answer);
         }

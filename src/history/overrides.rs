@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::freeze::judge::overriding::Override;
+use crate::freeze::judge::ticket::Tickets;
 use crate::freeze::write::journal_entry::{Entry, Event};
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -17,7 +18,10 @@ pub struct OverridePeriod {
     pub ended: Option<Timestamp>,
     pub expires: Option<Timestamp>,
     /// One that is confined to a run of Ansible opens the host to nothing else.
-    is_for_a_run: bool,
+    pub is_for_a_run: bool,
+    /// Only a history that was given tickets has it.
+    #[serde(skip_deserializing)]
+    pub ticket_state: Option<String>,
 }
 
 /// A survey carries no more forward.
@@ -53,6 +57,7 @@ impl Overrides {
                 ended: None,
                 expires: entry.expires.as_deref().and_then(|expires| expires.parse().ok()),
                 is_for_a_run,
+                ticket_state: None,
             });
         }
     }
@@ -74,6 +79,7 @@ impl Overrides {
             ended: None,
             expires,
             is_for_a_run: false,
+            ticket_state: None,
         });
     }
 
@@ -114,9 +120,16 @@ impl Overrides {
         Some(Override { ticket, reason, user: period.user, since: period.started, expires: period.expires? })
     }
 
-    pub(super) fn until(&self, until: Timestamp) -> impl Iterator<Item = OverridePeriod> {
+    pub(super) fn until(
+        &self,
+        until: Timestamp,
+        tickets: Option<&Tickets>,
+    ) -> impl Iterator<Item = OverridePeriod> {
         self.all.iter().cloned().map(move |period| OverridePeriod {
             ended: period.ended.or(period.expires).filter(|ended| *ended <= until),
+            ticket_state: tickets
+                .zip(period.ticket.as_deref())
+                .map(|(tickets, id)| tickets.find(id).state.name().into()),
             ..period
         })
     }

@@ -46,6 +46,8 @@ pub struct Revision {
     pub extensions: usize,
     /// For how long the freeze is known to have stood expired before it was extended.
     pub days_lapsed: i64,
+    /// The last user who changed the terms, by the journal.
+    pub(super) revised_by: Option<String>,
     /// The journal has only some of the terms, so the next survey fills in the rest.
     pub(super) is_from_journal: bool,
 }
@@ -104,7 +106,7 @@ impl Revision {
 impl Period {
     /// It counts as declared from `from`, which is before its start if it has a `starts`.
     pub(super) fn new(started: Bound, from: Timestamp, declaration: Declaration) -> Self {
-        let (age_from, extensions, days_lapsed, is_from_journal) = Default::default();
+        let (age_from, extensions, days_lapsed, revised_by, is_from_journal) = Default::default();
         Self {
             last_seen: started.time,
             started,
@@ -115,7 +117,15 @@ impl Period {
             is_hidden: false,
             inventory: String::new(),
             was_in_force: false,
-            latest: Revision { from, declaration, age_from, extensions, days_lapsed, is_from_journal },
+            latest: Revision {
+                from,
+                declaration,
+                age_from,
+                extensions,
+                days_lapsed,
+                revised_by,
+                is_from_journal,
+            },
             earlier: Vec::new(),
         }
     }
@@ -127,6 +137,19 @@ impl Period {
     pub(super) fn has_ticket(&self, ticket: Option<&str>) -> bool {
         self.ticket() == ticket
             || self.ticket().zip(ticket).is_some_and(|(one, other)| ticket::is_same(one, other))
+    }
+
+    /// A `since` that is only a day may mean any time of it.
+    pub(super) fn began_by(&self, terms: &Revision, policy: &Policy) -> Timestamp {
+        let since =
+            terms.declaration.moment(Field::Since, policy).filter(|_| self.started.from == TimeSource::Since);
+        since.map_or(self.started.time, |since| since.end().max(self.started.time))
+    }
+
+    /// Adds what only the period shows of its freeze.
+    pub(super) fn describe(&self, freeze: Exemption, terms: &Revision, policy: &Policy) -> Exemption {
+        let written_by = self.started.by.iter().chain(&terms.revised_by).cloned().collect();
+        Exemption { began_by: Some(self.began_by(terms, policy)), written_by, ..freeze }
     }
 
     /// None before it was declared.

@@ -55,10 +55,28 @@ pub struct History {
     pub breaches: Vec<(String, Breach)>,
     pub counts: Vec<Counts>,
     pub gaps: Vec<Gap>,
+    /// Those that have left, and those that any of the above names.
+    pub hosts: Vec<PastHost>,
     pub warnings: Vec<String>,
 }
 
+/// A host as it was last described.
+pub struct PastHost {
+    pub name: String,
+    pub groups: Vec<String>,
+    pub has_left: bool,
+}
+
 impl History {
+    /// With no `since`, that is the first survey.
+    pub fn start(&self) -> Timestamp {
+        self.since.or(self.counts.first().map(|counts| counts.time)).unwrap_or(self.until)
+    }
+
+    fn count_of_entries(&self) -> usize {
+        self.periods.len() + self.overrides.len() + self.holds.len() + self.breaches.len() + self.gaps.len()
+    }
+
     pub fn tickets(&self) -> impl Iterator<Item = &str> {
         let of_overrides = self.overrides.iter().filter_map(|period| period.ticket.as_deref());
         self.periods
@@ -123,7 +141,7 @@ impl HistoryRequest<'_> {
             if self.is_before(survey.header.started) {
                 notes.answers.clear();
             }
-            notes.add(answer, &standing.observation);
+            notes.add(answer, &standing.observation, standing.hidden.len());
             notes.ended_periods = periods.ended.len();
             notes.clash = standing.clash.or(notes.clash.take());
         })
@@ -139,7 +157,7 @@ impl HistoryRequest<'_> {
             match timeline.presence.absence.map(|_| why_absent()) {
                 None => counts.add(last),
                 Some(Some(Cause::LeftOut)) if !self.series.is_from_a_folder => {}
-                Some(Some(_)) => counts.add(HostCounts::UNKNOWN),
+                Some(Some(_)) => counts.add(HostCounts::unknown(timeline.periods.open.len())),
                 Some(None) => {}
             }
         }
@@ -153,7 +171,7 @@ impl HistoryRequest<'_> {
     /// Returns whether `--where` may select the host.
     fn add_host(&self, host: &str, mut timeline: Timeline, history: &mut History) -> bool {
         let (policy, until) = (self.policy_of(host, &timeline), history.until);
-        let mut notes = std::mem::take(&mut timeline.notes);
+        let (mut notes, entries_before) = (std::mem::take(&mut timeline.notes), history.count_of_entries());
         timeline.periods.advance_to(self.as_of.instant(), &policy);
         let mut periods = self.periods_of(host, &timeline, until, &policy);
         if self.filter.narrows() {
@@ -179,17 +197,19 @@ impl HistoryRequest<'_> {
             });
             history.periods.extend(periods);
             self.add_packages(host, &timeline, &policy, history);
-            history.overrides.extend(
-                timeline
-                    .overrides
-                    .until(until)
-                    .filter(|period| self.covers(period.started, period.ended, until)),
-            );
+            let overrides = timeline.overrides.until(until, self.tickets);
+            history
+                .overrides
+                .extend(overrides.filter(|period| self.covers(period.started, period.ended, until)));
         } else if !has(None) {
             return false;
         }
+        let has_left = timeline.presence.has_left();
         let gaps = timeline.presence.gaps.into_iter().chain(timeline.gaps).chain(notes.gaps);
         history.gaps.extend(gaps.map(|gap| Gap { host: Some(host.into()), ..gap }));
+        if has_left || history.count_of_entries() > entries_before {
+            history.hosts.push(PastHost { name: host.into(), groups: timeline.groups, has_left });
+        }
         true
     }
 

@@ -100,6 +100,7 @@ impl Step<'_> {
         let period = &mut self.periods.open[index];
         period.last_seen = period.last_seen.max(entry.time);
         period.revise(from, period.latest.declaration.after(entry, self.policy));
+        period.latest.revised_by = Some(entry.user.clone());
         period.latest.is_from_journal = true;
         period.follow_starts(period.latest.declaration.moment(Field::Starts, self.policy).map(Moment::start));
     }

@@ -298,14 +298,17 @@ fn judge_again(
     policy: &Policy,
     judged_at: JudgedAt,
 ) -> Vec<Exemption> {
-    let mut standing: IndexMap<&Declaration, Option<&Revision>> =
-        standing.iter().map(|(_, terms)| (&terms.declaration, Some(*terms))).collect();
+    let mut standing: IndexMap<&Declaration, Option<(&Period, &Revision)>> =
+        standing.iter().map(|(period, terms)| (&terms.declaration, Some((*period, *terms)))).collect();
     let mut freezes = Vec::new();
     for freeze in own {
-        if let Some(terms) = standing.get_mut(&Declaration::of(&freeze)).and_then(Option::take) {
-            freezes.push(Exemption::judge(freeze.record, freeze.path, terms.age_from, policy, judged_at).0);
+        if let Some((period, terms)) = standing.get_mut(&Declaration::of(&freeze)).and_then(Option::take) {
+            let (freeze, _) = Exemption::judge(freeze.record, freeze.path, terms.age_from, policy, judged_at);
+            freezes.push(period.describe(freeze, terms, policy));
         }
     }
-    freezes.extend(standing.into_values().flatten().map(|terms| terms.judge(policy, judged_at)));
+    for (period, terms) in standing.into_values().flatten() {
+        freezes.push(period.describe(terms.judge(policy, judged_at), terms, policy));
+    }
     freezes
 }

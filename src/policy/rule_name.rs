@@ -21,6 +21,7 @@ use serde::Serialize;
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum RuleName {
+    ApprovedLate,
     ChangedWhileFrozen,
     CommentAsFact,
     DriftedFile,
@@ -51,6 +52,7 @@ pub enum RuleName {
     SchemaViolation,
     ScriptFailed,
     ScriptTimeout,
+    SelfApproved,
     ShadowedKey,
     SlowScript,
     StaleFreeze,

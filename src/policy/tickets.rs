@@ -25,6 +25,8 @@ pub enum Column {
     Category,
     Resolution,
     Approval,
+    #[strum(to_string = "approved_at", serialize = "approval_set")]
+    ApprovedAt,
     #[strum(to_string = "planned_end", serialize = "end", serialize = "end_date")]
     PlannedEnd,
     #[strum(to_string = "configuration_item", serialize = "ci", serialize = "cmdb_ci", serialize = "host")]

@@ -6,6 +6,7 @@ use crate::audit::host::HostReport;
 use crate::audit::summary::Summary;
 use crate::history::span::History;
 use crate::rules::settled::Findings;
+use crate::survey::chain::Verification;
 
 pub trait Report {
     /// Whether it is worth reading earlier surveys for this report.
@@ -13,7 +14,7 @@ pub trait Report {
         false
     }
 
-    fn add_history(&mut self, _: History) {}
+    fn add_past(&mut self, _: History, _: Verification) {}
 
     /// `host` is None for the files of a repository or of the policy.
     fn add_findings(

@@ -10,6 +10,7 @@ use super::{json_writer, patching, tables, ticket_ids};
 use crate::history::figures::{Counts, TimeToLift};
 use crate::history::gaps::Gap;
 use crate::history::listed::ListedPeriod;
+use crate::history::months::{self, Month};
 use crate::history::overrides::OverridePeriod;
 use crate::history::period::Bound;
 use crate::history::span::History;
@@ -19,7 +20,7 @@ use crate::policy::field::Field;
 use crate::sources::judged_by::JudgedBy;
 
 /// The names are public, in JSON too: add, and never rename.
-pub const PERIODS: &[Column<ListedPeriod>] = &[
+const PERIODS: &[Column<ListedPeriod>] = &[
     ("host", "Host", |row| Cell::of(&row.host)),
     ("state", "State", |row| Cell::of(row.state)),
     ("ticket", "", |row| Cell::text(row.freeze.text(Field::Ticket))),
@@ -48,7 +49,7 @@ pub const PERIODS: &[Column<ListedPeriod>] = &[
     ("ended_after", "", |row| Cell::time(row.period.ended.as_ref().and_then(|end| end.after))),
     ("ended_by", "", |row| Cell::text(row.period.ended.as_ref().and_then(|end| end.by.as_ref()))),
     ("last_seen", "", |row| Cell::Time(row.period.last_seen)),
-    ("approver", "", |row| Cell::text(row.freeze.text(Field::Approver))),
+    ("approver", "Approver", |row| Cell::text(row.freeze.text(Field::Approver))),
     ("ticket_state", "", |row| Cell::text(row.freeze.ticket.as_ref().map(|ticket| ticket.state.name()))),
     ("source", "", |row| Cell::of(<&str>::from(row.freeze.record.source))),
     ("key", "", |row| Cell::of(row.freeze.key())),
@@ -56,18 +57,33 @@ pub const PERIODS: &[Column<ListedPeriod>] = &[
     ("changed_packages", "", |row| {
         Cell::list(Some(&row.changed_packages).filter(|changes| !changes.is_empty()))
     }),
+    ("only", "Only", |row| Cell::list(Some(&row.freeze.terms.only).filter(|only| !only.is_empty()))),
 ];
 
-pub const OVERRIDES: &[Column<OverridePeriod>] = &[
+const OVERRIDES: &[Column<OverridePeriod>] = &[
     ("host", "Host", |period| Cell::of(&period.host)),
     ("ticket", "Ticket", |period| Cell::text(period.ticket.as_ref())),
     ("reason", "Reason", |period| Cell::text(period.reason.as_ref())),
     ("user", "By", |period| Cell::of(&period.user)),
     ("started", "Started (UTC)", |period| Cell::Time(period.started)),
     ("ended", "Ended (UTC)", |period| Cell::time(period.ended)),
+    ("ticket_state", "Ticket state", |period| Cell::text(period.ticket_state.as_ref())),
+    ("expires", "", |period| Cell::time(period.expires)),
+    ("is_for_a_run", "", |period| Cell::of(period.is_for_a_run)),
 ];
 
-const COUNTS: &[Column<Counts>] = &[
+const MONTHS: &[Column<Month>] = &[
+    ("month", "Month", |month| Cell::of(month.first_day.strftime("%Y-%m"))),
+    ("opened", "Opened", |month| Cell::count(month.opened)),
+    ("lifted", "Lifted", |month| Cell::count(month.lifted)),
+    ("renewed", "Renewed", |month| Cell::count(month.renewed)),
+    ("late", "Ended late", |month| Cell::count(month.late)),
+    ("overridden", "Overridden", |month| Cell::count(month.overridden)),
+    ("standing", "Standing at its end", |month| Cell::count(month.standing)),
+    ("surveys", "Surveys", |month| Cell::count(month.surveys)),
+];
+
+pub const COUNTS: &[Column<Counts>] = &[
     ("time", "Survey (UTC)", |counts| Cell::Time(counts.time)),
     ("hosts", "Hosts", |counts| Cell::count(counts.hosts)),
     ("clear", "Clear", |counts| Cell::count(counts.clear)),
@@ -77,6 +93,7 @@ const COUNTS: &[Column<Counts>] = &[
     ("exemptions", "Exemptions", |counts| Cell::count(counts.exemptions)),
     ("overdue", "Overdue", |counts| Cell::count(counts.overdue)),
     ("survey", "", |counts| Cell::of(&counts.survey)),
+    ("unknown_exemptions", "Out of sight", |counts| Cell::count(counts.unknown_exemptions)),
 ];
 
 pub const GAPS: &[Column<Gap>] = &[
@@ -88,9 +105,21 @@ pub const GAPS: &[Column<Gap>] = &[
     ("cause", "Cause", |gap| Cell::of(&gap.cause)),
 ];
 
+pub fn period_table(history: &History) -> Table {
+    Table::of("Periods", PERIODS, &history.periods).without_empty(&["Approver", "Only"])
+}
+
+pub fn override_table(history: &History) -> Table {
+    Table::of("Overrides", OVERRIDES, &history.overrides).without_empty(&["Ticket state"])
+}
+
+pub fn month_table(history: &History) -> Table {
+    Table::of("Months", MONTHS, &months::of(history))
+}
+
 pub fn write(history: &History, judged_by: &JudgedBy, format: Format, out: &mut dyn Write) -> io::Result<()> {
     let History { since, until, periods, overrides, counts, gaps, .. } = history;
-    let (table, time_to_lift) = (Table::of("Periods", PERIODS, periods), TimeToLift::of(periods));
+    let (table, time_to_lift) = (period_table(history), TimeToLift::of(periods));
     let holds = Table::of("Holds", patching::HOLDS, &history.holds).under("Holds");
     let changes = Table::of("Changed while frozen", patching::BREACHES, &history.breaches)
         .under("Changed while frozen");
@@ -100,18 +129,19 @@ pub fn write(history: &History, judged_by: &JudgedBy, format: Format, out: &mut 
             let document = json!({
                 "since": since, "until": until, "periods": table.to_json(), "overrides": overrides,
                 "counts": counts, "gaps": gaps, "time_to_lift": time_to_lift, "holds": holds.to_json(),
-                "changed_while_frozen": changes.to_json(), "judged_by": judged_by,
+                "changed_while_frozen": changes.to_json(), "months": month_table(history).to_json(), "judged_by": judged_by,
             });
             json_writer::versioned(out, &document)
         }
         _ => {
             let all = vec![
                 table.under("Periods of exemption"),
-                Table::of("Overrides", OVERRIDES, overrides).under("Overrides"),
+                override_table(history).under("Overrides"),
                 Table::of("Gaps", GAPS, gaps).under("Gaps"),
                 Table::of("Counts", COUNTS, counts).under("Surveys"),
                 holds,
                 changes,
+                month_table(history).under("Months"),
             ];
             tables::write(all, summary(history, time_to_lift), judged_by, format, out)
         }
@@ -144,11 +174,10 @@ fn frozen_under(gap: &Gap) -> Cell {
 }
 
 fn summary(history: &History, figures: TimeToLift) -> Vec<String> {
-    let since = history.since.or(history.counts.first().map(|counts| counts.time)).unwrap_or(history.until);
     let periods = || history.periods.iter().map(|listed| &listed.period);
     let mut lines = vec![format!(
         "From {} to {}: {}, {}, {} and {}, in {}.",
-        time::date(since),
+        time::date(history.start()),
         time::date(history.until),
         count(history.periods.len(), "period"),
         count(periods().filter(|period| period.renews.is_some()).count(), "renewal"),

@@ -39,6 +39,7 @@ pub struct CoverageRecord<'a> {
     hosts: usize,
     verdicts: BTreeMap<Verdict, usize>,
     unknown: Vec<UnknownRecord<'a>>,
+    unknown_exemptions: usize,
     judged_by: &'a JudgedBy,
 }
 
@@ -95,6 +96,7 @@ impl<'a> CoverageRecord<'a> {
             hosts: summary.hosts,
             verdicts: Verdict::ALL.map(|verdict| (verdict, summary.hosts_with(verdict))).into(),
             unknown: summary.unknown.iter().map(record).collect(),
+            unknown_exemptions: summary.unknown_exemptions,
             judged_by: &summary.judged_by,
         }
     }

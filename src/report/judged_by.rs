@@ -55,7 +55,7 @@ fn policy_line(file: &PolicyFile) -> String {
     format!("Policy: {}{}{sets}", file.path, with_hash(file.sha256.as_deref()))
 }
 
-fn scope_lines(judged_by: &JudgedBy) -> Vec<String> {
+pub fn scope_lines(judged_by: &JudgedBy) -> Vec<String> {
     // A name for the one host chooses a level only where the policy's lines show it.
     let scope = judged_by.scope.iter().filter(|(name, _)| *name != "host");
     let mut lines: Vec<String> =

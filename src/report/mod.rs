@@ -1,6 +1,8 @@
 //! Every output format, one a file. Findings arrive a host at a time, so no format needs the fleet in memory.
 
 mod annotation;
+pub mod assessment;
+pub mod by_ticket;
 pub mod diff;
 pub mod explain;
 pub mod findings;
@@ -10,7 +12,7 @@ pub mod gitlab;
 mod grouped;
 pub mod guard;
 pub mod history;
-pub mod html;
+mod html;
 pub mod json;
 pub mod json_writer;
 mod judged_by;

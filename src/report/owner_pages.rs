@@ -6,36 +6,57 @@ use std::io::{self, Write};
 use super::judged_by;
 use super::register::{UNKNOWN, exemption_table};
 use super::tables::markdown;
-use super::tables::table::Table;
+use super::tables::table::{Cell, Column, Table};
 use crate::audit::register::{Register, UnknownHost};
 use crate::audit::summary::Summary;
 use crate::freeze::judge::row::Row;
 use crate::parse::text::count;
-use crate::parse::time;
+use crate::parse::{hash, time};
 
 /// The last line of each page, by which a later run knows the pages that it may replace.
 pub const SIGNATURE: &str = "<!-- Written by `factsd exemptions --by owner`. -->\n";
+const NO_OWNER: &str = "no-owner";
+const MOST_OF_ANYONE: usize = 50;
 const OVERDUE: &str = "These have expired, are older than the policy allows, or have no open and approved ticket. \
     They still block changes to their hosts. Please lift each one, or have it approved anew.";
+const FAULTY: &str =
+    "These are not overdue, but an audit finds fault with them. Please mend or lift each one.";
+const UNSEEN: &str = "These had one of your exemptions when they were last seen, and may still have it.";
+const OF_ANYONE: &str = "Nothing shows whose these are, and any of them may have one of your exemptions.";
+
+const FAULTS: &[Column<Row>] = &[
+    ("", "Host", |row| Cell::of(&row.host)),
+    ("", "Ticket", |row| Cell::text(row.ticket.as_ref())),
+    ("", "Expires", |row| Cell::moment(row.expires.as_ref())),
+    ("", "Approver", |row| Cell::text(row.approver.as_ref())),
+    ("", "Reason", |row| Cell::text(row.reason.as_ref())),
+    ("", "The freeze", |row| Cell::of_all(&row.faults)),
+];
 
 #[derive(Default)]
 pub struct OwnerPage<'a> {
-    pub file_name: String,
     /// As it is first spelt. None for the exemptions that have none.
     owner: Option<&'a str>,
     rows: Vec<&'a Row>,
     /// The hosts that had an exemption of this owner when they were last seen, with just those.
     unknown: Vec<UnknownHost>,
+    /// What was not seen, and had no exemption that is known.
+    of_anyone: Vec<&'a UnknownHost>,
 }
 
 /// Owners whose names differ only in case are one.
 pub fn of(register: &Register) -> Vec<OwnerPage<'_>> {
     let key = |row: &Row| row.owner.as_deref().map(str::to_lowercase);
+    let of_anyone =
+        Vec::from_iter(register.unknown.iter().filter(|unknown| unknown.last_exemptions.is_empty()));
     let mut pages = BTreeMap::<Option<String>, OwnerPage>::new();
     for row in register.all_rows() {
-        pages
-            .entry(key(row))
-            .or_insert_with(|| OwnerPage { owner: row.owner.as_deref(), ..OwnerPage::default() });
+        let new = || OwnerPage {
+            owner: row.owner.as_deref(),
+            of_anyone: of_anyone.clone(),
+            ..OwnerPage::default()
+        };
+        pages.entry(key(row)).or_insert_with(new);
     }
     for row in &register.exemptions {
         pages.entry(key(row)).or_default().rows.push(row);
@@ -47,52 +68,76 @@ pub fn of(register: &Register) -> Vec<OwnerPage<'_>> {
             pages.entry(owner).or_default().unknown.push(theirs);
         }
     }
-
-    let mut taken = HashSet::new();
-    for page in pages.values_mut() {
-        let stem = page.owner.map_or_else(|| "no-owner".into(), file_stem);
-        let mut names = (1..)
-            .map(|number| if number == 1 { format!("{stem}.md") } else { format!("{stem}-{number}.md") });
-        page.file_name = names.find(|name| taken.insert(name.clone())).unwrap_or_default();
-    }
     pages.into_values().collect()
 }
 
-/// An owner is a host's own text, so nothing in it may lead out of the directory or look like a flag.
-fn file_stem(owner: &str) -> String {
-    let keep = |character: char| {
-        if character.is_alphanumeric() || "@._".contains(character) { character } else { '-' }
-    };
-    let stem: String = owner.to_lowercase().chars().take(50).map(keep).collect();
-    let stem = stem.trim_matches(['-', '.']);
-    if stem.is_empty() { "owner".into() } else { stem.into() }
+/// Whether a page that an earlier run wrote has a row for one of these hosts.
+pub fn names_any<'a>(page: &str, mut hosts: impl Iterator<Item = &'a String>) -> bool {
+    let own_part = page.split(OF_ANYONE).next().unwrap_or_default();
+    let named: HashSet<&str> =
+        own_part.lines().filter_map(|line| Some(line.strip_prefix("| ")?.split_once(" | ")?.0)).collect();
+    hosts.any(|host| named.contains(&*markdown::escaped(host)))
 }
 
 impl OwnerPage<'_> {
+    /// It depends on the owner alone, so that no run gives it to another. An owner is a host's own text, so nothing
+    /// in it may lead out of the directory or look like a flag.
+    pub fn file_name(&self) -> String {
+        let Some(owner) = self.owner.map(str::to_lowercase) else { return format!("{NO_OWNER}.md") };
+        let keep = |character: char| {
+            if character.is_alphanumeric() || "@._".contains(character) { character } else { '-' }
+        };
+        let stem: String = owner.chars().take(50).map(keep).collect();
+        match stem.trim_matches(['-', '.']) {
+            stem if stem == owner && stem != NO_OWNER => format!("{stem}.md"),
+            stem => format!(
+                "{}-{}.md",
+                if stem.is_empty() { "owner" } else { stem },
+                &hash::sha256(owner.as_bytes())[..8]
+            ),
+        }
+    }
+
     pub fn write(&self, summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
         match self.owner {
             Some(owner) => writeln!(out, "# Patch exemptions of {}\n", markdown::escaped(owner))?,
             None => writeln!(out, "# Patch exemptions with no owner\n")?,
         }
-        let (overdue, current): (Vec<&Row>, Vec<&Row>) =
+        let unknown: HashSet<&String> = self.unknown.iter().map(|listed| &listed.unknown.host).collect();
+        let (overdue, others): (Vec<&Row>, Vec<&Row>) =
             self.rows.iter().partition(|row| row.state.is_overdue());
+        let (faulty, mut in_order): (Vec<&Row>, Vec<&Row>) =
+            others.iter().partition(|row| !row.faults.is_empty());
+        in_order.retain(|row| !unknown.contains(&row.host));
         let counts = format!(
-            "As of {}: {} overdue, {} in order, and {} that could not be checked.",
+            "As of {}: {} overdue, {} to mend, {} in order, and {} that could not be checked.",
             time::date(summary.as_of),
             count(overdue.len(), "exemption"),
-            current.len(),
+            faulty.len(),
+            in_order.len(),
             count(self.unknown.len(), "host")
         );
-        markdown::paragraph(&[counts], out)?;
-        if !overdue.is_empty() {
-            writeln!(out, "## Overdue\n\n{OVERDUE}\n")?;
-        }
-        let tables = [
-            exemption_table(overdue),
-            exemption_table(current).under("In order"),
-            Table::of("", UNKNOWN, &self.unknown).under("Could not be checked"),
+        markdown::paragraph(&[vec![counts], judged_by::scope_lines(&summary.judged_by)].concat(), out)?;
+
+        let of_anyone = Table::of("", &UNKNOWN[..3], self.of_anyone.iter().copied().take(MOST_OF_ANYONE));
+        let parts = [
+            ("Overdue", OVERDUE, exemption_table(overdue)),
+            ("To mend", FAULTY, Table::of("", FAULTS, faulty).without_empty(&["Approver"])),
+            ("In order", "", exemption_table(in_order)),
+            ("Could not be checked", UNSEEN, Table::of("", UNKNOWN, &self.unknown)),
+            ("Others that could not be checked", OF_ANYONE, of_anyone),
         ];
-        tables.iter().filter(|table| !table.is_empty()).try_for_each(|table| markdown::table(table, out))?;
+        for (heading, words, table) in parts.iter().filter(|(.., table)| !table.is_empty()) {
+            writeln!(out, "{}\n", format!("## {heading}\n\n{words}").trim_end())?;
+            markdown::table(table, out)?;
+        }
+        if self.of_anyone.len() > MOST_OF_ANYONE {
+            writeln!(
+                out,
+                "And {} more, which `factsd exemptions` lists.\n",
+                self.of_anyone.len() - MOST_OF_ANYONE
+            )?;
+        }
         writeln!(out, "## Judged by\n")?;
         markdown::list(&judged_by::lines(&summary.judged_by), out)?;
         write!(out, "\n{SIGNATURE}")

@@ -78,17 +78,20 @@ pub fn shared_holds(holds: &[JudgedHold]) -> Table {
             .push(row);
     }
     let columns: &[Column<Vec<&JudgedHold>>] = &[
-        ("", "Held package", |same| Cell::of(&same[0].period.hold.package)),
-        ("", "State", |same| Cell::of(same[0].state)),
-        ("", "Kind", |same| Cell::of(same[0].period.hold.kind)),
+        ("package", "Held package", |same| Cell::of(&same[0].period.hold.package)),
+        ("state", "State", |same| Cell::of(same[0].state)),
+        ("kind", "Kind", |same| Cell::of(same[0].period.hold.kind)),
         ("", "For at least", |same| {
             Cell::text(same.iter().map(|row| row.age_days).max().map(|days| format!("{days} d")))
         }),
+        ("age_days", "", |same| Cell::number(same.iter().map(|row| row.age_days).max())),
+        ("ticket", "", |same| Cell::text(same[0].ticket.as_ref())),
         ("", "Ticket", |same| ticket_with_state(same[0].ticket.as_deref(), same[0].exported.as_ref())),
-        ("", "Security updates", |same| {
+        ("pending_security", "Security updates", |same| {
             Cell::count_of(same.iter().filter_map(|row| row.pending_security).reduce(|sum, more| sum + more))
         }),
         ("", "Hosts", |same| hosts_in_words(same)),
+        ("hosts", "", |same| Cell::count(same.len())),
     ];
     Table::of("", columns, shared.values())
 }
@@ -115,20 +118,17 @@ fn hosts_in_words(same: &[&JudgedHold]) -> Cell {
     })
 }
 
-/// The freeze or the hold behind which the most security updates wait on one host.
+/// The freeze or the hold behind which the most security updates wait on one host, in words that follow "the".
 pub fn most_dangerous(register: &Register) -> Option<String> {
     let freeze = register.exemptions.first().filter(|row| row.state != State::Scheduled).map(|row| {
         let name = row
             .ticket
             .as_deref()
             .map_or_else(|| format!("`{}`", row.key), |ticket| format!("under {}", brief(ticket)));
-        (row.pending_security, format!("the {} freeze {name} on {}", row.state.name(), row.host))
+        (row.pending_security, format!("{} freeze {name} on {}", row.state.name(), row.host))
     });
     let hold = register.holds.iter().find(|row| !row.is_expected).map(|row| {
-        (
-            row.pending_security,
-            format!("the {} hold of {} on {}", row.state, row.period.hold.package, row.host),
-        )
+        (row.pending_security, format!("{} hold of {} on {}", row.state, row.period.hold.package, row.host))
     });
     let (pending, name) = [hold, freeze].into_iter().flatten().max_by_key(|(pending, _)| *pending)?;
     let updates = count(pending.filter(|number| *number > 0)?, "security update");
@@ -140,7 +140,7 @@ pub fn most_dangerous(register: &Register) -> Option<String> {
         0 => String::new(),
         hosts => format!(" More may wait on {} with no count.", count(hosts, "exempt host")),
     };
-    Some(format!("Most dangerous: {name}, with {updates} waiting behind it.{doubt}"))
+    Some(format!("{name}, with {updates} waiting behind it.{doubt}"))
 }
 
 /// Nothing, if no host's patch state was read.

@@ -15,6 +15,7 @@ use crate::parse::text::printable;
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::registry;
+use crate::rules::rule::{Needs, Rule};
 use crate::rules::settled::Findings;
 
 /// By their labels, since a series may appear only once.
@@ -23,6 +24,7 @@ type Series = BTreeMap<String, i64>;
 #[derive(Default)]
 pub struct Prometheus {
     states: BTreeMap<State, i64>,
+    overrides: i64,
     since: Series,
     expiry: Series,
     unknown: Series,
@@ -57,8 +59,11 @@ fn findings_by_rule(summary: &Summary) -> Series {
     let labels_of = |rule: RuleName, severity: Severity| {
         labels(&[("rule", rule.as_str()), ("severity", severity.name())])
     };
-    // A zero for each rule lets an alert resolve.
-    let mut series: Series = registry::all().map(|rule| (labels_of(rule.name, rule.severity), 0)).collect();
+    // A zero lets an alert resolve, so a rule that could not run has none.
+    let not_checked = summary.not_checked();
+    let has_run = |rule: &&Rule| rule.needs != Needs::Plays && !not_checked.contains(&rule.name.as_str());
+    let mut series: Series =
+        registry::all().filter(has_run).map(|rule| (labels_of(rule.name, rule.severity), 0)).collect();
     for ((severity, rule), tally) in &summary.by_rule {
         series.insert(labels_of(*rule, severity.0), tally.findings as i64);
     }
@@ -105,6 +110,7 @@ impl Report for Prometheus {
         _: &mut dyn Write,
     ) -> io::Result<()> {
         self.add_packages(report);
+        self.overrides += i64::from(judgement.overriding.is_some());
         if judgement.verdict() == Verdict::Unknown {
             self.unknown.insert(labels(&[("host", host)]), 1);
         }
@@ -136,6 +142,14 @@ impl Report for Prometheus {
         }
         gauge(out, "hosts", "Hosts by verdict.", &hosts.into())?;
         gauge(out, "exemptions", "Exemptions by state.", &states.into())?;
+        let out_of_sight = single(summary.unknown_exemptions as i64);
+        gauge(
+            out,
+            "unknown_exemptions",
+            "Freezes that are out of sight, and were never seen to end.",
+            &out_of_sight,
+        )?;
+        gauge(out, "overrides", "Overrides in force.", &single(self.overrides))?;
         gauge(out, "findings", "Findings by rule and severity.", &findings_by_rule(summary))?;
         gauge(out, "unseen", "Hosts, directories and scripts that could not be looked at.", &unseen)?;
         gauge(out, "host_unknown", "A host whose verdict is unknown.", &self.unknown)?;

@@ -28,6 +28,7 @@ const EXEMPTIONS: &[Column<Row>] = &[
     ("ticket", "Ticket", |row| Cell::text(row.ticket.as_ref())),
     ("ticket_state", "Ticket state", |row| Cell::text(row.ticket_state)),
     ("owner", "Owner", |row| Cell::text(row.owner.as_ref())),
+    ("", "Approver", |row| Cell::text(row.approver.as_ref())),
     ("reason", "", |row| Cell::text(row.reason.as_ref())),
     ("", "Reason", reason_with_terms),
     ("since", "", |row| Cell::time(row.since)),
@@ -39,6 +40,8 @@ const EXEMPTIONS: &[Column<Row>] = &[
     ("during", "", |row| Cell::list(row.during.as_ref())),
     ("except", "", |row| Cell::list(row.except.as_ref())),
     ("pending_security", "", |row| Cell::count_of(row.pending_security)),
+    ("ticket_status", "", |row| Cell::text(row.ticket_status.as_ref())),
+    ("path", "", |row| Cell::of(&row.path)),
 ];
 
 pub const UNKNOWN: &[Column<UnknownHost>] = &[
@@ -48,14 +51,23 @@ pub const UNKNOWN: &[Column<UnknownHost>] = &[
     ("last_exemptions", "Its exemptions then", last_exemptions),
 ];
 
-pub const CALENDAR: &[Column<Blackout>] = &[
+const CALENDAR: &[Column<Blackout>] = &[
     ("", "Calendar", |entry| reason_with_terms(&entry.row)),
-    ("", "State", |entry| Cell::of(entry.row.state.name())),
-    ("", "Expires", |entry| Cell::moment(entry.row.expires.as_ref())),
-    ("", "Hosts", |entry| Cell::count(entry.hosts)),
+    ("reason", "", |entry| Cell::text(entry.row.reason.as_ref())),
+    ("state", "State", |entry| Cell::of(entry.row.state.name())),
+    ("starts", "", |entry| Cell::moment(entry.row.starts.as_ref())),
+    ("expires", "Expires", |entry| Cell::moment(entry.row.expires.as_ref())),
+    ("ticket", "Ticket", |entry| Cell::text(entry.row.ticket.as_ref())),
+    ("owner", "Owner", |entry| Cell::text(entry.row.owner.as_ref())),
+    ("approver", "Approver", |entry| Cell::text(entry.row.approver.as_ref())),
+    ("only", "", |entry| Cell::list(entry.row.only.as_ref())),
+    ("during", "", |entry| Cell::list(entry.row.during.as_ref())),
+    ("except", "", |entry| Cell::list(entry.row.except.as_ref())),
+    ("hosts", "Hosts", |entry| Cell::count(entry.hosts)),
+    ("calendars", "", |entry| Cell::of_all(&entry.calendars)),
 ];
 
-pub const OVERRIDES: &[Column<HostOverride>] = &[
+const OVERRIDES: &[Column<HostOverride>] = &[
     ("host", "Overridden host", |lasting| Cell::of(&lasting.host)),
     ("", "Override", |lasting| Cell::of(lasting.terms.describe())),
     ("ticket", "", |lasting| Cell::of(&lasting.terms.ticket)),
@@ -63,6 +75,7 @@ pub const OVERRIDES: &[Column<HostOverride>] = &[
     ("user", "", |lasting| Cell::of(&lasting.terms.user)),
     ("since", "", |lasting| Cell::Time(lasting.terms.since)),
     ("expires", "", |lasting| Cell::Time(lasting.terms.expires)),
+    ("ticket_state", "Ticket state", |lasting| Cell::text(lasting.ticket_state)),
 ];
 
 /// CSV is one table, so it accounts for the unknown hosts in rows like those of the exemptions.
@@ -79,40 +92,63 @@ struct Document<'a> {
     #[serde(flatten)]
     register: &'a Register,
     holds: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tickets: Option<Value>,
     summary: Value,
 }
 
 pub fn exemption_table<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Table {
-    Table::of("Exemptions", EXEMPTIONS, rows).without_empty(SECURITY_UPDATES)
+    Table::of("Exemptions", EXEMPTIONS, rows).without_empty(&[SECURITY_UPDATES, "Approver"])
 }
 
-pub fn write(register: &Register, summary: &Summary, format: Format, out: &mut dyn Write) -> io::Result<()> {
+pub fn calendar_table(register: &Register) -> Table {
+    Table::of("Calendar", CALENDAR, &register.calendar).without_empty(&["Ticket", "Owner", "Approver"])
+}
+
+pub fn override_table(register: &Register) -> Table {
+    Table::of("Overrides", OVERRIDES, &register.overrides).without_empty(&["Ticket state"])
+}
+
+/// `tickets` has one row a ticket, and takes the place of the freezes and the holds wherever there is no room for both.
+pub fn write(
+    register: &Register,
+    summary: &Summary,
+    tickets: Option<Table>,
+    format: Format,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let exemptions = || exemption_table(&register.exemptions);
     let holds = || Table::of("Holds", patching::HOLDS, &register.holds);
     let calendar =
         || Table::of("Calendar", &EXEMPTIONS[1..], register.calendar.iter().map(|entry| &entry.row));
-    let (unknown, overrides) = (
-        Table::of("Unknown", UNKNOWN, &register.unknown),
-        Table::of("Overrides", OVERRIDES, &register.overrides),
-    );
-    let tables = match format {
-        Format::Json => {
+    let unknown = Table::of("Unknown", UNKNOWN, &register.unknown);
+    let tables = match (format, tickets) {
+        (Format::Json, tickets) => {
+            let (holds, tickets) = (holds().to_json(), tickets.map(|table| table.to_json()));
             return json_writer::versioned(
                 out,
-                &Document { register, holds: holds().to_json(), summary: summary_record(summary) },
+                &Document { register, holds, tickets, summary: summary_record(summary) },
             );
         }
-        Format::Tickets => return ticket_ids::write(register.tickets(), out),
-        Format::Xlsx => vec![
-            exemptions(),
-            unknown,
-            calendar(),
-            overrides,
-            other_hosts(register),
-            holds(),
-            Table::of("Patching", patching::PATCHING, &register.patching),
-        ],
-        Format::Csv => {
+        (Format::Tickets, _) => return ticket_ids::write(register.tickets(), out),
+        (Format::Xlsx, tickets) => {
+            let patch_state = Table::of("Patching", patching::PATCHING, &register.patching);
+            let sheets = [
+                exemptions(),
+                unknown,
+                calendar(),
+                override_table(register),
+                other_hosts(register),
+                holds(),
+                patch_state,
+            ];
+            tickets.into_iter().chain(sheets).collect()
+        }
+        (Format::Csv, Some(mut tickets)) => {
+            tickets.append(Table::of("", UNKNOWN_AMONG_EXEMPTIONS, &register.unknown));
+            vec![tickets]
+        }
+        (Format::Csv, None) => {
             let mut whole = exemptions();
             let parts = [
                 calendar(),
@@ -123,15 +159,18 @@ pub fn write(register: &Register, summary: &Summary, format: Format, out: &mut d
             parts.into_iter().for_each(|part| whole.append(part));
             vec![whole]
         }
-        _ => {
-            tables::lead(patching::most_dangerous(register), format, out)?;
-            vec![
-                exemptions(),
-                patching::shared_holds(&register.holds),
-                Table::of("", CALENDAR, &register.calendar),
-                overrides,
-                unknown,
-            ]
+        (_, tickets) => {
+            tables::lead(
+                patching::most_dangerous(register).map(|words| format!("Most dangerous: the {words}")),
+                format,
+                out,
+            )?;
+            let mut shown = tickets.map_or_else(
+                || vec![exemptions(), patching::shared_holds(&register.holds)],
+                |table| vec![table],
+            );
+            shown.extend([calendar_table(register), override_table(register), unknown]);
+            shown
         }
     };
     tables::write(tables, closing_lines(register, summary), &summary.judged_by, format, out)
@@ -171,6 +210,7 @@ fn last_exemptions(listed: &UnknownHost) -> Cell {
         let mut terms = vec![row.state.name().to_owned()];
         terms.extend(row.expires.as_ref().map(|expires| format!("until {expires}")));
         terms.extend(row.owner.as_ref().map(|owner| format!("owner {owner}")));
+        terms.extend(row.approver.as_ref().map(|approver| format!("approved by {approver}")));
         format!("{} ({})", row.ticket.as_deref().unwrap_or("no ticket"), terms.join(", "))
     };
     Cell::list(Some(&listed.last_exemptions.iter().map(describe).collect()))

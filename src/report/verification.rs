@@ -12,11 +12,7 @@ pub fn write_text(verification: &Verification, out: &mut dyn Write) -> io::Resul
         if problems.is_empty() { "No sign of an edit".into() } else { count(problems.len(), "problem") };
     lines.push(format!("{found} in {}.", count(surveys.len(), "survey")));
 
-    let is_newest = |path: &String| newest.as_ref().is_some_and(|newest| newest.path == *path);
-    let is_faulty = |path: &String| problems.iter().any(|problem| problem.path == *path);
-    for link in
-        surveys.iter().filter(|link| !link.is_vouched_for && !is_newest(&link.path) && !is_faulty(&link.path))
-    {
+    for link in verification.unchained() {
         lines.push(format!(
             "Not chained: no later survey holds the hash of {}, SHA-256 {}",
             link.path, link.sha256

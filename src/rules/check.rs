@@ -6,11 +6,12 @@ use std::sync::LazyLock;
 use super::finding::Finding;
 use super::fix::Fix;
 use super::registry;
-use super::rule::{Advice, Check, Context, Draft, Plays, Rule, Subject};
+use super::rule::{Advice, Check, Context, Draft, Plays, Rule, Subject, TicketUser};
 use crate::facts::cause::{Cause, FaultKind};
 use crate::facts::snapshot::{Fact, Origin, Snapshot};
 use crate::freeze::judge::exemption::JudgedAt;
 use crate::freeze::judge::judgement::Judgement;
+use crate::freeze::judge::ticket::Ticket;
 use crate::parse::fact::Syntax;
 use crate::parse::lines::Lines;
 use crate::parse::value::each_mapping;
@@ -34,9 +35,11 @@ static SCHEDULE: LazyLock<Schedule> = LazyLock::new(|| {
     for rule in registry::all() {
         for check in rule.checks {
             let list = match check {
-                Check::Directory(_) | Check::Exemption(_) | Check::Hold(_) | Check::Host(_) => {
-                    &mut schedule.per_host
-                }
+                Check::Directory(_)
+                | Check::Exemption(_)
+                | Check::Hold(_)
+                | Check::Host(_)
+                | Check::Ticket(_) => &mut schedule.per_host,
                 Check::Fact(_) | Check::Fault(_) | Check::FixableFault(..) => &mut schedule.per_fact,
                 Check::Mapping(_) => &mut schedule.per_mapping,
                 Check::Use(_) | Check::Task(_) => &mut schedule.of_plays,
@@ -107,6 +110,7 @@ fn check_host(subject: &mut Subject) {
         match check {
             Check::Host(check) => check(subject),
             Check::Hold(check) => subject.context.holds.iter().for_each(|hold| check(subject, hold)),
+            Check::Ticket(check) => check_tickets(subject, *check),
             Check::Directory(check) => {
                 for directory in &subject.snapshot.directories {
                     check(subject, directory);
@@ -119,6 +123,18 @@ fn check_host(subject: &mut Subject) {
             }
             _ => {}
         }
+    }
+}
+
+fn check_tickets(subject: &mut Subject, check: fn(&mut Subject, TicketUser, &Ticket)) {
+    let (judgement, Some(tickets)) = (subject.judgement, subject.judged_at.tickets) else { return };
+    for exemption in &judgement.exemptions {
+        if let Some(ticket) = &exemption.ticket {
+            check(subject, TicketUser::Freeze(exemption), ticket);
+        }
+    }
+    if let Some(terms) = &judgement.overriding {
+        check(subject, TicketUser::Override(terms), &tickets.find(&terms.ticket));
     }
 }
 

@@ -1,7 +1,7 @@
 //! Every rule, by family.
 
 use super::rule::Rule;
-use super::{content, dialects, exemptions, ignores, ownership, patching, playbooks, scripts};
+use super::{approvals, content, dialects, exemptions, ignores, ownership, patching, playbooks, scripts};
 use crate::policy::rule_name::RuleName;
 
 pub static FAMILIES: &[(&str, &[&Rule])] = &[
@@ -9,6 +9,7 @@ pub static FAMILIES: &[(&str, &[&Rule])] = &[
     ("Scripts", scripts::RULES),
     ("Ownership", ownership::RULES),
     ("Exemptions", exemptions::RULES),
+    ("Tickets and approvals", approvals::RULES),
     ("Patching", patching::RULES),
     ("Playbooks", playbooks::RULES),
     ("Other dialects", dialects::RULES),

@@ -6,14 +6,18 @@ use super::finding::Finding;
 use super::fix::{Edit, Fix};
 use crate::facts::cause::{Cause, FaultKind};
 use crate::facts::evidence::{Directory, Trust};
+use crate::facts::own_files;
 use crate::facts::snapshot::{Fact, Origin, Snapshot};
 use crate::freeze::judge::exemption::{Exemption, JudgedAt};
 use crate::freeze::judge::judgement::{Judgement, path_of};
+use crate::freeze::judge::overriding::Override;
+use crate::freeze::judge::ticket::{Detail, Ticket};
 use crate::freeze::recognise::record::Source;
 use crate::history::breaches::Breach;
 use crate::history::holds::JudgedHold;
 use crate::history::run::FreezeRun;
 use crate::packages::state::{Part, PatchState};
+use crate::parse::text::brief;
 use crate::parse::value::{KeyPath, Node, Span};
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
@@ -48,11 +52,20 @@ pub enum Check {
     Mapping(for<'a> fn(&mut Subject<'a>, &'a Fact, &KeyPath, &'a Node)),
     Exemption(fn(&mut Subject, &Exemption)),
     Hold(fn(&mut Subject, &JudgedHold)),
+    /// Each freeze and override that names a ticket, with what the exports say of it.
+    Ticket(fn(&mut Subject, TicketUser, &Ticket)),
     Host(fn(&mut Subject)),
     /// Each place where a play or a template reads a fact.
     Use(fn(&Plays, &Use) -> Option<Advice>),
     /// What following the plays has shown of each task.
     Task(fn(&Plays, &Observed) -> Option<Advice>),
+}
+
+/// What names a ticket.
+#[derive(Clone, Copy)]
+pub enum TicketUser<'a> {
+    Freeze(&'a Exemption),
+    Override(&'a Override),
 }
 
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -65,6 +78,7 @@ pub enum Needs {
     /// What only a survey compares.
     Survey,
     Tickets,
+    TicketsWith(Detail),
     /// `--repo`.
     Repository,
     /// `--repo`, and the files' hashes.
@@ -150,7 +164,12 @@ impl Rule {
 impl Needs {
     pub fn met_by(self, origin: Origin) -> bool {
         match self {
-            Self::Values | Self::Tickets | Self::Repository | Self::Packages(_) | Self::Plays => true,
+            Self::Values
+            | Self::Tickets
+            | Self::TicketsWith(_)
+            | Self::Repository
+            | Self::Packages(_)
+            | Self::Plays => true,
             Self::Files | Self::Sources => origin != Origin::Store,
             Self::Host => matches!(origin, Origin::Directory | Origin::Survey),
             Self::Survey => origin == Origin::Survey,
@@ -206,6 +225,30 @@ impl<'a> Subject<'a> {
         };
         draft.key(exemption.key()).at(span);
         draft.finding.ticket = Some(exemption.text(Field::Ticket).unwrap_or_default().into());
+    }
+
+    pub fn report_ticket(&mut self, user: TicketUser, predicate: &str, help: &str) {
+        match user {
+            TicketUser::Freeze(exemption) => {
+                self.report_freeze(exemption, Some(Field::Ticket), predicate, help)
+            }
+            TicketUser::Override(terms) => {
+                self.report_override(format!("the override under {} {predicate}", brief(&terms.ticket)), help)
+            }
+        }
+    }
+
+    pub fn report_override(&mut self, message: String, help: &str) {
+        // One that began and ended between two surveys is known only from the journal.
+        let directories = &self.snapshot.directories;
+        let its_own = directories.iter().find(|directory| directory.overriding.is_some());
+        if let Some(directory) = its_own.or(directories.first()) {
+            self.report_path(
+                format!("{}/{}", directory.path.trim_end_matches('/'), own_files::OVERRIDE),
+                message,
+                help,
+            );
+        }
     }
 
     pub fn report_hold(&mut self, judged: &JudgedHold, predicate: &str, help: &str) {

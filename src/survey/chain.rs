@@ -134,6 +134,16 @@ impl Verification {
         Self { surveys, problems, newest }
     }
 
+    /// The surveys with no problem of their own, other than the newest, whose hash nothing holds.
+    pub fn unchained(&self) -> impl Iterator<Item = &Link> {
+        self.surveys.iter().filter(|link| {
+            let is_newest = self.newest.as_ref().is_some_and(|newest| newest.path == link.path);
+            !link.is_vouched_for
+                && !is_newest
+                && self.problems.iter().all(|problem| problem.path != link.path)
+        })
+    }
+
     /// Whether a survey is older than an expected one, and may have been slipped in since.
     pub fn has_unchained_before(&self, expected: &[String]) -> bool {
         let covered = self.surveys.iter().rposition(|link| expected.contains(&link.sha256)).unwrap_or(0);

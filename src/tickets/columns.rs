@@ -28,6 +28,9 @@ fn built_in(column: Column) -> &'static [&'static str] {
         Column::Category => &["statuscategory"],
         Column::Resolution => &["resolution", "resolved", "resolutiondate", "closedat"],
         Column::Approval => &["approval", "approvalstate", "approvalstatus"],
+        Column::ApprovedAt => {
+            &["approvalset", "approvedat", "approvedon", "approvaldate", "approveddate", "dateapproved"]
+        }
         Column::PlannedEnd => {
             &["enddate", "plannedenddate", "plannedend", "plannedendtime", "customfieldplannedend"]
         }

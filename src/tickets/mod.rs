@@ -7,11 +7,15 @@ mod table;
 mod workbook;
 
 use anyhow::{Result, bail};
+use jiff::SignedDuration;
 
-use crate::freeze::judge::ticket::{Ticket, Tickets};
+use crate::freeze::judge::ticket::{Approved, Ticket, Tickets};
+use crate::parse::date::{self, Moment};
 use crate::parse::text::{brief, count};
-use crate::parse::{date, encoding};
+use crate::parse::{encoding, time};
 use crate::policy::settings::Policy;
+
+const MOST_AHEAD_OF_UTC: SignedDuration = SignedDuration::from_hours(14);
 
 /// One ticket's cells, as text. A cell that the export lacks is empty.
 #[derive(Default)]
@@ -21,9 +25,11 @@ struct Cells {
     /// The state's number, where a reply has it beside the label. It is the same in every language.
     code: String,
     category: String,
-    /// None where the export has no such column.
-    is_resolved: Option<bool>,
+    is_resolved: bool,
     approval: String,
+    approved_at: String,
+    /// A reply's times are in UTC. A table's are in the zone of whoever saved it.
+    is_in_utc: bool,
     planned_end: String,
     configuration_item: String,
 }
@@ -34,12 +40,12 @@ struct Export<'a> {
     tickets: &'a mut Tickets,
     /// Why it may lack tickets.
     partial: Option<String>,
-    unclear_ends: Vec<String>,
+    unclear_dates: Vec<String>,
 }
 
 /// Returns warnings about what the export does not show.
 pub fn read(bytes: &[u8], policy: &Policy, tickets: &mut Tickets) -> Result<Vec<String>> {
-    let mut export = Export { policy, tickets, partial: None, unclear_ends: Vec::new() };
+    let mut export = Export { policy, tickets, partial: None, unclear_dates: Vec::new() };
     if bytes.starts_with(b"\xd0\xcf\x11\xe0") {
         bail!("it is an old or encrypted workbook; save it as .xlsx or CSV");
     }
@@ -60,15 +66,28 @@ pub fn read(bytes: &[u8], policy: &Policy, tickets: &mut Tickets) -> Result<Vec<
 impl Export<'_> {
     fn add(&mut self, cells: Cells) {
         let (state, label) = states::state(&cells, &self.policy.ticket_words);
-        let planned_end = date::parse(&cells.planned_end, self.policy.date_order).ok();
-        if planned_end.is_none() && !cells.planned_end.is_empty() {
-            self.unclear_ends.push(cells.planned_end);
-        }
+        let planned_end = self.moment(&cells.planned_end);
+        let may_be_ahead = !cells.is_in_utc && date::lacks_a_zone(&cells.approved_at);
+        let doubt = if may_be_ahead { MOST_AHEAD_OF_UTC } else { SignedDuration::ZERO };
+        let approved = self
+            .moment(&cells.approved_at)
+            .map(|at| Approved { at, earliest: time::after(at.start(), -doubt) });
         // Without display values, ServiceNow gives the item's internal id, which names nothing.
         let item = cells.configuration_item;
         let is_internal_id = item.len() == 32 && item.bytes().all(|byte| byte.is_ascii_hexdigit());
         let configuration_item = Some(item).filter(|item| !item.is_empty() && !is_internal_id);
-        self.tickets.insert(&cells.id, Ticket { state, label: Some(label), planned_end, configuration_item });
+        self.tickets.insert(
+            &cells.id,
+            Ticket { state, label: Some(label), approved, planned_end, configuration_item },
+        );
+    }
+
+    fn moment(&mut self, text: &str) -> Option<Moment> {
+        let moment = date::parse(text, self.policy.date_order).ok();
+        if moment.is_none() && !text.is_empty() {
+            self.unclear_dates.push(text.into());
+        }
+        moment
     }
 
     fn warnings(self) -> Vec<String> {
@@ -76,10 +95,10 @@ impl Export<'_> {
         if let Some(why) = self.partial {
             warnings.push(format!("the export is partial, since {why}; a ticket that it lacks is unknown"));
         }
-        if let Some(example) = self.unclear_ends.first() {
+        if let Some(example) = self.unclear_dates.first() {
             warnings.push(format!(
                 "{} not checked, since `{}` is no clear date; set `date_order` in the policy, or export YYYY-MM-DD",
-                count(self.unclear_ends.len(), "planned end"),
+                count(self.unclear_dates.len(), "date"),
                 brief(example)
             ));
         }

@@ -55,10 +55,11 @@ impl Export<'_> {
             state: shown(status),
             code: text_of(&status["value"]),
             category: text_of(&status["statusCategory"]["key"]),
-            is_resolved: member(Column::Resolution)
-                .filter(|_| record["fields"].is_object())
-                .map(|value| !value.is_null()),
+            is_resolved: record["fields"].is_object()
+                && member(Column::Resolution).is_some_and(|value| !value.is_null()),
             approval: member(Column::Approval).map(raw).unwrap_or_default(),
+            approved_at: member(Column::ApprovedAt).map(raw).unwrap_or_default(),
+            is_in_utc: true,
             planned_end: member(Column::PlannedEnd).map(raw).unwrap_or_default(),
             configuration_item: member(Column::ConfigurationItem).map(shown).unwrap_or_default(),
         };

@@ -4,50 +4,32 @@ use super::Cells;
 use crate::freeze::judge::ticket::TicketState;
 use crate::policy::tickets::{Standing, TicketWords, fold};
 
-/// How each label starts, squeezed.
-const UNAPPROVED: &[&str] = &["rejected", "declined", "denied", "draft", "unapproved", "notapproved"];
-const CLOSED: &[&str] = &[
-    "closed",
-    "done",
-    "cancel",
-    "resolved",
-    "complete",
-    "withdrawn",
-    "abandoned",
-    "wontdo",
-    "wontfix",
-    "duplicate",
-    "implemented",
-    "finished",
-];
-const OPEN: &[&str] = &[
-    "new",
-    "open",
-    "reopened",
-    "assess",
-    "authori",
-    "scheduled",
-    "implement",
-    "review",
-    "inreview",
-    "todo",
-    "inprogress",
-    "indeterminate",
-    "workinprogress",
-    "pending",
-    "onhold",
-    "approved",
-    "active",
-    "backlog",
-    "blocked",
-    "waiting",
-    "awaiting",
-    "planning",
-    "planned",
-    "selectedfordevelopment",
-    "rootcauseanalysis",
-    "fixinprogress",
-];
+/// Whole labels, in any case and with any punctuation. ServiceNow asks for approval in Assess and in Authorize.
+const UNAPPROVED: &str = "assess, authorize, authorise, declined, denied, draft, not approved, rejected, unapproved, \
+    approval denied, approval rejected, approval requested, authorization rejected, awaiting approval, \
+    awaiting authorization, awaiting cab approval, pending approval, pending authorization, pending cab approval, \
+    request for authorization, scheduled for approval, waiting for approval";
+const CLOSED: &str = "abandoned, cancel, canceled, cancelled, closed, complete, completed, done, duplicate, finished, \
+    implemented, resolved, withdrawn, won't do, won't fix, approved - withdrawn, implementation canceled, \
+    implementation cancelled, implementation complete, implementation completed";
+const OPEN: &str = "active, approved, authorised, authorized, backlog, blocked, implement, implementing, indeterminate, \
+    in progress, in review, new, on hold, open, pending, planned, planning, reopened, review, scheduled, to do, waiting, \
+    awaiting implementation, fix in progress, implementation in progress, root cause analysis, \
+    selected for development, waiting for customer, waiting for support, work in progress";
+
+/// What a column of approvals says, beyond the labels above.
+const APPROVAL_GIVEN: &str = "approved, authorised, authorized, granted, yes, true";
+const APPROVAL_NOT_NEEDED: &str = "none, n/a, not required, no longer required";
+const APPROVAL_NOT_ASKED: &str = "not requested, not yet requested";
+const APPROVAL_AWAITED: &str = "requested, pending, waiting, no, false";
+
+enum Approval {
+    Given,
+    Withheld,
+    /// The export says nothing that counts for or against the ticket.
+    Silent,
+    Unclear,
+}
 
 /// The state, and the label that shows it.
 pub(super) fn state(cells: &Cells, words: &TicketWords) -> (TicketState, String) {
@@ -55,60 +37,65 @@ pub(super) fn state(cells: &Cells, words: &TicketWords) -> (TicketState, String)
     let label = numbered.unwrap_or(&cells.state);
     let own = [&cells.state, &cells.code, label].into_iter().find_map(|word| words.standing_of(word));
     let standing = own.or_else(|| standing(cells, label));
-    if withholds_approval(cells, standing, words) {
-        return (TicketState::Unapproved, format!("{label}, with its approval {}", cells.approval));
-    }
-    let state = match standing {
-        Some(Standing::Open) => TicketState::Open,
-        Some(Standing::Closed) => TicketState::Closed,
-        Some(Standing::Unapproved) => TicketState::Unapproved,
-        None => TicketState::Unclear,
+    let state = match (standing, approval(cells, standing, words)) {
+        (_, Approval::Withheld) => {
+            return (TicketState::Unapproved, format!("{label}, with its approval {}", cells.approval));
+        }
+        (Some(Standing::Open), Approval::Unclear) => return (TicketState::Unclear, cells.approval.clone()),
+        (Some(Standing::Unapproved), Approval::Given) if own.is_none() && is_being_drafted(cells) => {
+            TicketState::Open
+        }
+        (Some(Standing::Open), _) => TicketState::Open,
+        (Some(Standing::Closed), _) => TicketState::Closed,
+        (Some(Standing::Unapproved), _) => TicketState::Unapproved,
+        (None, _) => TicketState::Unclear,
     };
     (state, label.into())
 }
 
-/// Jira's statuses are free text, so its category or its resolution decides where there is one.
+/// Jira's statuses are free text, so its category or its resolution decides unless the label is known to be void.
 fn standing(cells: &Cells, label: &str) -> Option<Standing> {
-    let by_label = standing_of_word(label);
-    if by_label == Some(Standing::Unapproved) {
-        return by_label;
-    }
-    if let Some(by_category) = standing_of_word(&cells.category) {
-        return Some(by_category);
-    }
-    match cells.is_resolved {
-        Some(true) => Some(Standing::Closed),
-        Some(false) => by_label.or(Some(Standing::Open)),
-        None => by_label,
-    }
+    let by_label = standing_of_label(label);
+    let by_resolution = cells.is_resolved.then_some(Standing::Closed);
+    let void = by_label.filter(|standing| *standing != Standing::Open);
+    void.or(standing_of_label(&cells.category)).or(by_resolution).or(by_label)
 }
 
-fn withholds_approval(cells: &Cells, standing: Option<Standing>, words: &TicketWords) -> bool {
-    if let Some(own) = words.standing_of(&cells.approval) {
-        return own == Standing::Unapproved;
-    }
-    let is_running = standing != Some(Standing::Closed);
-    match fold(&cells.approval).as_str() {
-        "requested" | "pending" => is_running,
+fn approval(cells: &Cells, standing: Option<Standing>, words: &TicketWords) -> Approval {
+    let (label, is_running) = (fold(&cells.approval), standing != Some(Standing::Closed));
+    let withheld_if = |is_withheld| if is_withheld { Approval::Withheld } else { Approval::Silent };
+    match words.standing_of(&label) {
+        Some(Standing::Open) => Approval::Given,
+        Some(own) => withheld_if(own == Standing::Unapproved),
+        None if is_among(&label, APPROVAL_GIVEN) => Approval::Given,
+        None if label.is_empty() || is_among(&label, APPROVAL_NOT_NEEDED) => Approval::Silent,
+        None if is_among(&label, APPROVAL_AWAITED) => withheld_if(is_running),
         // Every incident has this, and so has a standard change that is under way.
-        "notrequested" | "notyetrequested" => table_of(&cells.id) == "CHG" && is_being_drafted(cells),
-        other => standing_of_word(other) == Some(Standing::Unapproved),
+        None if is_among(&label, APPROVAL_NOT_ASKED) => {
+            withheld_if(table_of(&cells.id) == "CHG" && is_being_drafted(cells))
+        }
+        None if is_among(&label, UNAPPROVED) => Approval::Withheld,
+        None => Approval::Unclear,
     }
 }
 
 fn is_being_drafted(cells: &Cells) -> bool {
     [&cells.code, &cells.state].into_iter().any(|state| {
         let label = name_of_number(&cells.id, state).unwrap_or(state);
-        ["new", "assess", "authorize"].contains(&fold(label).as_str())
+        is_among(&fold(label), "new, assess, authorize, authorise")
     })
 }
 
-fn standing_of_word(word: &str) -> Option<Standing> {
-    let word = fold(word);
+fn standing_of_label(label: &str) -> Option<Standing> {
+    // Sites add the outcome, as in `Closed Complete` or `Closed - Rolled back`.
+    let first_word = label.split(|character: char| !character.is_alphabetic()).next().unwrap_or_default();
+    let label = fold(if first_word.eq_ignore_ascii_case("closed") { first_word } else { label });
     let lists = [(Standing::Unapproved, UNAPPROVED), (Standing::Closed, CLOSED), (Standing::Open, OPEN)];
-    let (standing, _) =
-        lists.into_iter().find(|(_, starts)| starts.iter().any(|start| word.starts_with(start)))?;
-    Some(standing)
+    lists.into_iter().find(|(_, labels)| is_among(&label, labels)).map(|(standing, _)| standing)
+}
+
+fn is_among(folded: &str, labels: &str) -> bool {
+    labels.split(',').any(|label| label.chars().filter(char::is_ascii_alphabetic).eq(folded.chars()))
 }
 
 /// `CHG` for `chg0004417`.

@@ -61,9 +61,7 @@ impl Export<'_> {
             is_unclosed =
                 row.last().is_some_and(|(_, last)| last.ends_with('\n') && last.trim_end().contains('\n'));
             if overflow == Overflow::MovesCells && header.may_have_moved_the_state(&row) {
-                let label = Some("in a row with more cells than titles".into());
-                self.tickets
-                    .insert(&cells.id, Ticket { state: TicketState::Unclear, label, ..Ticket::default() });
+                self.tickets.insert(&cells.id, Ticket { state: TicketState::Unclear, ..Ticket::default() });
             } else {
                 self.add(cells);
             }
@@ -93,6 +91,7 @@ struct Header {
     category: Option<usize>,
     resolutions: Vec<usize>,
     approval: Option<usize>,
+    approved_at: Option<usize>,
     planned_end: Option<usize>,
     configuration_item: Option<usize>,
     count: usize,
@@ -109,6 +108,7 @@ impl Header {
             category: first(Column::Category),
             resolutions: all(Column::Resolution).collect(),
             approval: first(Column::Approval),
+            approved_at: first(Column::ApprovedAt),
             planned_end: first(Column::PlannedEnd),
             configuration_item: first(Column::ConfigurationItem),
             count: row.len(),
@@ -124,8 +124,10 @@ impl Header {
             state: text(Some(self.state)),
             code: String::new(),
             category: text(self.category),
-            is_resolved: (!self.resolutions.is_empty()).then(|| self.resolutions.iter().any(is_filled)),
+            is_resolved: self.resolutions.iter().any(is_filled),
             approval: text(self.approval),
+            approved_at: text(self.approved_at),
+            is_in_utc: false,
             planned_end: text(self.planned_end),
             configuration_item: text(self.configuration_item),
         }

@@ -44,6 +44,7 @@ mod history {
     mod diff;
     mod holds;
     mod journal;
+    mod months;
     mod periods;
     mod span;
     mod standing;
@@ -68,6 +69,7 @@ mod repo {
     mod play;
 }
 mod report {
+    mod by_ticket;
     mod grouped;
     mod judged_by;
     mod owner_pages;
@@ -75,6 +77,7 @@ mod report {
     mod ticket_ids;
 }
 mod rules {
+    mod approvals;
     mod check;
     mod exemptions;
 }

@@ -25,6 +25,7 @@ class Freeze:
     ended: datetime | None
     expires: str
     renews: str | None = None
+    approver: str | None = None
 
     def stands_at(self, time: datetime) -> bool:
         return self.started <= time and (self.ended is None or time < self.ended)
@@ -39,6 +40,7 @@ class Host:
     override: datetime | None = None
     down_from: datetime | None = None
     removed_from: datetime | None = None
+    held_from: datetime | None = None
 
     def journal(self, time: datetime) -> str:
         events: list[tuple[datetime | None, dict[str, str]]] = []
@@ -65,6 +67,7 @@ class Host:
             if freeze.stands_at(time):
                 control = {"frozen": True, "ticket": freeze.ticket, "owner": freeze.owner, "reason": "=move"}
                 control |= {"since": iso(freeze.started), "expires": freeze.expires}
+                control |= {"approver": freeze.approver} if freeze.approver else {}
         stat = {"mode": "0644", "uid": 0, "gid": 0, "user": "root", "group": "root", "mtime": iso(time)}
         directory = {"path": "/etc/ansible/facts.d", "listing": "listed", "stat": {**stat, "mode": "0755"}}
         if self.has_journal:
@@ -84,7 +87,15 @@ class Host:
             "directories": [directory],
             "files": files,
         }
-        return {**about, "status": "seen", "evidence": evidence}
+        return {**about, "status": "seen", "evidence": evidence} | self.packages()
+
+    def packages(self) -> dict[str, Any]:
+        if not self.held_from:
+            return {}
+        hold = {"package": "openssl", "kind": "apt-pin", "path": "/etc/apt/preferences", "comment": "OPS-12"}
+        return {
+            "packages": {"holds": [hold | {"written": iso(self.held_from)}], "pending_security": ["openssl"]}
+        }
 
 
 class Quarter:

@@ -9,6 +9,8 @@ from programs import FACTSD, ROOT, factsd, needs_root, program, run, write
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The examples that find something in the pretend fleet, or cannot see all of it. Every other one exits 0.
 EXIT_CODES = {
+    "factsd exemptions surveys --by ticket": 1,
+    "factsd audit surveys --tickets tickets.csv --since 2026-07-01 -o quarter.xlsx": 1,
     "factsd survey -i inventory.ini": 3,
     "factsd survey -i inventory.ini -- --forks 50": 3,
     "factsd audit surveys": 1,

@@ -88,7 +88,7 @@ def test_one_command_gives_the_owners_pages(quarter):
     for host in quarter.hosts:
         for freeze in host.freezes:
             is_listed = freeze.ended is None
-            assert [owner for owner, page in pages.items() if freeze.ticket in page] == [
+            assert [owner for owner, page in pages.items() if f"| {freeze.ticket} " in page] == [
                 freeze.owner
             ] * is_listed
 

@@ -61,6 +61,9 @@ pub struct Exemption {
     pub state: State,
     /// Whether only `-i` shows it, so that its host's survey says nothing of its age.
     pub is_unsurveyed: bool,
+    /// Only a timeline shows these: the latest that it can have begun under this ticket, and who wrote its terms.
+    pub began_by: Option<Timestamp>,
+    pub written_by: Vec<String>,
 }
 
 impl State {
@@ -112,7 +115,23 @@ impl Exemption {
             _ if too_old || ticket.as_ref().is_some_and(|ticket| ticket.state.is_void()) => State::Stale,
             _ => State::Active,
         };
-        (Self { record, path, terms, start, expiry, too_old, ticket, state, is_unsurveyed: false }, doubt)
+        let (is_unsurveyed, began_by, written_by) = Default::default();
+        (
+            Self {
+                record,
+                path,
+                terms,
+                start,
+                expiry,
+                too_old,
+                ticket,
+                state,
+                is_unsurveyed,
+                began_by,
+                written_by,
+            },
+            doubt,
+        )
     }
 
     /// Whether it stands in the way of one of these actions or, with none, of anything.

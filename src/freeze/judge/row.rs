@@ -39,6 +39,9 @@ pub struct Row {
     /// `starts`, `only` and the windows, in words.
     #[serde(skip)]
     pub limits: String,
+    /// What the rules have found wrong with it, if they ran.
+    #[serde(skip)]
+    pub faults: Vec<String>,
 }
 
 impl Row {
@@ -69,6 +72,7 @@ impl Row {
             ends_by_itself: exemption.record.ends_by_itself,
             pending_security: None,
             limits: exemption.limits().join(", "),
+            faults: Vec::new(),
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use jiff::Timestamp;
+
 use crate::parse::date::Moment;
 
 /// From the best for a freeze to the worst.
@@ -21,11 +23,29 @@ pub enum TicketState {
 #[derive(Clone, Debug, Default)]
 pub struct Ticket {
     pub state: TicketState,
-    /// The export's own word for the state.
+    /// The export's own word for the state. None if it is absent, or its row has more cells than titles.
     pub label: Option<String>,
+    pub approved: Option<Approved>,
     pub planned_end: Option<Moment>,
     /// The host or service that it is about.
     pub configuration_item: Option<String>,
+}
+
+/// When a ticket's approval was last decided.
+#[derive(Clone, Copy, Debug)]
+pub struct Approved {
+    /// As the export has it.
+    pub at: Moment,
+    /// The earliest that this can be, if the export does not give its zone.
+    pub earliest: Timestamp,
+}
+
+/// What only some exports say of a ticket.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Detail {
+    ApprovalTime,
+    PlannedEnd,
+    ConfigurationItem,
 }
 
 impl TicketState {
@@ -54,8 +74,20 @@ impl Tickets {
         if !known.state.is_void() {
             (known.state, known.label) = (ticket.state, ticket.label);
         }
+        known.approved = ticket.approved.or(known.approved);
         known.planned_end = ticket.planned_end.or(known.planned_end);
         known.configuration_item = ticket.configuration_item.or(known.configuration_item.take());
+    }
+
+    /// Those that some ticket has.
+    pub fn details(&self) -> Vec<Detail> {
+        let has = |ticket: &Ticket, detail| match detail {
+            Detail::ApprovalTime => ticket.approved.is_some(),
+            Detail::PlannedEnd => ticket.planned_end.is_some(),
+            Detail::ConfigurationItem => ticket.configuration_item.is_some(),
+        };
+        let all = [Detail::ApprovalTime, Detail::PlannedEnd, Detail::ConfigurationItem];
+        all.into_iter().filter(|detail| self.0.values().any(|ticket| has(ticket, *detail))).collect()
     }
 
     /// `written` may be a link, have words around the number, or name several. One open ticket is enough.

@@ -38,9 +38,13 @@ pub struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub approver: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub expires: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub starts: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub only: Option<String>,
     /// The run of Ansible to which an override is confined.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<String>,
@@ -58,8 +62,10 @@ impl Entry {
             replaces: None,
             reason: None,
             owner: None,
+            approver: None,
             expires: None,
             starts: None,
+            only: None,
             run: None,
         }
     }
@@ -75,8 +81,10 @@ impl Entry {
         Self {
             reason: text(Field::Reason),
             owner: text(Field::Owner),
+            approver: text(Field::Approver),
             expires: text(Field::Expires),
             starts: text(Field::Starts),
+            only: text(Field::Only),
             ..Self::new(event, freeze.text(Field::Ticket), time)
         }
     }

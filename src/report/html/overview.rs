@@ -1,59 +1,49 @@
-//! The headline counts, the filters, and the words that the page uses.
+//! The head of the page, the filters, and the words that the page uses.
 
 use maud::{Markup, html};
 
-use super::section::{badge, section};
-use crate::audit::summary::Summary;
-use crate::freeze::judge::exemption::State;
-use crate::freeze::judge::judgement::Verdict;
-use crate::freeze::judge::row::Row;
-use crate::policy::rule_name::Severity;
+use super::section::badge;
+use crate::parse::text::printable;
+use crate::report::tables::document::{Cover, Tally};
 
 const OF_A_HOST: &[(&str, &str)] = &[
     ("clear", "Nothing stops a change to it."),
-    ("frozen", "An exemption or the calendar stops changes, even if that exemption is stale or expired."),
+    ("frozen", "A freeze or the calendar stops changes."),
+    ("stale", "Only freezes that are stale or expired stop changes, and they still do."),
     ("unknown", "It was not reached, its data is old, or a fact that may hold a freeze cannot be read."),
+    ("retired", "It has left the inventory, and only the history has it."),
+    ("out-of-scope", "It matched the report's scope earlier in the period, and no longer does."),
 ];
 
 const OF_AN_EXEMPTION: &[(&str, &str)] = &[
-    ("active", "It is in force, and in order."),
+    ("active", "It is in force, and is neither stale nor expired."),
     ("scheduled", "It is not in force now."),
     (
         "stale",
         "It is older than the policy allows, its ticket is closed or unapproved, or a term cannot be read.",
     ),
     ("expired", "Its expiry has passed, and it still stops changes."),
-    ("lifted", "It was removed. A date after \"by\" is known only to within a survey."),
+    ("lifted", "It was removed."),
     ("renewed", "It was replaced by one under another ticket."),
+    ("unknown", "It was never seen to end, and is no longer seen."),
 ];
 
-/// The page keeps the word `stale` for exemptions, so a host with that verdict is frozen here.
-pub fn status(verdict: Verdict) -> &'static str {
-    if verdict == Verdict::Stale { Verdict::Frozen.name() } else { verdict.name() }
-}
-
-pub fn tiles(summary: &Summary, rows: &[Row]) -> Markup {
-    let hosts = [
-        ("clear", summary.hosts_with(Verdict::Clear)),
-        ("frozen", summary.hosts_with(Verdict::Frozen) + summary.hosts_with(Verdict::Stale)),
-        ("unknown", summary.hosts_with(Verdict::Unknown)),
-    ];
-    let exemptions = [State::Active, State::Scheduled, State::Stale, State::Expired]
-        .map(|state| (state.name(), rows.iter().filter(|row| row.state == state).count()));
-    let findings = [Severity::Error, Severity::Warning, Severity::Note]
-        .map(|severity| (severity.name(), summary.count(severity)));
+pub fn head(cover: &Cover) -> Markup {
     html! {
-        div #tiles { (tile("Hosts", &hosts)) (tile("Exemptions", &exemptions)) (tile("Findings", &findings)) }
+        header {
+            h1 { (cover.title) }
+            dl { @for (label, words) in &cover.terms { dt { (label) } dd { (printable(words)) } } }
+        }
+        div #tiles { @for tally in &cover.counts { (tile(tally)) } }
     }
 }
 
-fn tile(title: &str, counts: &[(&str, usize)]) -> Markup {
-    let total: usize = counts.iter().map(|(_, number)| number).sum();
+fn tile(tally: &Tally) -> Markup {
     html! {
         div {
-            h2 { (title) ": " (total) }
+            h2 { (tally.title) ": " (tally.total()) }
             dl {
-                @for (word, number) in counts {
+                @for (word, number) in &tally.by_state {
                     div class=[(*number > 0).then_some(word)] { dt { (word) } dd { (number) } }
                 }
             }
@@ -65,7 +55,7 @@ fn tile(title: &str, counts: &[(&str, usize)]) -> Markup {
 pub fn filters() -> Markup {
     html! {
         form #filters hidden {
-            label { "Host or ticket" input type="search" name="search" autocomplete="off"; }
+            label { "Host, ticket or person" input type="search" name="search" autocomplete="off"; }
             @for (name, label) in [("state", "State"), ("owner", "Owner"), ("group", "Group"), ("rule", "Rule")] {
                 label { (label) select name=(name) { option value="" { "any" } } }
             }
@@ -77,12 +67,10 @@ pub fn filters() -> Markup {
 }
 
 pub fn legend() -> Markup {
-    let content = html! {
+    html! {
         @for (title, words) in [("A host", OF_A_HOST), ("An exemption", OF_AN_EXEMPTION)] {
             h3 { (title) }
             dl { @for (word, meaning) in words { dt { (badge(word)) } dd { (meaning) } } }
         }
-        p { "An override lets changes past a host's exemptions for a short time, under a ticket of its own." }
-    };
-    section("legend", "Legend", content)
+    }
 }

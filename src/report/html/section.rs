@@ -2,22 +2,23 @@
 
 use maud::{Markup, html};
 
-use crate::report::tables::table::Table;
+use crate::report::tables::document::Section;
 
 /// The columns that hold one of the legend's words.
-const BADGES: [&str; 3] = ["State", "Severity", "Status"];
+const BADGES: [&str; 2] = ["State", "Severity"];
 
 pub fn section(id: &str, title: &str, content: Markup) -> Markup {
     html! { "\n" section id=(id) { h2 { (title) } (content) } }
 }
 
-/// The script finds a row's host, state, owner, ticket and rule by the titles of the columns.
-pub fn listing(id: &str, title: &str, table: &Table) -> Markup {
+/// Its rows are in the order of the section's data, which is how the script finds what each is about.
+pub fn listing(Section { id, title, about, table, if_empty, .. }: &Section) -> Markup {
     if table.is_empty() {
-        return section(id, title, html! { p { "None." } });
+        return section(id, title, html! { p { (if_empty) } });
     }
     let titles = table.titles();
     let content = html! {
+        p { (about) " " span .count {} }
         // A narrow screen shows each row as a card, and takes the cells' labels from these.
         table style={ @for (place, title) in titles.iter().enumerate() { "--title" (place + 1) ":'" (title) "';" } } {
             thead { tr { @for title in &titles { th scope="col" { (title) } } } }

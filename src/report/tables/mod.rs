@@ -1,10 +1,11 @@
 //! Reports that are made of tables, with one file for each format. In none can users' text become anything else.
 
 pub mod csv;
+pub mod document;
 pub mod markdown;
 pub mod table;
 pub mod terminal;
-mod workbook;
+pub mod workbook;
 
 use std::io::{self, Write};
 

@@ -13,6 +13,7 @@ const MOST_SHOWN: usize = 300;
 pub enum Cell {
     Empty,
     Text(String),
+    List(Vec<String>),
     Number(i64),
     Day(Date),
     Time(Timestamp),
@@ -62,13 +63,13 @@ impl Table {
         Self { heading: Some(heading), ..self }
     }
 
-    /// People are not shown the column with this title if it has nothing in it.
-    pub fn without_empty(mut self, title: &str) -> Self {
-        let index = self.columns.iter().position(|(_, own)| own == title);
-        if let Some(index) =
-            index.filter(|index| self.rows.iter().all(|row| matches!(row[*index], Cell::Empty)))
-        {
-            self.columns[index].1.clear();
+    /// People are not shown a column with one of these titles if it has nothing in it.
+    pub fn without_empty(mut self, titles: &[&str]) -> Self {
+        for (index, (_, title)) in self.columns.iter_mut().enumerate() {
+            if titles.contains(&title.as_str()) && self.rows.iter().all(|row| row[index].to_text().is_empty())
+            {
+                title.clear();
+            }
         }
         self
     }
@@ -92,6 +93,10 @@ impl Table {
             places.iter().map(|place| place.map_or(Cell::Empty, |place| row[place].clone())).collect()
         };
         self.rows.extend(other.rows.into_iter().map(widen));
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -143,8 +148,12 @@ impl Cell {
         text.map_or(Self::Empty, Self::of)
     }
 
-    pub fn list(items: Option<&Vec<impl ToString>>) -> Self {
-        Self::text(items.map(|items| items.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ")))
+    pub fn of_all(items: impl IntoIterator<Item = impl ToString>) -> Self {
+        Self::List(items.into_iter().map(|item| item.to_string()).collect())
+    }
+
+    pub fn list(items: Option<&Vec<impl std::fmt::Display>>) -> Self {
+        items.map_or(Self::Empty, Self::of_all)
     }
 
     pub fn count(number: usize) -> Self {
@@ -176,6 +185,7 @@ impl Cell {
         match self {
             Self::Empty => String::new(),
             Self::Text(text) => text.clone(),
+            Self::List(items) => items.join("; "),
             Self::Number(number) => number.to_string(),
             Self::Day(day) => day.to_string(),
             Self::Time(time) => time.to_string(),
@@ -186,6 +196,7 @@ impl Cell {
         match self {
             Self::Empty => Value::Null,
             Self::Number(number) => json!(number),
+            Self::List(items) => json!(items),
             _ => self.to_text().into(),
         }
     }

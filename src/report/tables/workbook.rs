@@ -5,46 +5,80 @@ use std::io::{self, Write};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
-use rust_xlsxwriter::{ExcelDateTime, Format, Workbook, Worksheet, XlsxError};
+use rust_xlsxwriter::{ExcelDateTime, Format, FormatAlign, Url, Workbook, Worksheet, XlsxError};
 
+use super::document::{Cover, Section};
 use super::table::{Cell, Table};
 use crate::parse::text::printable;
 
 /// Excel's limit for a cell is 32,767 units of UTF-16, and a character may take two.
 const MOST_CHARACTERS: usize = 16_000;
 const WIDEST_COLUMN: usize = 60;
+const WIDTHS_OF_THE_COVER: [usize; 3] = [26, 12, 100];
+const HEIGHT_OF_A_LINE: f64 = 15.0;
 
 struct Formats {
+    heading: Format,
     title: Format,
     /// A cell of this format stays text when someone edits it.
     text: Format,
+    number: Format,
     day: Format,
     time: Format,
 }
 
-pub fn write(sheets: &[Table], out: &mut dyn Write) -> io::Result<()> {
-    let bytes =
-        build(sheets).map_err(|error| io::Error::other(format!("cannot make the workbook: {error}")))?;
-    out.write_all(&bytes)
+/// The cover, which is written from top to bottom.
+struct CoverSheet<'a> {
+    worksheet: &'a mut Worksheet,
+    formats: &'a Formats,
+    row: u32,
 }
 
-fn build(sheets: &[Table]) -> Result<Vec<u8>, XlsxError> {
+pub fn write(sheets: &[Table], out: &mut dyn Write) -> io::Result<()> {
+    save(out, |workbook, formats| {
+        sheets.iter().try_for_each(|sheet| fill(workbook.add_worksheet(), sheet.name, sheet, formats))
+    })
+}
+
+pub fn write_with_cover(cover: &Cover, sections: &[Section], out: &mut dyn Write) -> io::Result<()> {
+    save(out, |workbook, formats| {
+        CoverSheet { worksheet: workbook.add_worksheet(), formats, row: 0 }.fill(cover, sections)?;
+        sections
+            .iter()
+            .try_for_each(|section| fill(workbook.add_worksheet(), section.title, &section.table, formats))
+    })
+}
+
+fn save(
+    out: &mut dyn Write,
+    fill: impl FnOnce(&mut Workbook, &Formats) -> Result<(), XlsxError>,
+) -> io::Result<()> {
+    let cell = Format::new().set_align(FormatAlign::Top);
     let formats = Formats {
-        title: Format::new().set_bold(),
-        text: Format::new().set_num_format("@"),
-        day: Format::new().set_num_format("yyyy-mm-dd"),
-        time: Format::new().set_num_format("yyyy-mm-dd hh:mm \"UTC\""),
+        heading: Format::new().set_bold().set_font_size(14),
+        title: cell.clone().set_bold(),
+        text: cell.clone().set_num_format("@").set_text_wrap(),
+        number: cell.clone().set_align(FormatAlign::Left),
+        day: cell.clone().set_num_format("yyyy-mm-dd").set_align(FormatAlign::Left),
+        time: cell.set_num_format("yyyy-mm-dd hh:mm \"UTC\"").set_align(FormatAlign::Left),
     };
     let mut workbook = Workbook::new();
-    for sheet in sheets {
-        fill(workbook.add_worksheet(), sheet, &formats)?;
-    }
-    workbook.save_to_buffer()
+    let bytes = fill(&mut workbook, &formats).and_then(|()| workbook.save_to_buffer());
+    out.write_all(&bytes.map_err(|error| io::Error::other(format!("cannot make the workbook: {error}")))?)
 }
 
-fn fill(worksheet: &mut Worksheet, sheet: &Table, formats: &Formats) -> Result<(), XlsxError> {
+/// On paper a sheet is one page wide, and has its name and the page's number at the foot.
+fn set_up<'a>(worksheet: &'a mut Worksheet, name: &str) -> Result<&'a mut Worksheet, XlsxError> {
+    Ok(worksheet
+        .set_name(name)?
+        .set_landscape()
+        .set_print_fit_to_pages(1, 0)
+        .set_footer("&L&A&RPage &P of &N"))
+}
+
+fn fill(worksheet: &mut Worksheet, name: &str, sheet: &Table, formats: &Formats) -> Result<(), XlsxError> {
     let (titles, rows) = (sheet.names(), Vec::from_iter(sheet.data()));
-    worksheet.set_name(sheet.name)?.set_freeze_panes(1, 0)?;
+    set_up(worksheet, name)?.set_freeze_panes(1, 0)?.set_repeat_rows(0, 0)?;
     for (column, title) in (0..).zip(&titles) {
         worksheet.write_string_with_format(0, column, *title, &formats.title)?;
         let lengths = rows.iter().map(|row| row[usize::from(column)].to_text().chars().count());
@@ -62,6 +96,75 @@ fn fill(worksheet: &mut Worksheet, sheet: &Table, formats: &Formats) -> Result<(
     Ok(())
 }
 
+impl CoverSheet<'_> {
+    fn fill(mut self, cover: &Cover, sections: &[Section]) -> Result<(), XlsxError> {
+        set_up(self.worksheet, "Cover")?.set_screen_gridlines(false);
+        for (column, width) in (0..).zip(WIDTHS_OF_THE_COVER) {
+            self.worksheet.set_column_width(column, width as f64)?;
+        }
+        self.heading(&cover.title)?;
+        cover.terms.iter().try_for_each(|(label, words)| self.sentence(label, words))?;
+
+        self.heading("Counts")?;
+        for tally in &cover.counts {
+            self.worksheet.write_string_with_format(self.row, 0, tally.title, &self.formats.title)?;
+            self.number(tally.total(), "")?;
+            for (state, number) in tally.by_state.iter().filter(|_| tally.by_state.len() > 1) {
+                self.worksheet.write_string_with_format(self.row, 0, *state, &Format::new().set_indent(2))?;
+                self.number(*number, "")?;
+            }
+        }
+
+        self.heading("Sheets, with their numbers of rows")?;
+        for Section { title, about, table, if_empty, .. } in sections {
+            self.worksheet.write_url(
+                self.row,
+                0,
+                Url::new(format!("internal:'{title}'!A1")).set_text(*title),
+            )?;
+            self.number(table.len(), if table.is_empty() { if_empty } else { about })?;
+        }
+        for (heading, lines) in [("Coverage", &cover.coverage), ("Judged by", &cover.judged_by)] {
+            self.heading(heading)?;
+            lines.iter().try_for_each(|line| self.sentence("", line))?;
+        }
+        Ok(())
+    }
+
+    fn heading(&mut self, words: &str) -> Result<(), XlsxError> {
+        self.row += u32::from(self.row > 0);
+        self.worksheet.write_string_with_format(self.row, 0, words, &self.formats.heading)?;
+        self.row += 1;
+        Ok(())
+    }
+
+    fn number(&mut self, number: usize, note: &str) -> Result<(), XlsxError> {
+        write_cell(self.worksheet, self.row, 1, &Cell::count(number), self.formats)?;
+        self.worksheet.write_string(self.row, 2, note)?;
+        self.row += 1;
+        Ok(())
+    }
+
+    /// It runs on over the columns beside it. A spreadsheet does not make room for the lines of such a cell itself.
+    fn sentence(&mut self, label: &str, words: &str) -> Result<(), XlsxError> {
+        let (first, words) = (usize::from(!label.is_empty()), fitted(words));
+        let lines = words.chars().count().div_ceil(WIDTHS_OF_THE_COVER[first..].iter().sum::<usize>() - 10);
+        self.worksheet.write_string_with_format(self.row, 0, label, &self.formats.title)?;
+        self.worksheet.merge_range(self.row, first as u16, self.row, 2, &words, &self.formats.text)?;
+        self.worksheet.set_row_height(self.row, lines.clamp(1, 27) as f64 * HEIGHT_OF_A_LINE)?;
+        self.row += 1;
+        Ok(())
+    }
+}
+
+fn fitted(text: &str) -> String {
+    let text = printable(text);
+    match text.char_indices().nth(MOST_CHARACTERS) {
+        Some((end, _)) => format!("{}... (the rest is in JSON)", &text[..end]),
+        None => text.into(),
+    }
+}
+
 fn write_cell(
     worksheet: &mut Worksheet,
     row: u32,
@@ -71,16 +174,19 @@ fn write_cell(
 ) -> Result<(), XlsxError> {
     let date = match cell {
         Cell::Empty => return Ok(()),
-        Cell::Number(number) => return worksheet.write_number(row, column, *number as f64).map(drop),
-        Cell::Text(_) => None,
+        Cell::Number(number) => {
+            return worksheet
+                .write_number_with_format(row, column, *number as f64, &formats.number)
+                .map(drop);
+        }
+        Cell::Text(_) | Cell::List(_) => None,
         Cell::Day(day) => excel_day(*day).map(|day| (day, &formats.day)),
         Cell::Time(time) => excel_time(*time).map(|time| (time, &formats.time)),
     };
     if let Some((date, format)) = date {
         return worksheet.write_datetime_with_format(row, column, date, format).map(drop);
     }
-    let text: String = printable(&cell.to_text()).chars().take(MOST_CHARACTERS).collect();
-    worksheet.write_string_with_format(row, column, text, &formats.text).map(drop)
+    worksheet.write_string_with_format(row, column, fitted(&cell.to_text()), &formats.text).map(drop)
 }
 
 /// None before 1900, where Excel's dates begin.

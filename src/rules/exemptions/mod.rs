@@ -11,11 +11,6 @@ pub mod overridden_freeze;
 pub mod possible_mark;
 pub mod renewed_freeze;
 pub mod stale_freeze;
-pub mod ticket_closed;
-pub mod ticket_ends_earlier;
-pub mod ticket_unapproved;
-pub mod ticket_unknown;
-pub mod ticket_wrong_host;
 pub mod unclear_flag;
 
 use crate::freeze::judge::exemption::Exemption;
@@ -24,7 +19,7 @@ use crate::parse::text::{brief, shell_word};
 use crate::policy::field::Field;
 
 /// How to lift this freeze and no other.
-fn way_to_lift(exemption: &Exemption) -> String {
+pub(super) fn way_to_lift(exemption: &Exemption) -> String {
     match (exemption.record.source, exemption.text(Field::Ticket)) {
         (Source::Inventory | Source::Calendar, _) => "remove it from the inventory".into(),
         (Source::Host(_), Some(ticket)) => {
@@ -47,9 +42,4 @@ pub static RULES: &[&super::rule::Rule] = &[
     &overridden_freeze::RULE,
     &outdated_host_policy::RULE,
     &expiring_freeze::RULE,
-    &ticket_closed::RULE,
-    &ticket_unapproved::RULE,
-    &ticket_unknown::RULE,
-    &ticket_ends_earlier::RULE,
-    &ticket_wrong_host::RULE,
 ];

@@ -1,4 +1,3 @@
-use crate::facts::own_files;
 use crate::freeze::judge::judgement::Verdict;
 use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::rule::{Check, Needs, Rule, Subject};
@@ -19,14 +18,6 @@ fn overridden(subject: &mut Subject) {
     let Some(terms) = subject.judgement.overriding.as_ref().filter(|_| verdict != Verdict::Clear) else {
         return;
     };
-    // One that began and ended between two surveys is known only from the journal.
-    let directories = &subject.snapshot.directories;
-    let Some(directory) =
-        directories.iter().find(|directory| directory.overriding.is_some()).or(directories.first())
-    else {
-        return;
-    };
-    let path = format!("{}/{}", directory.path.trim_end_matches('/'), own_files::OVERRIDE);
     let message = format!("the host is {}, and overridden under {}", verdict.name(), terms.describe());
-    subject.report_path(path, message, "end it once the work is done (`factsd override --end`)");
+    subject.report_override(message, "end it once the work is done (`factsd override --end`)");
 }

@@ -8,7 +8,7 @@ fn an_output_never_replaces_an_input() {
     let sandbox = Sandbox::for_samples();
     sandbox.write("all/s.jsonl", SURVEY_1).write("t.csv", "id,state\n").write("facts/a.fact", "{}");
     for line in [
-        "audit all -o all/s.jsonl",
+        "audit all --format json -o all/s.jsonl",
         "audit all -i t.csv -o t.csv",
         "audit facts -o facts/a.fact",
         "lint facts --tickets t.csv -o t.csv",
@@ -41,5 +41,16 @@ fn the_extension_of_the_output_chooses_the_format() {
         sandbox.run(&format!("{line} -o {file}"));
         assert!(std::fs::read(sandbox.path(file)).unwrap().starts_with(start.as_bytes()), "{line} -o {file}");
     }
-    sandbox.run("audit surveys -o b.xlsx").exits(2).on_stderr("only `exemptions` and `history`");
+    for (line, file) in [
+        ("exemptions surveys", "register.pdf"),
+        ("exemptions surveys", "register.html"),
+        ("history", "quarter.xls"),
+        ("audit surveys", "findings.csv"),
+        ("verify", "chain.xlsx"),
+        ("lint facts", "findings.html"),
+    ] {
+        sandbox.run(&format!("{line} -o {file}")).exits(2);
+        assert!(!sandbox.path(file).exists(), "{line} -o {file}");
+    }
+    sandbox.write("facts/a.fact", "{}").run("lint facts --diff -o fixes.patch").exits(0);
 }

@@ -94,7 +94,7 @@ fn a_change_is_stored_once_and_listed_with_its_period_with_or_without_what_surve
         rows(&history["changed_while_frozen"], &["ticket", "time"]),
         json!([["CHG1", noon(-20)], ["CHG1", noon(-3)]])
     );
-    assert_eq!(column(&history["periods"], "changed_packages"), ["toy; toy"]);
+    assert_eq!(history["periods"][0]["changed_packages"], json!(["toy", "toy"]));
     assert_eq!(column(&sandbox.json("diff surveys")["changes"], "change"), ["changed-while-frozen"]);
     for policy in ["", "flags: [unused_flag]"] {
         assert_eq!(sandbox.policy(policy).rules("audit surveys"), ["changed-while-frozen"; 2]);

@@ -98,6 +98,17 @@ fn a_change_is_unapproved_only_where_the_export_says_so() {
         ("CHG1", "Canceled", "Rejected", "unapproved"),
         ("CHG1", "Authorize", "requested", "unapproved"),
         ("CHG1", "-5", "Not Yet Requested", "unapproved"),
+        ("CHG1", "Authorize", "", "unapproved"),
+        ("CHG1", "-4", "", "unapproved"),
+        ("CHG1", "Authorize", "Approved", "open"),
+        ("CHG1", "Authorization Rejected", "", "unapproved"),
+        ("CHG1", "Awaiting CAB approval", "", "unapproved"),
+        ("CHG1", "Implementation Cancelled", "", "closed"),
+        ("CHG1", "Approved - Withdrawn", "", "closed"),
+        ("CHG1", "Closed - Rolled back", "", "closed"),
+        ("CHG1", "Scheduled for deletion", "", "unknown"),
+        ("CHG1", "Opened in error", "", "unknown"),
+        ("CHG1", "Implement", "Abgelehnt", "unknown"),
         ("CHG1", "New", "", "open"),
         ("CHG1", "Implement", "not requested", "open"),
         ("CHG1", "Implement", "approved", "open"),
@@ -159,4 +170,14 @@ fn a_site_names_its_own_states_and_columns() {
         assert_eq!(state_in(&sandbox, "t"), state, "{label}");
     }
     sandbox.policy("ticket_states: {opne: x}").run("audit facts").exits(2).on_stderr("unknown state `opne`");
+}
+
+#[test]
+fn an_unknown_state_is_never_open_and_its_finding_has_the_line_for_the_policy() {
+    let sandbox = frozen_under("OPS-1");
+    sandbox.write("t", "Issue key,Status,Resolution\nOPS-1,\"Review: \"\"failed\"\", again\",\n");
+    assert_eq!(state_in(&sandbox, "t"), "unknown");
+    let help = column(&sandbox.json("audit facts --tickets t")["findings"], "help").concat();
+    sandbox.policy(help.split('`').nth(1).unwrap());
+    assert_eq!(state_in(&sandbox, "t"), "open");
 }

@@ -1,5 +1,5 @@
 use crate::freeze::judge::exemption::Exemption;
-use crate::freeze::judge::ticket::TicketState;
+use crate::freeze::judge::ticket::{Detail, TicketState};
 use crate::parse::time;
 use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
@@ -8,7 +8,7 @@ use crate::rules::rule::{Check, Needs, Rule, Subject};
 pub static RULE: Rule = Rule {
     name: RuleName::TicketEndsEarlier,
     severity: Severity::Warning,
-    needs: Needs::Tickets,
+    needs: Needs::TicketsWith(Detail::PlannedEnd),
     what: "An exemption runs past the day on which its ticket is planned to end.",
     why: "the ticket does not cover the days after its planned end",
     example: "CHG0004417,Implement,2026-11-01",

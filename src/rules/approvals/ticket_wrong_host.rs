@@ -1,38 +1,29 @@
-use crate::freeze::judge::exemption::Exemption;
+use crate::freeze::judge::ticket::{Detail, Ticket};
 use crate::parse::text::brief;
-use crate::policy::field::Field;
 use crate::policy::rule_name::{RuleName, Severity};
-use crate::rules::rule::{Check, Needs, Rule, Subject};
+use crate::rules::rule::{Check, Needs, Rule, Subject, TicketUser};
 
 pub static RULE: Rule = Rule {
     name: RuleName::TicketWrongHost,
     severity: Severity::Note,
-    needs: Needs::Tickets,
-    what: "The configuration item of an exemption's ticket is neither the host nor one of its groups. This \
+    needs: Needs::TicketsWith(Detail::ConfigurationItem),
+    what: "The configuration item of a freeze's or an override's ticket is neither the host nor one of its groups. This \
         is a note, since a change often names one host or a service, and covers many.",
     why: "the number may have been copied from another host's freeze",
     example: "CHG0004417,Implement,otherhost",
     remedy: "Check that the ticket covers this host.",
-    checks: &[Check::Exemption(wrong_host)],
+    checks: &[Check::Ticket(wrong_host)],
 };
 
-fn wrong_host(subject: &mut Subject, exemption: &Exemption) {
-    let Some(host) = subject.context.host else { return };
-    let Some(item) = exemption.ticket.as_ref().and_then(|ticket| ticket.configuration_item.as_ref()) else {
-        return;
-    };
+fn wrong_host(subject: &mut Subject, user: TicketUser, ticket: &Ticket) {
+    let (Some(host), Some(item)) = (subject.context.host, &ticket.configuration_item) else { return };
     let is_ours = |name: &str| {
         let is_a_group = subject.context.groups.iter().any(|group| group.eq_ignore_ascii_case(name));
         is_a_group || is_same_host(name, host)
     };
     if !item.split([',', ';', ' ', '\n']).any(is_ours) {
         let predicate = format!("has a ticket that is for `{}`", brief(item));
-        subject.report_freeze(
-            exemption,
-            Some(Field::Ticket),
-            &predicate,
-            "check that the ticket covers this host",
-        );
+        subject.report_ticket(user, &predicate, "check that the ticket covers this host");
     }
 }
 

@@ -1,0 +1,61 @@
+//! What happened to the freezes in each month of a history.
+
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
+use jiff::{Timestamp, ToSpan};
+
+use super::listed::PeriodState;
+use super::span::History;
+use crate::parse::time;
+
+#[derive(Default)]
+pub struct Month {
+    pub first_day: Date,
+    pub surveys: usize,
+    /// The periods that began, of which a renewal is one.
+    pub opened: usize,
+    /// The periods that ended in each way, and those of both that surely ended after their expiry.
+    pub lifted: usize,
+    pub renewed: usize,
+    pub late: usize,
+    /// The overrides that began.
+    pub overridden: usize,
+    /// The periods that had not been seen to end by the end of the month.
+    pub standing: usize,
+}
+
+/// Every month of the history, oldest first. Before those come any in which a freeze that it lists began.
+pub fn of(history: &History) -> Vec<Month> {
+    // A host's clock may be ahead.
+    let month_of = |time: Timestamp| time::date(time.min(history.until)).first_of_month();
+    let first_days =
+        month_of(history.start()).series(1.month()).take_while(|day| *day <= month_of(history.until));
+    let mut months: BTreeMap<Date, Month> = first_days.map(|day| (day, Month::default())).collect();
+    let mut count = |time: Timestamp, field: fn(&mut Month) -> &mut usize| {
+        if Some(time) >= history.since {
+            *field(months.entry(month_of(time)).or_default()) += 1;
+        }
+    };
+    history.counts.iter().for_each(|survey| count(survey.time, |month| &mut month.surveys));
+    history.overrides.iter().for_each(|period| count(period.started, |month| &mut month.overridden));
+    for listed in &history.periods {
+        count(listed.period.started.time, |month| &mut month.opened);
+        let Some(end) = &listed.period.ended else { continue };
+        match listed.state {
+            PeriodState::Renewed => count(end.time, |month| &mut month.renewed),
+            _ => count(end.time, |month| &mut month.lifted),
+        }
+        if listed.days_late_at_least() > Some(0) {
+            count(end.time, |month| &mut month.late);
+        }
+    }
+
+    let mut standing =
+        history.periods.iter().filter(|listed| Some(listed.period.started.time) < history.since).count();
+    let with_balance = |(first_day, month): (Date, Month)| {
+        standing = (standing + month.opened).saturating_sub(month.lifted + month.renewed);
+        Month { first_day, standing, ..month }
+    };
+    months.into_iter().map(with_balance).collect()
+}
