@@ -169,6 +169,11 @@ impl Summary {
         self.packages_read.get(&part) == Some(&self.hosts)
     }
 
+    /// Stored facts hold none.
+    pub fn shows_overrides(&self) -> bool {
+        !self.origins.is_empty() && !self.origins.contains(&Origin::Store)
+    }
+
     /// The rules that this kind of source, or this command line, gives no way to run.
     pub fn not_checked(&self) -> Vec<&'static str> {
         let is_unmet = |needs: Needs| match needs {
@@ -181,7 +186,9 @@ impl Summary {
             Needs::Repository | Needs::Sources if !self.has_repository => true,
             _ => self.origins.iter().any(|origin| !needs.met_by(*origin)),
         };
-        let lacks_ages = |rule: &Rule| rule.name == RuleName::StaleFreeze && self.undated > 0;
+        let lacks_ages = |rule: &Rule| {
+            matches!(rule.name, RuleName::StaleFreeze | RuleName::ApprovedLate) && self.undated > 0
+        };
         registry::all()
             .filter(|rule| is_unmet(rule.needs) || lacks_ages(rule))
             .map(|rule| rule.name.as_str())

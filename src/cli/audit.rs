@@ -45,14 +45,12 @@ impl Audit {
         let (fleet, standings) = (&opened.fleet, opened.standings());
         let since = start_of_history(self.since, fleet.as_of)?;
         let (mut report, content) = self.reporting.report(Some(fleet), fleet.as_of.instant())?;
-        ensure!(
-            since.is_none() || report.shows_the_past(),
-            "only html and xlsx have a period for `--since` to begin"
-        );
+        let shows_the_past = report.shows_the_past() && !fleet.series.surveys.is_empty();
+        ensure!(since.is_none() || shows_the_past, "`--since` is for html or xlsx, made from surveys");
         self.reporting.output.write(content, |out| {
             let audit = host::Audit { standings, depth: Depth::Rules(reviewed.as_ref()), filter: &filter };
             let (mut summary, in_policy) = audit.run(|host| Ok(report.add_host(host, out)?))?;
-            if report.shows_the_past() && !fleet.series.surveys.is_empty() {
+            if shows_the_past {
                 let (policies, tickets, filter) = (standings.policies, standings.tickets, &filter);
                 let request = HistoryRequest {
                     series: &fleet.series,

@@ -74,7 +74,7 @@ impl Exemptions {
             warn(ticket_ids::warnings(register.tickets()));
         }
         if is_for_owners {
-            owner_pages::write(&register, &summary, self.output.output.as_deref())?;
+            owner_pages::write(&register, &summary, opened.fleet.as_of, self.output.output.as_deref())?;
         } else {
             let tickets = (self.by == Some(Grouping::Ticket)).then(|| by_ticket::table(&register));
             self.output.write(Content::of(format), |out| {

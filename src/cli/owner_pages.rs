@@ -10,10 +10,11 @@ use crate::audit::register::Register;
 use crate::audit::summary::Summary;
 use crate::parse::text::count;
 use crate::report::owner_pages::{self, SIGNATURE};
+use crate::survey::as_of::AsOf;
 use crate::sys::directory::visible_names;
 
 /// With no directory, the pages follow one another on standard output.
-pub fn write(register: &Register, summary: &Summary, directory: Option<&Path>) -> Result<()> {
+pub fn write(register: &Register, summary: &Summary, as_of: AsOf, directory: Option<&Path>) -> Result<()> {
     let pages = owner_pages::of(register);
     let Some(directory) = directory.filter(|directory| directory.as_os_str() != "-") else {
         return Output::default()
@@ -34,7 +35,10 @@ pub fn write(register: &Register, summary: &Summary, directory: Option<&Path>) -
 
     // An owner who has lifted everything must not be sent last week's page.
     let written: HashSet<PathBuf> = pages.iter().map(|page| directory.join(page.file_name())).collect();
-    let doubt_of_all = why_it_may_lack_owners(register, summary, &earlier);
+    let of_another_day = as_of.given.filter(|given| !(given.start()..=given.end()).contains(&as_of.now));
+    let doubt_of_all = of_another_day
+        .map(|_| "this register is not today's")
+        .or(why_it_may_lack_owners(register, summary, &earlier));
     for (path, text) in earlier.iter().filter(|(path, _)| !written.contains(path)) {
         let unknown = register.unknown.iter().map(|listed| &listed.unknown.host);
         match doubt_of_all.or(owner_pages::names_any(text, unknown).then_some("one of its hosts is unknown"))

@@ -11,7 +11,9 @@ use crate::parse::time;
 
 #[derive(Default)]
 pub struct Month {
-    pub first_day: Date,
+    /// Its first and last days that are within the history.
+    pub from: Date,
+    pub to: Date,
     pub surveys: usize,
     /// The periods that began, of which a renewal is one.
     pub opened: usize,
@@ -25,12 +27,13 @@ pub struct Month {
     pub standing: usize,
 }
 
-/// Every month of the history, oldest first. Before those come any in which a freeze that it lists began.
+/// Oldest first. A month from before the first survey is listed only if something is known to have happened in it.
 pub fn of(history: &History) -> Vec<Month> {
     // A host's clock may be ahead.
     let month_of = |time: Timestamp| time::date(time.min(history.until)).first_of_month();
-    let first_days =
-        month_of(history.start()).series(1.month()).take_while(|day| *day <= month_of(history.until));
+    let first_days = month_of(history.counts.first().map_or(history.until, |first| first.time))
+        .series(1.month())
+        .take_while(|day| *day <= month_of(history.until));
     let mut months: BTreeMap<Date, Month> = first_days.map(|day| (day, Month::default())).collect();
     let mut count = |time: Timestamp, field: fn(&mut Month) -> &mut usize| {
         if Some(time) >= history.since {
@@ -55,7 +58,8 @@ pub fn of(history: &History) -> Vec<Month> {
         history.periods.iter().filter(|listed| Some(listed.period.started.time) < history.since).count();
     let with_balance = |(first_day, month): (Date, Month)| {
         standing = (standing + month.opened).saturating_sub(month.lifted + month.renewed);
-        Month { first_day, standing, ..month }
+        let from = history.since.map_or(first_day, |since| time::date(since).max(first_day));
+        Month { from, to: first_day.last_of_month().min(time::date(history.until)), standing, ..month }
     };
     months.into_iter().map(with_balance).collect()
 }

@@ -149,7 +149,8 @@ impl Period {
     /// Adds what only the period shows of its freeze.
     pub(super) fn describe(&self, freeze: Exemption, terms: &Revision, policy: &Policy) -> Exemption {
         let written_by = self.started.by.iter().chain(&terms.revised_by).cloned().collect();
-        Exemption { began_by: Some(self.began_by(terms, policy)), written_by, ..freeze }
+        let renewed_at = terms.declaration.moment(Field::RenewedAt, policy).map(|renewed| renewed.end());
+        Exemption { began_by: renewed_at.max(Some(self.began_by(terms, policy))), written_by, ..freeze }
     }
 
     /// None before it was declared.

@@ -241,7 +241,7 @@ impl HistoryRequest<'_> {
             .until_asked(judged_at.now)
             .filter(|(period, _, stood)| *stood || !period.never_began())
         {
-            let freeze = terms.judge(policy, judged_at);
+            let freeze = period.describe(terms.judge(policy, judged_at), terms, policy);
             let state = match stood {
                 true if period.is_hidden || is_outdated => PeriodState::Unknown,
                 true => PeriodState::Open(freeze.state),

@@ -9,6 +9,7 @@ use super::dnf::{self, REPOSITORIES};
 use super::root::{Root, TextFile};
 use super::rpm::{self, Installed, Updates};
 use super::state::{Hold, HoldKind};
+use super::version;
 use crate::parse::date;
 
 pub struct DnfHolds<'a> {
@@ -214,8 +215,19 @@ impl DnfHolds<'_> {
                     .filter_map(|pair| Some(pair.get(2).or(pair.get(3))?.as_str()))
             };
             let Some(name) = all("name").next() else { continue };
-            let held = if all("comparator").any(|comparator| comparator != "!=") {
-                self.named(name)
+            let held: Vec<String> = if all("comparator").any(|comparator| comparator != "!=") {
+                let conditions = all("key").zip(all("comparator")).zip(all("value"));
+                let conditions = Vec::from_iter(conditions.filter(|((key, _), _)| *key == "evr"));
+                let admits_the_offer = |name: &String| {
+                    let offered =
+                        self.updates.and_then(|updates| updates.offered.get(name)?.rsplit_once('.'));
+                    offered.is_some_and(|(offered, _)| {
+                        conditions
+                            .iter()
+                            .all(|((_, comparator), bound)| version::satisfies(offered, comparator, bound))
+                    })
+                };
+                self.named(name).into_iter().filter(|name| !admits_the_offer(name)).collect()
             } else {
                 all("value").flat_map(|version| self.barred(&format!("{name}-{version}"))).collect()
             };

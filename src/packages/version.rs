@@ -1,7 +1,18 @@
 //! The order of versions, as dpkg has it. rpm's differs only in unusual punctuation.
 
+use std::cmp::Ordering;
+
 pub fn is_newer(version: &str, other: &str) -> bool {
     sort_key(version) > sort_key(other)
+}
+
+/// `comparator` is one such as `<=`. The epoch of `bound` is passed over, since `version` has none.
+pub fn satisfies(version: &str, comparator: &str, bound: &str) -> bool {
+    match sort_key(version)[1..].cmp(&sort_key(bound)[1..]) {
+        Ordering::Less => ["<", "<=", "!="].contains(&comparator),
+        Ordering::Equal => ["=", "<=", ">="].contains(&comparator),
+        Ordering::Greater => [">", ">=", "!="].contains(&comparator),
+    }
 }
 
 fn sort_key(version: &str) -> [Vec<i64>; 3] {
@@ -31,6 +42,15 @@ fn weights(mut part: &str) -> Vec<i64> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_version_satisfies_only_the_bounds_that_admit_it() {
+        let bounds = [("<", "2.0"), ("=", "3:1.1-1"), ("=", "1.0-1"), (">=", "1.2")];
+        assert_eq!(
+            bounds.map(|(comparator, bound)| super::satisfies("1.1-1", comparator, bound)),
+            [true, true, false, false]
+        );
+    }
+
     #[test]
     fn versions_are_in_dpkgs_order() {
         let in_order =

@@ -25,10 +25,12 @@ pub enum Field {
     InForceSince,
     /// The ticket whose freeze ends when this one starts.
     TakesOverFrom,
+    /// When it was written under its present ticket, if its `since` is that of an earlier one.
+    RenewedAt,
 }
 
 impl Field {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 14] = [
         Self::Ticket,
         Self::Reason,
         Self::Owner,
@@ -42,6 +44,7 @@ impl Field {
         Self::Timezone,
         Self::InForceSince,
         Self::TakesOverFrom,
+        Self::RenewedAt,
     ];
 
     pub(super) fn named(name: &str, span: Span) -> Result<Self> {
@@ -70,6 +73,7 @@ impl Field {
             Self::Timezone => &["timezone", "tz"],
             Self::InForceSince => &["in_force_since"],
             Self::TakesOverFrom => &["takes_over_from"],
+            Self::RenewedAt => &["renewed_at"],
             Self::Since => &["since", "start_date", "valid_from"],
             Self::Expires => &[
                 "expires",

@@ -4,6 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use jiff::Timestamp;
 
 use super::tables::table::{Cell, Column, Table};
+use super::ticket_ids;
 use crate::audit::register::Register;
 use crate::freeze::judge::row::Row;
 use crate::freeze::judge::ticket;
@@ -77,7 +78,7 @@ pub fn table(register: &Register) -> Table {
 impl TicketRows {
     fn of(&mut self, written: Option<&str>) -> &mut TicketRow {
         let new = || TicketRow { ticket: written.map(String::from), ..TicketRow::default() };
-        self.0.entry(written.map(ticket::normalise)).or_insert_with(new)
+        self.0.entry(written.map(identity)).or_insert_with(new)
     }
 
     fn add_freeze(&mut self, freeze: &Row, state: &str) {
@@ -103,5 +104,13 @@ impl TicketRow {
         *self.states.entry(state).or_default() += 1;
         self.ticket_state = self.ticket_state.or(ticket_state);
         self.since = self.since.into_iter().chain(since).min();
+    }
+}
+
+/// A link to a ticket, or its id with words around it, is that ticket.
+fn identity(written: &str) -> String {
+    match &ticket_ids::ids_in(written)[..] {
+        [id] => ticket::normalise(id),
+        _ => ticket::normalise(written),
     }
 }

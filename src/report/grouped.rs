@@ -8,8 +8,8 @@ use crate::policy::rule_name::{RuleName, Severity};
 use crate::rules::finding::Finding;
 use crate::rules::registry;
 
-/// The rule, the file's name and the key. It sorts worst first.
-type Identity = (Reverse<Severity>, RuleName, String, Option<String>);
+/// The rule, the file's name, the key, and a remedy that no general one can stand for. It sorts worst first.
+type Identity = (Reverse<Severity>, RuleName, String, Option<String>, Option<String>);
 
 pub struct Group {
     pub first: Finding,
@@ -33,8 +33,10 @@ impl Groups {
 
     pub fn add(&mut self, finding: &Finding, host: &str) {
         let file = finding.path.rsplit('/').next().unwrap_or_default().to_owned();
-        let group = self.groups.entry((Reverse(finding.severity), finding.rule, file, finding.key.clone()));
-        let group = group.or_insert_with(|| Group {
+        let line_for_the_policy = (finding.rule == RuleName::TicketUnknown).then(|| finding.help.clone());
+        let identity =
+            (Reverse(finding.severity), finding.rule, file, finding.key.clone(), line_for_the_policy);
+        let group = self.groups.entry(identity).or_insert_with(|| Group {
             first: finding.clone(),
             hosts: 0,
             variants: IndexMap::new(),

@@ -17,6 +17,7 @@ use crate::history::span::History;
 use crate::parse::text::count;
 use crate::parse::time;
 use crate::policy::field::Field;
+use crate::rules::approvals;
 use crate::sources::judged_by::JudgedBy;
 
 /// The names are public, in JSON too: add, and never rename.
@@ -58,6 +59,11 @@ const PERIODS: &[Column<ListedPeriod>] = &[
         Cell::list(Some(&row.changed_packages).filter(|changes| !changes.is_empty()))
     }),
     ("only", "Only", |row| Cell::list(Some(&row.freeze.terms.only).filter(|only| !only.is_empty()))),
+    ("approved_at", "", |row| {
+        let approved = row.freeze.ticket.as_ref().and_then(|ticket| ticket.approved);
+        Cell::moment(approved.map(|approved| approved.at.to_string()).as_ref())
+    }),
+    ("approval_faults", "Faults", |row| Cell::of_all(approvals::faults_of(&row.freeze))),
 ];
 
 const OVERRIDES: &[Column<OverridePeriod>] = &[
@@ -73,7 +79,7 @@ const OVERRIDES: &[Column<OverridePeriod>] = &[
 ];
 
 const MONTHS: &[Column<Month>] = &[
-    ("month", "Month", |month| Cell::of(month.first_day.strftime("%Y-%m"))),
+    ("month", "Month", |month| Cell::of(month.from.strftime("%Y-%m"))),
     ("opened", "Opened", |month| Cell::count(month.opened)),
     ("lifted", "Lifted", |month| Cell::count(month.lifted)),
     ("renewed", "Renewed", |month| Cell::count(month.renewed)),
@@ -81,6 +87,8 @@ const MONTHS: &[Column<Month>] = &[
     ("overridden", "Overridden", |month| Cell::count(month.overridden)),
     ("standing", "Standing at its end", |month| Cell::count(month.standing)),
     ("surveys", "Surveys", |month| Cell::count(month.surveys)),
+    ("from", "From", |month| Cell::Day(month.from)),
+    ("to", "To", |month| Cell::Day(month.to)),
 ];
 
 pub const COUNTS: &[Column<Counts>] = &[
@@ -106,7 +114,7 @@ pub const GAPS: &[Column<Gap>] = &[
 ];
 
 pub fn period_table(history: &History) -> Table {
-    Table::of("Periods", PERIODS, &history.periods).without_empty(&["Approver", "Only"])
+    Table::of("Periods", PERIODS, &history.periods).without_empty(&["Approver", "Only", "Faults"])
 }
 
 pub fn override_table(history: &History) -> Table {

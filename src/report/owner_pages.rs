@@ -1,13 +1,13 @@
 //! One page of Markdown for each owner, ready to mail.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{self, Write};
 
-use super::judged_by;
-use super::register::{UNKNOWN, exemption_table};
+use super::register::{OVERRIDES, UNKNOWN, exemption_table};
 use super::tables::markdown;
 use super::tables::table::{Cell, Column, Table};
-use crate::audit::register::{Register, UnknownHost};
+use super::{judged_by, text};
+use crate::audit::register::{HostOverride, Register, UnknownHost};
 use crate::audit::summary::Summary;
 use crate::freeze::judge::row::Row;
 use crate::parse::text::count;
@@ -21,6 +21,7 @@ const OVERDUE: &str = "These have expired, are older than the policy allows, or 
     They still block changes to their hosts. Please lift each one, or have it approved anew.";
 const FAULTY: &str =
     "These are not overdue, but an audit finds fault with them. Please mend or lift each one.";
+const OVERRIDDEN: &str = "For now, changes pass your freeze on these hosts.";
 const UNSEEN: &str = "These had one of your exemptions when they were last seen, and may still have it.";
 const OF_ANYONE: &str = "Nothing shows whose these are, and any of them may have one of your exemptions.";
 
@@ -40,6 +41,8 @@ pub struct OwnerPage<'a> {
     rows: Vec<&'a Row>,
     /// The hosts that had an exemption of this owner when they were last seen, with just those.
     unknown: Vec<UnknownHost>,
+    /// Of the hosts that have one of those exemptions.
+    overrides: Vec<&'a HostOverride>,
     /// What was not seen, and had no exemption that is known.
     of_anyone: Vec<&'a UnknownHost>,
 }
@@ -58,8 +61,14 @@ pub fn of(register: &Register) -> Vec<OwnerPage<'_>> {
         };
         pages.entry(key(row)).or_insert_with(new);
     }
+    let overrides: HashMap<_, _> =
+        register.overrides.iter().map(|lasting| (&lasting.host, lasting)).collect();
     for row in &register.exemptions {
-        pages.entry(key(row)).or_default().rows.push(row);
+        let page = pages.entry(key(row)).or_default();
+        page.rows.push(row);
+        page.overrides.extend(
+            overrides.get(&row.host).filter(|_| page.overrides.iter().all(|known| known.host != row.host)),
+        );
     }
     for unknown in &register.unknown {
         for owner in unknown.last_exemptions.iter().map(key).collect::<HashSet<_>>() {
@@ -117,13 +126,26 @@ impl OwnerPage<'_> {
             in_order.len(),
             count(self.unknown.len(), "host")
         );
-        markdown::paragraph(&[vec![counts], judged_by::scope_lines(&summary.judged_by)].concat(), out)?;
+        let mut opening = [vec![counts], judged_by::scope_lines(&summary.judged_by)].concat();
+        opening.extend(
+            summary
+                .ticket_details
+                .is_none()
+                .then(|| "Not checked: whether the tickets are open and approved.".into()),
+        );
+        opening.extend(text::undated(summary));
+        markdown::paragraph(&opening, out)?;
 
         let of_anyone = Table::of("", &UNKNOWN[..3], self.of_anyone.iter().copied().take(MOST_OF_ANYONE));
         let parts = [
             ("Overdue", OVERDUE, exemption_table(overdue)),
             ("To mend", FAULTY, Table::of("", FAULTS, faulty).without_empty(&["Approver"])),
             ("In order", "", exemption_table(in_order)),
+            (
+                "Overridden",
+                OVERRIDDEN,
+                Table::of("", OVERRIDES, self.overrides.iter().copied()).without_empty(&["Ticket state"]),
+            ),
             ("Could not be checked", UNSEEN, Table::of("", UNKNOWN, &self.unknown)),
             ("Others that could not be checked", OF_ANYONE, of_anyone),
         ];

@@ -61,7 +61,11 @@ fn findings_by_rule(summary: &Summary) -> Series {
     };
     // A zero lets an alert resolve, so a rule that could not run has none.
     let not_checked = summary.not_checked();
-    let has_run = |rule: &&Rule| rule.needs != Needs::Plays && !not_checked.contains(&rule.name.as_str());
+    let has_run = |rule: &&Rule| {
+        !summary.origins.is_empty()
+            && rule.needs != Needs::Plays
+            && !not_checked.contains(&rule.name.as_str())
+    };
     let mut series: Series =
         registry::all().filter(has_run).map(|rule| (labels_of(rule.name, rule.severity), 0)).collect();
     for ((severity, rule), tally) in &summary.by_rule {
@@ -135,7 +139,11 @@ impl Report for Prometheus {
         let in_state = |state| self.states.get(&state).copied().unwrap_or(0);
         let states = State::ALL.map(|state| (labels(&[("state", state.name())]), in_state(state)));
         let unseen = single(summary.unknown.len() as i64);
-        let oldest = single(summary.observed.map_or(summary.as_of, |(oldest, _)| oldest).as_second());
+        let oldest = summary
+            .observed
+            .map(|(oldest, _)| oldest)
+            .or((!summary.origins.is_empty()).then_some(summary.as_of));
+        let oldest = oldest.map(|oldest| single(oldest.as_second())).unwrap_or_default();
 
         for line in judged_by::lines(&summary.judged_by) {
             writeln!(out, "# {}", printable(&line))?;
@@ -149,7 +157,9 @@ impl Report for Prometheus {
             "Freezes that are out of sight, and were never seen to end.",
             &out_of_sight,
         )?;
-        gauge(out, "overrides", "Overrides in force.", &single(self.overrides))?;
+        if summary.shows_overrides() || self.overrides > 0 {
+            gauge(out, "overrides", "Overrides in force.", &single(self.overrides))?;
+        }
         gauge(out, "findings", "Findings by rule and severity.", &findings_by_rule(summary))?;
         gauge(out, "unseen", "Hosts, directories and scripts that could not be looked at.", &unseen)?;
         gauge(out, "host_unknown", "A host whose verdict is unknown.", &self.unknown)?;

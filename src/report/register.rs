@@ -67,7 +67,7 @@ const CALENDAR: &[Column<Blackout>] = &[
     ("calendars", "", |entry| Cell::of_all(&entry.calendars)),
 ];
 
-const OVERRIDES: &[Column<HostOverride>] = &[
+pub const OVERRIDES: &[Column<HostOverride>] = &[
     ("host", "Overridden host", |lasting| Cell::of(&lasting.host)),
     ("", "Override", |lasting| Cell::of(lasting.terms.describe())),
     ("ticket", "", |lasting| Cell::of(&lasting.terms.ticket)),

@@ -127,15 +127,18 @@ fn closing_lines(summary: &Summary) -> Vec<String> {
     lines
 }
 
+pub fn undated(summary: &Summary) -> Option<String> {
+    let freezes = count(summary.undated, "freeze");
+    (summary.undated > 0)
+        .then(|| format!("Not checked: stale-freeze, for {freezes} whose age nothing shows."))
+}
+
 /// What was read, but not in full.
 pub fn partly_checked(summary: &Summary) -> Vec<String> {
-    let freezes = count(summary.undated, "freeze");
-    let undated = (summary.undated > 0)
-        .then(|| format!("Not checked: stale-freeze, for {freezes} whose age nothing shows."));
     let unread = summary.packages_unread.as_ref().map(|(first, hosts)| {
         format!("Not checked in full: the patch state of {}, such as {first}.", count(*hosts, "host"))
     });
-    undated.into_iter().chain(unread).collect()
+    undated(summary).into_iter().chain(unread).collect()
 }
 
 /// `24 hosts: 5 clear, 8 frozen, 2 stale, 9 unknown.`

@@ -23,7 +23,7 @@ pub fn warnings<'a>(written: impl Iterator<Item = &'a str>) -> Vec<String> {
     without_id.map(|ticket| format!("`{}` holds no id, and is left out", brief(ticket))).collect()
 }
 
-fn ids_in(written: &str) -> Vec<String> {
+pub fn ids_in(written: &str) -> Vec<String> {
     let bare = written.trim_start_matches('#');
     if !bare.is_empty() && bare.bytes().all(|byte| byte.is_ascii_digit()) {
         return vec![bare.into()];

@@ -1,6 +1,6 @@
 //! The rules. Each is pure: a snapshot, a policy and the date go in, and findings come out.
 
-mod approvals;
+pub mod approvals;
 pub mod check;
 pub mod content;
 mod dialects;

@@ -9,7 +9,7 @@ mod workbook;
 use anyhow::{Result, bail};
 use jiff::SignedDuration;
 
-use crate::freeze::judge::ticket::{Approved, Ticket, Tickets};
+use crate::freeze::judge::ticket::{Approved, Detail, Ticket, Tickets};
 use crate::parse::date::{self, Moment};
 use crate::parse::text::{brief, count};
 use crate::parse::{encoding, time};
@@ -28,7 +28,7 @@ struct Cells {
     is_resolved: bool,
     approval: String,
     approved_at: String,
-    /// A reply's times are in UTC. A table's are in the zone of whoever saved it.
+    /// Otherwise its times are in the zone of whoever saved it.
     is_in_utc: bool,
     planned_end: String,
     configuration_item: String,
@@ -66,11 +66,11 @@ pub fn read(bytes: &[u8], policy: &Policy, tickets: &mut Tickets) -> Result<Vec<
 impl Export<'_> {
     fn add(&mut self, cells: Cells) {
         let (state, label) = states::state(&cells, &self.policy.ticket_words);
-        let planned_end = self.moment(&cells.planned_end);
+        let planned_end = self.moment(&cells.planned_end, Detail::PlannedEnd);
         let may_be_ahead = !cells.is_in_utc && date::lacks_a_zone(&cells.approved_at);
         let doubt = if may_be_ahead { MOST_AHEAD_OF_UTC } else { SignedDuration::ZERO };
         let approved = self
-            .moment(&cells.approved_at)
+            .moment(&cells.approved_at, Detail::ApprovalTime)
             .map(|at| Approved { at, earliest: time::after(at.start(), -doubt) });
         // Without display values, ServiceNow gives the item's internal id, which names nothing.
         let item = cells.configuration_item;
@@ -82,10 +82,11 @@ impl Export<'_> {
         );
     }
 
-    fn moment(&mut self, text: &str) -> Option<Moment> {
+    fn moment(&mut self, text: &str, detail: Detail) -> Option<Moment> {
         let moment = date::parse(text, self.policy.date_order).ok();
         if moment.is_none() && !text.is_empty() {
             self.unclear_dates.push(text.into());
+            self.tickets.unreadable.insert(detail);
         }
         moment
     }

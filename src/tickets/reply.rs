@@ -59,7 +59,10 @@ impl Export<'_> {
                 && member(Column::Resolution).is_some_and(|value| !value.is_null()),
             approval: member(Column::Approval).map(raw).unwrap_or_default(),
             approved_at: member(Column::ApprovedAt).map(raw).unwrap_or_default(),
-            is_in_utc: true,
+            // A reply with labels alone has display values throughout, which are in its user's zone.
+            is_in_utc: record["fields"].is_object()
+                || status.is_object()
+                || shown(status).parse::<f64>().is_ok(),
             planned_end: member(Column::PlannedEnd).map(raw).unwrap_or_default(),
             configuration_item: member(Column::ConfigurationItem).map(shown).unwrap_or_default(),
         };

@@ -23,6 +23,10 @@ const APPROVAL_NOT_NEEDED: &str = "none, n/a, not required, no longer required";
 const APPROVAL_NOT_ASKED: &str = "not requested, not yet requested";
 const APPROVAL_AWAITED: &str = "requested, pending, waiting, no, false";
 
+/// A label that is not known and has one of these words is not open, whatever its category says.
+const WORDS_OF_DOUBT: &str = "abandoned, approval, authorisation, authorization, canceled, cancelled, declined, denied, \
+    draft, rejected, unapproved, withdrawn";
+
 enum Approval {
     Given,
     Withheld,
@@ -53,12 +57,16 @@ pub(super) fn state(cells: &Cells, words: &TicketWords) -> (TicketState, String)
     (state, label.into())
 }
 
-/// Jira's statuses are free text, so its category or its resolution decides unless the label is known to be void.
+/// Jira's statuses are free text, so its category or its resolution decides unless the label speaks against that.
 fn standing(cells: &Cells, label: &str) -> Option<Standing> {
-    let by_label = standing_of_label(label);
-    let by_resolution = cells.is_resolved.then_some(Standing::Closed);
+    let is_triage = table_of(&cells.id) == "PRB" && fold(label) == "assess";
+    let by_label = if is_triage { Some(Standing::Open) } else { standing_of_label(label) };
+    let mut words = label.split(|character: char| !character.is_alphabetic());
+    let is_doubtful = words.any(|word| is_among(&fold(word), WORDS_OF_DOUBT));
+    let by_category =
+        standing_of_label(&cells.category).filter(|standing| *standing != Standing::Open || !is_doubtful);
     let void = by_label.filter(|standing| *standing != Standing::Open);
-    void.or(standing_of_label(&cells.category)).or(by_resolution).or(by_label)
+    void.or(by_category).or(cells.is_resolved.then_some(Standing::Closed)).or(by_label)
 }
 
 fn approval(cells: &Cells, standing: Option<Standing>, words: &TicketWords) -> Approval {

@@ -1,6 +1,6 @@
 //! What the exports say of each ticket, whichever way people type its number.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
@@ -41,7 +41,7 @@ pub struct Approved {
 }
 
 /// What only some exports say of a ticket.
-#[derive(Clone, Copy, Eq, PartialEq)]
+#[derive(Clone, Copy, Eq, Hash, PartialEq)]
 pub enum Detail {
     ApprovalTime,
     PlannedEnd,
@@ -65,12 +65,16 @@ impl TicketState {
 }
 
 #[derive(Default)]
-pub struct Tickets(HashMap<String, Ticket>);
+pub struct Tickets {
+    by_id: HashMap<String, Ticket>,
+    /// The details that could not be read for some ticket.
+    pub unreadable: HashSet<Detail>,
+}
 
 impl Tickets {
     /// What any export calls void stays so: a false alarm is looked into, and a missed one is not.
     pub fn insert(&mut self, id: &str, ticket: Ticket) {
-        let known = self.0.entry(normalise(id)).or_default();
+        let known = self.by_id.entry(normalise(id)).or_default();
         if !known.state.is_void() {
             (known.state, known.label) = (ticket.state, ticket.label);
         }
@@ -79,7 +83,7 @@ impl Tickets {
         known.configuration_item = ticket.configuration_item.or(known.configuration_item.take());
     }
 
-    /// Those that some ticket has.
+    /// Those that some ticket has, and that could always be read.
     pub fn details(&self) -> Vec<Detail> {
         let has = |ticket: &Ticket, detail| match detail {
             Detail::ApprovalTime => ticket.approved.is_some(),
@@ -87,18 +91,21 @@ impl Tickets {
             Detail::ConfigurationItem => ticket.configuration_item.is_some(),
         };
         let all = [Detail::ApprovalTime, Detail::PlannedEnd, Detail::ConfigurationItem];
-        all.into_iter().filter(|detail| self.0.values().any(|ticket| has(ticket, *detail))).collect()
+        all.into_iter()
+            .filter(|detail| !self.unreadable.contains(detail))
+            .filter(|detail| self.by_id.values().any(|ticket| has(ticket, *detail)))
+            .collect()
     }
 
     /// `written` may be a link, have words around the number, or name several. One open ticket is enough.
     pub fn find(&self, written: &str) -> Ticket {
-        if let Some(ticket) = self.0.get(&normalise(written)) {
+        if let Some(ticket) = self.by_id.get(&normalise(written)) {
             return ticket.clone();
         }
         let absent = Ticket::default();
         // Much in a link looks like an id, and is none.
         let if_not_found = (!written.contains("://")).then_some(&absent);
-        let tickets = ids_in(written).filter_map(|id| self.0.get(&normalise(id)).or(if_not_found));
+        let tickets = ids_in(written).filter_map(|id| self.by_id.get(&normalise(id)).or(if_not_found));
         tickets.min_by_key(|ticket| ticket.state).cloned().unwrap_or_default()
     }
 }

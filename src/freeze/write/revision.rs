@@ -30,6 +30,9 @@ pub fn revise<'a>(
     if !is_extension {
         stored.set_applied_length(None);
     }
+    if !is_extension && !earlier.is_empty() {
+        stored.set_text(Field::RenewedAt, now);
+    }
     stored.set_flag(true);
     stored.set_text(Field::Ticket, ticket);
     terms.write_people_and_reason(&mut stored)?;

@@ -15,7 +15,7 @@ use crate::report::tables::document::{Cover, Tally};
 use crate::report::{judged_by, patching, text};
 use crate::survey::chain::Verification;
 
-/// The rest are counted, and `factsd verify` lists them.
+/// The tables, or `factsd verify`, list the rest.
 const MOST_PROBLEMS: usize = 5;
 
 pub fn of(register: &Register, summary: &Summary, past: Option<&(History, Verification)>) -> Cover {
@@ -51,13 +51,16 @@ fn scope(summary: &Summary) -> String {
     if summary.judged_by.selection.is_none() {
         lines.insert(0, "Every host of the sources".into());
     }
-    format!("{}: {}.", lines.join(". "), count(summary.hosts, "host"))
+    let missing = summary.unknown.iter().filter(|unknown| unknown.host.is_empty()).take(MOST_PROBLEMS);
+    let missing: String = missing.map(|unknown| format!(" Not seen: {unknown}.")).collect();
+    format!("{}: {}.{missing}", lines.join(". "), count(summary.hosts, "host"))
 }
 
 fn chain(verification: &Verification) -> String {
     let Verification { surveys, problems, newest } = verification;
     let surveys = count(surveys.len(), "survey");
     let finding = match (problems.len(), verification.unchained().count()) {
+        (0, 0) if verification.surveys.len() == 1 => "Not checked, since one survey is no chain.".into(),
         (0, 0) => format!("It holds: there is no sign of an edit in {surveys}."),
         (0, unchained) => {
             format!("Incomplete: no later survey holds the hash of {unchained} of the {surveys}.")
@@ -71,7 +74,9 @@ fn chain(verification: &Verification) -> String {
             )
         }
     };
-    let hash = newest.as_ref().map(|newest| format!(" The newest has SHA-256 {}.", newest.sha256));
+    let hash = newest.as_ref().map(|newest| {
+        format!(" Only a copy of its hash, kept elsewhere, vouches for the newest: {}.", newest.sha256)
+    });
     finding + &hash.unwrap_or_default()
 }
 
@@ -89,8 +94,10 @@ fn counts(register: &Register, summary: &Summary) -> Vec<Tally> {
         tally("Exemptions", &exemptions),
         tally("Findings", &findings),
         tally("Freezes out of sight", &[("unknown", summary.unknown_exemptions)]),
-        tally("Overrides in force", &[("active", register.overrides.len())]),
     ];
+    if summary.shows_overrides() || !register.overrides.is_empty() {
+        all.push(tally("Overrides in force", &[("active", register.overrides.len())]));
+    }
     if summary.packages_read.contains_key(&Part::Holds) || !register.holds.is_empty() {
         all.push(tally("Holds", &holds));
     }

@@ -95,6 +95,8 @@ pub fn of_the_present(register: &Register, summary: &Summary) -> Vec<Section> {
         true if summary.has_read(Part::Holds) => none,
         true => NONE_KNOWN,
     };
+    let no_overrides =
+        if summary.shows_overrides() { none } else { "None is known, but stored facts cannot show one." };
     let shared = SectionKind::Summary { of: "holds-by-host", by: &["package", "kind", "state", "ticket"] };
     vec![
         Section::new("register", "Register", register::exemption_table(&register.exemptions), none)
@@ -110,7 +112,7 @@ pub fn of_the_present(register: &Register, summary: &Summary) -> Vec<Section> {
         .about("What unknown hosts had when they were last seen. Nothing shows that these have ended."),
         Section::new("calendar", "Calendar", register::calendar_table(register), NONE)
             .about("The policy's freezes of whole groups."),
-        Section::new("overrides", "Overrides in force", register::override_table(register), none)
+        Section::new("overrides", "Overrides in force", register::override_table(register), no_overrides)
             .about("Each lets changes past a host's freezes for a short time."),
         Section::new("holds", "Held packages", patching::shared_holds(&register.holds), no_holds)
             .about("A hold keeps a package back, and blocks no play.")
@@ -130,7 +132,7 @@ pub fn of_the_present(register: &Register, summary: &Summary) -> Vec<Section> {
 pub fn of_the_findings(findings: &[ListedFinding], groups: &mut Groups, summary: &Summary) -> [Section; 3] {
     let none = if summary.unknown.is_empty() { "None, by the rules that could run." } else { NONE_KNOWN };
     [
-        Section::new("rules", "Findings by rule", by_rule(groups), none)
+        Section::new("rules", "Findings by rule", by_rule(groups), none).about("Findings are about what stands now. The freezes in the period have the faults of past approvals.")
             .of_kind(SectionKind::Summary { of: "findings", by: &["rule", "severity", "key"] }),
         Section::new("findings-by-host", "Findings by host", by_host(findings), none)
             .of_kind(SectionKind::Summary { of: "findings", by: &["host"] }),
@@ -173,7 +175,7 @@ pub fn of_the_past(history: &History, trend: &[Counts]) -> Vec<Section> {
     let ended_holds = history.holds.iter().filter(|hold| hold.period.ended.is_some());
     vec![
         Section::new("months", "Months", history::month_table(history), NONE)
-            .about("The freezes of each month. A renewal ends one and opens another.")
+            .about("What the surveys show. A renewal ends one freeze and opens another. With no survey, a month may lack some.")
             .of_kind(Figures),
         Section::new("periods", "Freezes in the period", history::period_table(history), none)
             .about("Each freeze under one ticket. A date after \"by\" is known only to within a survey."),

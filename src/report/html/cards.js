@@ -45,9 +45,9 @@ function card(host, open) {
 
 function cards(search, selection) {
   const found = selection.foundHosts();
-  const unknown = [...hosts.values()].filter((host) => host.verdict === "unknown").length;
+  const unseen = sections.get("unknown").records.length;
   const isOneHost = found.length === 1 && found[0].host === search;
-  const doubt = unknown > 0 && !isOneHost ? ` The report has ${counted(unknown, "unknown host")}, on which there may be more.` : "";
+  const doubt = unseen > 0 && !isOneHost ? ` There may be more behind the ${counted(unseen, "row")} of unknown hosts.` : "";
   const cut = found.length > MOST_CARDS ? ` The first ${MOST_CARDS} are here, and the tables have all.` : "";
   const sentence = `"${search}" finds ${found.length > 0 ? counted(found.length, "host") : "nothing"} in this report's scope.`;
   const shown = found.slice(0, MOST_CARDS).map((host) => card(host, found.length <= MOST_OPEN_CARDS));

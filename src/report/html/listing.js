@@ -50,6 +50,7 @@ class Listing {
     } else {
       this.count.textContent = applied > 0 ? `${this.matching} of ${all} may match.` : `${all}, not filtered.`;
     }
+    if (applied > 0 && this.section.kind === "summary") this.count.append(" What is in a row is not filtered.");
     this.show(PAGE);
   }
 

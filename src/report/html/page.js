@@ -45,10 +45,10 @@ function offer(name, values) {
 }
 
 const allRecords = aboutHosts.flatMap(({ records }) => records);
-offer("state", allRecords.map((record) => record.state));
-offer("owner", allRecords.map(ownerOf));
+for (const [name, valuesOf] of Object.entries(VALUES)) {
+  offer(name, allRecords.flatMap(valuesOf));
+}
 offer("group", [...hosts.values()].flatMap((host) => host.groups));
-offer("rule", allRecords.map((record) => record.rule));
 
 form.hidden = false;
 form.addEventListener("submit", (event) => event.preventDefault());

@@ -37,7 +37,14 @@ function hostsOf(record) {
   return hosts.has(record.host) ? [hosts.get(record.host)] : [];
 }
 
-const ownerOf = (record) => (record.owner === "" ? NO_OWNER : record.owner);
+const outOfSight = new Set(sections.get("out-of-sight").records);
+
+// What a record has for each filter, or undefined if its table has no such field.
+const VALUES = {
+  state: (record) => (outOfSight.has(record) ? [record.state, "unknown"] : record.state && [record.state]),
+  owner: (record) => ("owner" in record ? [record.owner.toLowerCase() || NO_OWNER] : undefined),
+  rule: (record) => (record.rule ? [record.rule] : record.approval_faults?.length ? record.approval_faults : undefined),
+};
 
 // `chg-4417` and `CHG0004417` are one ticket.
 const ticketKey = (id) => id.toLowerCase().replace(/^#/, "").replace(/^([a-z]+)[-_ ]*0*(?=\d)/, "$1-");
@@ -76,16 +83,15 @@ class Condition {
 }
 
 class Selection {
-  constructor({ search, group, state, owner, rule }) {
+  constructor({ search, group, ...others }) {
     const found = search && searchFor(search);
-    const onField = (name, wanted, value = (record) => record[name]) =>
-      wanted && new Condition((record) => name in record, (record) => value(record) === wanted);
+    const onField = ([name, wanted]) =>
+      new Condition(VALUES[name], (record) => VALUES[name](record)?.includes(wanted.toLowerCase()) ?? false);
     this.ofTheUnseen = [
       found && new Condition((record) => "ticket" in record, found.findsRecord, found.findsHost),
       group && new Condition(() => false, () => false, (host) => host.groups.includes(group)),
     ].filter(Boolean);
-    const others = [onField("state", state), onField("owner", owner, ownerOf), onField("rule", rule)];
-    this.all = [...this.ofTheUnseen, ...others.filter(Boolean)];
+    this.all = [...this.ofTheUnseen, ...Object.entries(others).map(onField)];
   }
 
   foundHosts() {

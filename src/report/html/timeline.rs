@@ -34,7 +34,7 @@ pub fn chart(rows: &[Row], now: Timestamp) -> Markup {
         }
         div .lanes style=(format!("--today:{:.2}%", scale.percent(scale.today))) {
             div {}
-            div .axis { span { (day(scale.first)) } strong { "today" } span { (day(scale.last)) } }
+            div .axis { span { (day(scale.first)) } strong { (day(scale.today)) } span { (day(scale.last)) } }
             @for row in shown { (label(row)) (scale.lane(row)) }
         }
     };

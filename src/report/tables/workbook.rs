@@ -13,6 +13,7 @@ use crate::parse::text::printable;
 
 /// Excel's limit for a cell is 32,767 units of UTF-16, and a character may take two.
 const MOST_CHARACTERS: usize = 16_000;
+const MOST_ROWS: usize = 1_000_000;
 const WIDEST_COLUMN: usize = 60;
 const WIDTHS_OF_THE_COVER: [usize; 3] = [26, 12, 100];
 const HEIGHT_OF_A_LINE: f64 = 15.0;
@@ -36,16 +37,14 @@ struct CoverSheet<'a> {
 
 pub fn write(sheets: &[Table], out: &mut dyn Write) -> io::Result<()> {
     save(out, |workbook, formats| {
-        sheets.iter().try_for_each(|sheet| fill(workbook.add_worksheet(), sheet.name, sheet, formats))
+        sheets.iter().try_for_each(|sheet| add_sheets(workbook, sheet.name, sheet, formats))
     })
 }
 
 pub fn write_with_cover(cover: &Cover, sections: &[Section], out: &mut dyn Write) -> io::Result<()> {
     save(out, |workbook, formats| {
         CoverSheet { worksheet: workbook.add_worksheet(), formats, row: 0 }.fill(cover, sections)?;
-        sections
-            .iter()
-            .try_for_each(|section| fill(workbook.add_worksheet(), section.title, &section.table, formats))
+        sections.iter().try_for_each(|section| add_sheets(workbook, section.title, &section.table, formats))
     })
 }
 
@@ -76,10 +75,30 @@ fn set_up<'a>(worksheet: &'a mut Worksheet, name: &str) -> Result<&'a mut Worksh
         .set_footer("&L&A&RPage &P of &N"))
 }
 
-fn fill(worksheet: &mut Worksheet, name: &str, sheet: &Table, formats: &Formats) -> Result<(), XlsxError> {
-    let (titles, rows) = (sheet.names(), Vec::from_iter(sheet.data()));
+/// A table that is too long for one sheet goes on in `Name 2`.
+fn add_sheets(
+    workbook: &mut Workbook,
+    name: &str,
+    table: &Table,
+    formats: &Formats,
+) -> Result<(), XlsxError> {
+    let (titles, rows) = (table.names(), Vec::from_iter(table.data()));
+    let mut parts = rows.chunks(MOST_ROWS);
+    fill(workbook.add_worksheet(), name, &titles, parts.next().unwrap_or_default(), formats)?;
+    (2..).zip(parts).try_for_each(|(number, rows)| {
+        fill(workbook.add_worksheet(), &format!("{name} {number}"), &titles, rows, formats)
+    })
+}
+
+fn fill(
+    worksheet: &mut Worksheet,
+    name: &str,
+    titles: &[&str],
+    rows: &[Vec<&Cell>],
+    formats: &Formats,
+) -> Result<(), XlsxError> {
     set_up(worksheet, name)?.set_freeze_panes(1, 0)?.set_repeat_rows(0, 0)?;
-    for (column, title) in (0..).zip(&titles) {
+    for (column, title) in (0..).zip(titles) {
         worksheet.write_string_with_format(0, column, *title, &formats.title)?;
         let lengths = rows.iter().map(|row| row[usize::from(column)].to_text().chars().count());
         let widest = if titles.len() == 1 { 3 * WIDEST_COLUMN } else { WIDEST_COLUMN };
@@ -87,7 +106,7 @@ fn fill(worksheet: &mut Worksheet, name: &str, sheet: &Table, formats: &Formats)
         let width = lengths.fold(title.len() + 2, usize::max).min(widest) + 2;
         worksheet.set_column_width(column, width as f64)?;
     }
-    for (row, cells) in (1..).zip(&rows) {
+    for (row, cells) in (1..).zip(rows) {
         for (column, cell) in (0..).zip(cells) {
             write_cell(worksheet, row, column, cell, formats)?;
         }

@@ -17,14 +17,15 @@ pub static RULE: Rule = Rule {
 };
 
 fn approved_late(subject: &mut Subject, exemption: &Exemption) {
-    let ticket = exemption.ticket.as_ref().filter(|ticket| ticket.state != TicketState::Unapproved);
-    let (Some(approved), Some(began)) = (ticket.and_then(|ticket| ticket.approved), exemption.began_by)
-    else {
-        return;
-    };
-    if approved.earliest > began {
-        let predicate = format!("had begun by {began}, and its ticket was approved only on {}", approved.at);
+    if let Some(predicate) = fault(exemption) {
         let help = "review why it began without approval, and then `ignore` it in the policy";
         subject.report_freeze(exemption, Some(Field::Ticket), &predicate, help);
     }
+}
+
+pub(super) fn fault(exemption: &Exemption) -> Option<String> {
+    let ticket = exemption.ticket.as_ref().filter(|ticket| ticket.state != TicketState::Unapproved)?;
+    let (approved, began) = (ticket.approved?, exemption.began_by?);
+    (approved.earliest > began)
+        .then(|| format!("had begun by {began}, and its ticket was approved only on {}", approved.at))
 }

@@ -10,6 +10,22 @@ pub mod ticket_wrong_host;
 
 use super::exemptions::way_to_lift;
 use super::rule::{Rule, TicketUser};
+use crate::freeze::judge::exemption::Exemption;
+use crate::freeze::judge::ticket::TicketState;
+use crate::policy::rule_name::RuleName;
+
+/// For a history, since findings are only about the freezes that still stand.
+pub fn faults_of(freeze: &Exemption) -> Vec<RuleName> {
+    let faults = [
+        (RuleName::SelfApproved, self_approved::fault(freeze).is_some()),
+        (RuleName::ApprovedLate, approved_late::fault(freeze).is_some()),
+        (
+            RuleName::TicketUnapproved,
+            freeze.ticket.as_ref().is_some_and(|ticket| ticket.state == TicketState::Unapproved),
+        ),
+    ];
+    faults.into_iter().filter_map(|(rule, has_it)| has_it.then_some(rule)).collect()
+}
 
 fn way_to_end(user: TicketUser) -> String {
     match user {

@@ -17,18 +17,23 @@ pub static RULE: Rule = Rule {
 };
 
 fn self_approved(subject: &mut Subject, exemption: &Exemption) {
-    let Some(approver) = exemption.text(Field::Approver) else { return };
+    if let Some(predicate) = fault(exemption) {
+        let help = "have someone else approve it, and name them as its `approver`";
+        subject.report_freeze(exemption, Some(Field::Approver), &predicate, help);
+    }
+}
+
+pub(super) fn fault(exemption: &Exemption) -> Option<String> {
+    let approver = exemption.text(Field::Approver)?;
     let is_the_approver = |name: &str| is_same_person(name, approver);
     let role = if exemption.text(Field::Owner).is_some_and(is_the_approver) {
         "its own owner"
     } else if exemption.written_by.iter().any(|user| is_the_approver(user)) {
         "the user who wrote it"
     } else {
-        return;
+        return None;
     };
-    let predicate = format!("is approved by {role}, {}", brief(approver));
-    let help = "have someone else approve it, and name them as its `approver`";
-    subject.report_freeze(exemption, Some(Field::Approver), &predicate, help);
+    Some(format!("is approved by {role}, {}", brief(approver)))
 }
 
 /// One name may be the other's e-mail address.

@@ -5,7 +5,7 @@ use crate::rules::rule::{Check, Needs, Rule, Subject};
 pub static RULE: Rule = Rule {
     name: RuleName::OverriddenFreeze,
     severity: Severity::Warning,
-    needs: Needs::Values,
+    needs: Needs::Host,
     what: "An override lets changes through to a host that is not clear.",
     why: "until it ends, no freeze protects the host",
     example: "factsd override --ticket INC0000912 --reason hotfix --for 2h",

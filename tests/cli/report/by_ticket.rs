@@ -11,7 +11,7 @@ fn a_ticket_has_one_row_however_it_is_spelt_with_its_holds_and_its_unknown_hosts
     let hold = json!({"package": "toy", "kind": "apt-pin", "path": "/p", "comment": "CHG-4417", "written": midnight(-3)});
     let mut hosts = vec![
         frozen("a", terms("CHG0004417", -20, -1)),
-        frozen("b", terms("chg4417", -9, 30)),
+        frozen("b", terms("https://tickets.example/CHG4417", -9, 30)),
         frozen("c", terms("OPS-1", -5, 30)).with_packages(json!({"holds": [hold]})),
         with_text("d", r#"{"frozen": true}"#),
         frozen("down", terms("CHG0004417", -20, 9)),
@@ -34,5 +34,5 @@ fn a_ticket_has_one_row_however_it_is_spelt_with_its_holds_and_its_unknown_hosts
             [null, ["d"], [], ["1 active"], null],
         ])
     );
-    sandbox.run("exemptions surveys --by ticket").on_stdout("a; b; down; c").omits("chg4417");
+    sandbox.run("exemptions surveys --by ticket").on_stdout("a; b; down; c").omits("https");
 }

@@ -1,6 +1,6 @@
 //! The pages for owners.
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, day};
 use crate::surveyor::{Host, clear, frozen, terms, unreachable, with_text};
 
 const WRITE: &str = "exemptions surveys --by owner -o pages";
@@ -68,7 +68,13 @@ fn a_page_is_removed_only_when_its_owner_is_seen_to_have_nothing_left() {
     sandbox.survey(-7, &[owned("a", "CHG1", "net", 9), owned("b", "CHG2", "dba", 9)]);
     sandbox.run(WRITE).exits(0);
     sandbox.write("hosts/a/exception.fact", "{}").write("hosts/b/exception.fact", r#"{"frozen": true,}"#);
-    for line in ["./survays", "surveys ./more --where @host:a", "surveys --where @host:a", "cache"] {
+    for line in [
+        "./survays",
+        "surveys ./more --where @host:a",
+        "surveys --where @host:a",
+        "cache",
+        &format!("surveys --as-of {}", day(-30)),
+    ] {
         sandbox.run(&format!("exemptions {line} --by owner -o pages")).on_stdout("Kept pages/dba.md");
         assert_eq!(sandbox.shell("ls pages").stdout, "dba.md\nnet.md\n", "{line}");
     }

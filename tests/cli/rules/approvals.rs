@@ -90,6 +90,8 @@ fn a_ticket_is_approved_late_only_if_that_was_surely_after_the_freeze_began_unde
         (since_noon(), reply(at(-10, "13:00:00")), true),
         (frozen("db", with("since", &day(-10))), reply(at(-10, "13:00:00")), false),
         (frozen("db", with("starts", &day(-3))), table(at(-8, "09:00:00")), false),
+        (frozen("db", with("renewed_at", &noon(-5))), table(at(-8, "09:00:00")), false),
+        (since_noon(), reply(at(-10, "13:00:00")).replace("\"-1\"", "\"Implement\""), false),
         (renewed, table(at(-8, "09:00:00")), false),
     ]
     .into_iter()
@@ -135,4 +137,28 @@ fn prometheus_has_no_zero_for_a_rule_that_could_not_run() {
     assert_eq!(series(""), [true, false, false, false]);
     assert_eq!(series("--tickets plain"), [true, true, false, false]);
     assert_eq!(series("--tickets full"), [true, true, true, false]);
+    sandbox
+        .run("audit ./nowhere --format prometheus")
+        .exits(3)
+        .omits("factsd_findings{")
+        .omits("\nfactsd_data_timestamp");
+    let cache = Sandbox::with_cache(&[("db", r#"{"exception": {"frozen": true, "ticket": "CHG1"}}"#)]);
+    let run = cache.write("full", sandbox.read("full")).run("audit cache --tickets full --format prometheus");
+    run.omits("approved-late").omits("overrid");
+}
+
+#[test]
+fn a_history_shows_the_faults_of_approvals_that_have_ended() {
+    let sandbox = Sandbox::new();
+    let host = clear("db").logged(-20, "freeze", "CHG1", json!({"approver": "OnCall"})).logged(
+        -5,
+        "thaw",
+        "CHG1",
+        json!({}),
+    );
+    sandbox.write("t", format!("id,state,approval_set\nCHG1,Closed,{}\n", day(-10))).survey(0, &[host]);
+    assert_eq!(
+        rows(&sandbox.json("history --tickets t")["periods"], &["approved_at", "approval_faults"]),
+        json!([[day(-10), ["self-approved", "approved-late"]]])
+    );
 }

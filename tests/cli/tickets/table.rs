@@ -23,6 +23,8 @@ fn tickets_are_read_as_their_systems_and_spreadsheets_save_them() {
     for (export, state) in [
         (br#"{"result": [{"number": "CHG0004417", "state": "3"}]}"#.to_vec(), "closed"),
         (br#"{"result": []} {"result": [{"number": {"value": "CHG0004417"}, "state": {"display_value": "Umsetzen", "value": "-1"}}]}"#.to_vec(), "open"),
+        (jira("Rejected by CAB", "indeterminate").to_string().into(), "unknown"),
+        (jira("Peer review / Manager approval", "new").to_string().into(), "unknown"),
         (jira("Fertig", "done").to_string().into(), "closed"),
         (jira("Done with QA", "indeterminate").to_string().into(), "open"),
         (b"Changes for M\xe4rz\n\nNUMBER;Owner;STATE\nCHG0004417;J\xf6rg;Canceled\n".to_vec(), "closed"),
@@ -114,6 +116,7 @@ fn a_change_is_unapproved_only_where_the_export_says_so() {
         ("CHG1", "Implement", "approved", "open"),
         ("CHG1", "Closed", "requested", "closed"),
         ("INC1", "New", "not requested", "open"),
+        ("PRB1", "102", "", "open"),
         ("INC1", "3", "", "open"),
     ] {
         let sandbox = frozen_under(ticket);
