@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
+from fleet import facts
 from measure import mebibytes, medians, report, seconds
 from programs import FACTSD, LOCAL_ONLY, ROOT, Ansible, write
-
-from fleet import facts
 
 
 def lay(directory: Path, suffix: str = ".fact") -> Path:

@@ -53,10 +53,10 @@ DOCUMENTATION:
       type: list
       elements: str
     during:
-      description: Hold only in this weekly window or list of them, such as C(Mon-Fri 07:00-19:00 America/New_York).
+      description: Hold only in this window or list of them, such as C(Mon-Fri 07:00-19:00 America/New_York) or C(day 28-3).
       type: raw
     except:
-      description: Hold at all times but this weekly window, or list of them.
+      description: Hold at all times but this window, such as C(2nd Tue 22:00-04:00), or list of them.
       type: raw
     all:
       description: With O(state=absent), lift every freeze in the file.

@@ -15,7 +15,7 @@ DOCUMENTATION:
     spool:
       description:
         - The directory on the controller that holds evidence until V(finish). V(begin) returns one.
-        - The default for the later steps is that of the result registered as C(factsd_survey).
+        - Also the variable C(factsd_survey_spool). The default is a temporary one, which all three steps share.
       type: path
     slice:
       description: For V(begin). The inventory is only part of the fleet, so no host outside it counts as retired.

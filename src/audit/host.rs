@@ -96,6 +96,7 @@ impl HostReport {
             coverage.unseen.extend(unreported.map(ToString::to_string));
         }
         coverage.unseen.extend(gaps);
+        coverage.may_be_older = host.may_be_older;
         if let Some(packages) = &host.packages {
             coverage.packages_read = packages.parts_read();
             coverage.packages_unread = state::causes_in_words(&packages.unread);

@@ -14,6 +14,9 @@ use crate::facts::interpret::interpret;
 use crate::facts::options::{Detail, Options};
 use crate::facts::snapshot::Origin;
 use crate::freeze::judge::exemption::JudgedAt;
+use crate::freeze::judge::judgement::judge_calendar;
+use crate::freeze::judge::outlook::Calendar;
+use crate::parse::lines::Lines;
 use crate::parse::text::count;
 use crate::policy::hierarchy::Policies;
 use crate::policy::ignore::Ignore;
@@ -21,6 +24,7 @@ use crate::policy::rule_name::RuleName;
 use crate::policy::settings::Policy;
 use crate::repo::Repository;
 use crate::repo::catalog::Catalog;
+use crate::rules::exemptions::never_clear;
 use crate::rules::ignores::unused_ignore;
 use crate::rules::rule::Needs;
 use crate::rules::settled::Findings;
@@ -45,12 +49,36 @@ impl Lint<'_> {
     pub fn run(&self) -> Result<RepositoryReport> {
         let mut report =
             if self.options.dialect == Dialect::Ansible { self.repository()? } else { self.directories() };
+        report.findings.append(self.calendars()?);
         let used: HashSet<String> = report.findings.ignored().iter().cloned().collect();
         let could_match = |ignore: &Ignore| {
             self.is_whole() && !ignore.names_hosts() && ignore.rules.iter().copied().all(is_seen_by_lint)
         };
         report.findings.append(ignores::findings(self.policies, &used, could_match, self.judged_at.now));
         Ok(report)
+    }
+
+    /// Each file's calendar is judged together with that which all hosts share.
+    fn calendars(&self) -> Result<Findings> {
+        let shared = judge_calendar(self.policy, &[], self.judged_at).calendar;
+        let (here, mut found) = (std::env::current_dir().unwrap_or_default(), Vec::new());
+        for (layer, policy) in
+            self.policies.every_layer()?.iter().filter(|(_, policy)| !policy.calendar.is_empty())
+        {
+            let own = judge_calendar(policy, &[], self.judged_at).calendar;
+            let path = layer.path.strip_prefix(&here).unwrap_or(&layer.path).display().to_string();
+            let finding = never_clear::in_file(
+                &Calendar::of([&shared[..], &own[..]].concat()),
+                path,
+                self.judged_at.now,
+            );
+            let span =
+                layer.root.entries().iter().find(|entry| entry.key == "calendar").map(|entry| entry.key_span);
+            found.extend(
+                finding.map(|finding| finding.at(&Lines::new(&layer.text), span.unwrap_or_default())),
+            );
+        }
+        Ok(Findings::settle(found, None, self.policy, self.judged_at.now))
     }
 
     /// Removes the findings that the baseline lists, and returns how many that was.

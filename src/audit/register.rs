@@ -12,6 +12,7 @@ use super::host::HostReport;
 use super::summary::Summary;
 use crate::freeze::judge::exemption::{Exemption, State};
 use crate::freeze::judge::judgement::Verdict;
+use crate::freeze::judge::outlook::Calendar;
 use crate::freeze::judge::overriding::Override;
 use crate::freeze::judge::row::Row;
 use crate::freeze::judge::ticket::TicketState;
@@ -43,7 +44,7 @@ pub struct Register {
     pub out_of_sight: Vec<Row>,
     /// Each policy's calendar, with the number of hosts that share it.
     #[serde(skip)]
-    calendars: IndexMap<usize, (Arc<[Exemption]>, usize)>,
+    calendars: IndexMap<usize, (Arc<Calendar>, usize)>,
 }
 
 /// An entry of the policy's calendar.
@@ -121,7 +122,7 @@ impl Register {
         self.out_of_sight.extend(hidden.iter().map(row));
         if !judgement.calendar.is_empty() {
             self.calendars
-                .entry(judgement.calendar.as_ptr().addr())
+                .entry(Arc::as_ptr(&judgement.calendar).addr())
                 .or_insert((judgement.calendar.clone(), 0))
                 .1 += 1;
         }
@@ -149,7 +150,7 @@ impl Register {
 
     /// Of a host that has been added. Hosts that share a policy share a number, and the first is 1.
     pub fn number_of_calendar(&self, report: &HostReport) -> Option<usize> {
-        self.calendars.get_index_of(&report.judgement.calendar.as_ptr().addr()).map(|index| index + 1)
+        self.calendars.get_index_of(&Arc::as_ptr(&report.judgement.calendar).addr()).map(|index| index + 1)
     }
 
     /// Call it once every host is added.

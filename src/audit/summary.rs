@@ -20,6 +20,9 @@ use crate::rules::settled::Findings;
 use crate::sources::judged_by::JudgedBy;
 use crate::sources::unknown::Unknown;
 
+/// It is no rule, but is named among those that were not checked.
+pub const DATA_AGE: &str = "data-age";
+
 /// How much of one host or repository could be checked.
 #[derive(Default)]
 pub struct Coverage {
@@ -32,6 +35,8 @@ pub struct Coverage {
     pub unseen: Vec<String>,
     /// The freezes on hosts whose age nothing shows.
     pub undated: usize,
+    /// Whether its data may be older than its time.
+    pub may_be_older: bool,
     /// The parts of its patch state that were read in full.
     pub packages_read: Vec<Part>,
     /// Why the other parts were not.
@@ -84,6 +89,8 @@ pub struct Summary {
     pub used_ignores: HashSet<String>,
     pub unknown: Vec<Unknown>,
     pub undated: usize,
+    /// The hosts whose data has only the time of its download.
+    pub downloaded: usize,
     /// The freezes that were never seen to end, and are out of sight.
     pub unknown_exemptions: usize,
     /// On how many hosts each part of the patch state was read in full.
@@ -141,6 +148,7 @@ impl Summary {
         self.untraced.extend_from_slice(&coverage.untraced);
         self.origins.extend(coverage.origin);
         self.undated += coverage.undated;
+        self.downloaded += usize::from(coverage.may_be_older);
         coverage.packages_read.iter().for_each(|part| *self.packages_read.entry(*part).or_default() += 1);
         if !coverage.packages_unread.is_empty() {
             let first = || (Unknown::new(host.unwrap_or_default(), coverage.packages_unread.clone()), 0);
@@ -192,6 +200,7 @@ impl Summary {
         registry::all()
             .filter(|rule| is_unmet(rule.needs) || lacks_ages(rule))
             .map(|rule| rule.name.as_str())
+            .chain((self.downloaded > 0).then_some(DATA_AGE))
             .collect()
     }
 }

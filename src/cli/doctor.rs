@@ -6,12 +6,13 @@ use super::format::{TEXT_OR_JSON, one_of};
 use super::options::PolicyFlags;
 use super::output::{Content, Output, say};
 use crate::install::doctor::{self, Check, Health};
+use crate::policy::settings::Enforcement;
 use crate::report::format::Format;
 use crate::report::json_writer;
 
 /// Check this controller's set-up, and say what to add
 ///
-/// Exits 1 if something that is configured cannot load. Ansible itself passes over a missing plugin in silence.
+/// It runs a real play against temporary hosts, and exits 1 unless enforcement keeps it from the frozen ones.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  factsd doctor")]
 pub struct Doctor {
@@ -24,6 +25,15 @@ pub struct Doctor {
 impl Doctor {
     pub fn run(self) -> Result<Exit> {
         let mut checks = doctor::examine()?;
+        let only_warns =
+            self.policy.load().is_ok_and(|policies| policies.global.enforcement == Enforcement::Warn);
+        for check in checks
+            .iter_mut()
+            .filter(|check| only_warns && check.name == "enforcement" && check.health == Health::Ok)
+        {
+            *check = Check::new(check.name, Health::Todo, "it works, but the policy has it only warn")
+                .help("when the warnings are as you expect, remove `enforcement: warn`");
+        }
         checks.push(self.check_policy());
         if self.format == Format::Json {
             Output::default()
@@ -31,7 +41,10 @@ impl Doctor {
         } else {
             say(checks.iter().flat_map(lines))?;
         }
-        Ok(Exit::new(checks.iter().any(|check| check.health == Health::Broken), false))
+        let fails = |check: &Check| {
+            check.health == Health::Broken || check.name == "enforcement" && check.health != Health::Ok
+        };
+        Ok(Exit::new(checks.iter().any(fails), false))
     }
 
     fn check_policy(&self) -> Check {

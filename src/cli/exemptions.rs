@@ -10,6 +10,8 @@ use super::owner_pages;
 use super::sources::{SOURCE_HELP, Sources};
 use crate::audit::host::{Audit, Depth};
 use crate::audit::register::Register;
+use crate::history::standing::Standings;
+use crate::policy::action::Action;
 use crate::policy::rule_name::Severity;
 use crate::report::format::Format;
 use crate::report::{by_ticket, register, ticket_ids};
@@ -30,6 +32,9 @@ pub struct Exemptions {
     narrowing: Narrowing,
     #[arg(long, value_parser = one_of(TABLES), help = FORMAT_HELP)]
     format: Option<Format>,
+    /// List only what blocks this; may be repeated
+    #[arg(long = "action", value_enum, value_name = "ACTION", value_delimiter = ',')]
+    actions: Vec<Action>,
     /// How to group the exemptions
     #[arg(long, value_enum)]
     by: Option<Grouping>,
@@ -62,13 +67,18 @@ impl Exemptions {
         let mut register = Register::default();
         // An owner is told that a freeze is in order only if no rule finds fault with it.
         let depth = if is_for_owners { Depth::Rules(None) } else { Depth::Verdict };
-        let audit = Audit { standings: opened.standings(), depth, filter: &filter };
+        let audit = Audit {
+            standings: Standings { actions: &self.actions, ..opened.standings() },
+            depth,
+            filter: &filter,
+        };
         let (mut summary, _) = audit.run(|host| {
             register.add(host, opened.fleet.as_of.instant());
             Ok(())
         })?;
         register.finish(&summary);
         summary.judged_by = opened.judged_by(&filter, &summary.judged_by.warnings);
+        summary.judged_by.actions.clone_from(&self.actions);
 
         if format == Format::Tickets {
             warn(ticket_ids::warnings(register.tickets()));

@@ -77,7 +77,7 @@ pub fn window(bytes: &[u8]) {
     let Ok(windows) = window::parse_all(&String::from_utf8_lossy(bytes)) else { return };
     // Around a change of the clocks, and at both ends of time.
     for second in [1_792_888_200, 1_774_747_800, i64::MIN, i64::MAX] {
-        windows.iter().for_each(|window| _ = window.contains(time::from_second(second)));
+        windows.iter().for_each(|window| _ = window.contains(window.next_edge(time::from_second(second))));
     }
 }
 

@@ -1,14 +1,13 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::exit::Exit;
 use super::output::{say, warn};
-use crate::install::binary::Builds;
-use crate::install::doctor::ENFORCE_LINE;
+use crate::install::binary::{Builds, Program};
 use crate::install::{collection, location};
 
-/// Write the Ansible collection factsd.core, with this binary and the agent beside it
+/// Write the Ansible collection factsd.core, with this binary and the builds beside it
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  factsd install\n  factsd install collections --binary factsd-aarch64")]
 pub struct Install {
@@ -28,32 +27,11 @@ impl Install {
         if self.remove {
             return self.uninstall();
         }
-        let builds = Builds::own_and(&self.binaries)?;
-        warn(&builds.warnings);
-        let collections = location::collections_path(self.directory.as_deref())?;
-        let installed = collection::install(&collections, &builds.binaries)?;
-        for architecture in &installed.dropped {
-            warn([format!("the older build for {architecture} is removed; add a new one with --binary")]);
-        }
-        let state = if installed.changed { "Installed" } else { "Already up to date:" };
-        let (root, architectures) = (installed.root.display(), installed.architectures.join(", "));
-        let mut lines = vec![
-            format!("{state} factsd.core {} for {architectures} in {root}", env!("CARGO_PKG_VERSION")),
-            String::new(),
-            "Next, to have plays gather local facts with factsd, add under [defaults] in ansible.cfg:".into(),
-            format!("  action_plugins = {root}/plugins/action"),
-        ];
+        let collections = install_collection(self.directory.as_deref(), &self.binaries)?;
         if self.directory.is_some() {
-            lines.push(format!("  collections_path = {}", collections.display()));
+            say([format!("Ansible finds it there with: collections_path = {}", collections.display())])?;
         }
-        lines.extend([
-            String::new(),
-            "To keep every play from changing a frozen host, also add:".into(),
-            format!("  {ENFORCE_LINE}"),
-            String::new(),
-            "Then check it all with: factsd doctor".into(),
-        ]);
-        say(lines)?;
+        say(["To have it gather facts and enforce freezes in a project, run there: factsd init"])?;
         Ok(Exit::Clean)
     }
 
@@ -65,8 +43,23 @@ impl Install {
         };
         say([
             format!("Removed {}", root.display()),
-            "Freezes are no longer enforced from here, even if ansible.cfg still names factsd. Remove those lines.".into(),
+            "Freezes are no longer enforced from here. Runs stop wherever `factsd init` was run, until `factsd init --remove`.".into(),
         ])?;
         Ok(Exit::Clean)
     }
+}
+
+/// Says what it did, and returns the collections path.
+pub fn install_collection(directory: Option<&Path>, binaries: &[PathBuf]) -> Result<PathBuf> {
+    let builds = Builds::own_and(binaries, &[Program::Factsd, Program::Agent])?;
+    warn(&builds.warnings);
+    let collections = location::collections_path(directory)?;
+    let installed = collection::install(&collections, &builds.binaries)?;
+    for architecture in &installed.dropped {
+        warn([format!("the older build for {architecture} is removed; add a new one with --binary")]);
+    }
+    let state = if installed.changed { "Installed" } else { "Already up to date:" };
+    let (root, architectures) = (installed.root.display(), installed.architectures.join(", "));
+    say([format!("{state} factsd.core {} for {architectures} in {root}", env!("CARGO_PKG_VERSION"))])?;
+    Ok(collections)
 }

@@ -16,6 +16,7 @@ mod freeze;
 pub mod fuzz;
 mod guard;
 mod history;
+mod init;
 mod install;
 mod internal;
 mod lint;
@@ -73,6 +74,7 @@ enum Command {
     Diff(diff::Diff),
     Lookup(lookup::Lookup),
     Explain(explain::Explain),
+    Init(init::Init),
     Install(install::Install),
     Doctor(doctor::Doctor),
     Completions(completions::Completions),
@@ -124,6 +126,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Lookup(command) => command.run(),
         Command::Completions(command) => command.run(definition()),
         Command::Doctor(command) => command.run(),
+        Command::Init(command) => command.run(),
         Command::Install(command) => command.run(),
         Command::Internal(command) => command.run(),
     }

@@ -65,6 +65,8 @@ fn why_it_may_lack_owners(
         Some("not every source could be read")
     } else if summary.is_partial || summary.judged_by.selection.is_some() {
         Some("this register has only some of the hosts")
+    } else if !summary.judged_by.actions.is_empty() {
+        Some("this register has only some of the freezes")
     } else if !earlier.iter().any(|(_, text)| owner_pages::names_any(text, hosts())) {
         Some("no host of the earlier pages is in this register")
     } else {

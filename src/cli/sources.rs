@@ -111,6 +111,7 @@ impl Opened {
             policies: &self.policies,
             tickets: self.exports.tickets.as_ref(),
             at_own_time: false,
+            actions: &[],
         }
     }
 

@@ -8,7 +8,7 @@ use super::options::PolicyFlags;
 use super::output::{say, tell, warn};
 use crate::facts::evidence::Dialect;
 use crate::history::recording::write_survey;
-use crate::install::binary::Builds;
+use crate::install::binary::{Builds, Program};
 use crate::install::collection;
 use crate::parse::quantity;
 use crate::survey::running::{self, Progress, Request, Variables};
@@ -65,7 +65,7 @@ pub struct Survey {
 impl Survey {
     pub fn run(self) -> Result<Exit> {
         let (policies, folder) = (self.policy.load()?, self.output.clone());
-        let builds = Builds::own_and(&self.binaries)?;
+        let builds = Builds::own_and(&self.binaries, &[Program::Agent])?;
         warn(&builds.warnings);
         let unpack = |collections: &Path| collection::unpack(collections, &builds.binaries);
         let store = |spool: &Spool| write_survey(spool, &folder, &policies);

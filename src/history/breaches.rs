@@ -70,7 +70,7 @@ impl Breaches {
         let (unread, (before, now)) = (self.unread_in(packages), between);
         let Some(last) = unread.last() else { return };
         self.read_until = Some(last.time);
-        let calendar = judge_calendar(policy, JudgedAt { now, tickets: None }).calendar;
+        let calendar = judge_calendar(policy, &[], JudgedAt { now, tickets: None }).calendar;
         // An entry with no `starts` may be newer than the change.
         let with_start =
             calendar.iter().filter_map(|entry| Some((entry.clone(), entry.terms.starts?.start())));

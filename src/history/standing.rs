@@ -15,6 +15,7 @@ use crate::freeze::judge::judgement::{Judgement, judge_calendar};
 use crate::freeze::judge::ticket::Tickets;
 use crate::parse::date::Moment;
 use crate::parse::time;
+use crate::policy::action::Action;
 use crate::policy::hierarchy::Policies;
 use crate::policy::settings::Policy;
 use crate::sources::fleet::Fleet;
@@ -31,6 +32,8 @@ pub struct Standings<'a> {
     pub tickets: Option<&'a Tickets>,
     /// Whether each host is judged as of when it was looked at, instead of the fleet's time.
     pub at_own_time: bool,
+    /// With any, only what blocks one of them counts.
+    pub actions: &'a [Action],
 }
 
 /// What concerns the sources, and no one host.
@@ -42,19 +45,21 @@ pub struct SourceProblems {
 
 /// The calendar is judged once for all the hosts that share a policy and a time.
 #[derive(Default)]
-pub(super) struct Calendars(Mutex<HashMap<(usize, Timestamp), Judgement>>);
+pub(super) struct Calendars<'a> {
+    actions: &'a [Action],
+    judged: Mutex<HashMap<(usize, Timestamp), Judgement>>,
+}
 
-impl Calendars {
+impl Calendars<'_> {
     pub fn add_to(&self, standing: &mut Standing, policy: &Policy, judged_at: JudgedAt) {
         if policy.calendar.is_empty() {
             return;
         }
-        let mut judged = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut judged = self.judged.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (std::ptr::from_ref(policy).addr(), judged_at.now);
-        standing
-            .observation
-            .judgement
-            .add_calendar(judged.entry(key).or_insert_with(|| judge_calendar(policy, judged_at)));
+        standing.observation.judgement.add_calendar(
+            judged.entry(key).or_insert_with(|| judge_calendar(policy, self.actions, judged_at)),
+        );
     }
 }
 
@@ -85,7 +90,7 @@ impl<'a> Standings<'a> {
         } else {
             self.fold().map(|(all, known)| (Some(all), known))?
         };
-        let calendars = Calendars::default();
+        let calendars = Calendars { actions: self.actions, ..Calendars::default() };
         let judge_host = |host: Host, folded: Option<&Timelines>, policy: &Policy| {
             let standing = self.standing(host, folded, &calendars, policy)?;
             Ok(standing.map(|standing| (standing.clash.clone(), judge(standing, policy))))
@@ -205,6 +210,7 @@ impl<'a> Standings<'a> {
         let judged_at = JudgedAt { now, tickets: self.tickets };
         timeline.periods.advance_to(now, policy);
         let mut standing = timeline.standing(observation, policy, judged_at);
+        standing.narrow_to(self.actions);
         calendars.add_to(&mut standing, policy, judged_at);
         Ok(Some(standing))
     }

@@ -20,6 +20,7 @@ use super::run::FreezeRun;
 use super::step;
 use crate::freeze::judge::exemption::{Exemption, JudgedAt};
 use crate::parse::time;
+use crate::policy::action::Action;
 use crate::policy::level::Scope;
 use crate::policy::settings::Policy;
 use crate::sources::host::{Host, Surveyed};
@@ -72,6 +73,14 @@ pub struct Standing {
     /// Why something that happened around that time may be missing.
     pub gaps: Vec<String>,
     pub(super) clash: Option<Clash>,
+}
+
+impl Standing {
+    pub(super) fn narrow_to(&mut self, actions: &[Action]) {
+        self.observation.judgement.narrow_to(actions);
+        self.hidden.retain(|freeze| Action::overlap(&freeze.terms.only, actions));
+        self.holds.retain(|_| Action::overlap(&[Action::Packages], actions));
+    }
 }
 
 impl Timeline {

@@ -14,6 +14,15 @@ use crate::sys::read;
 /// In the launcher that every build of `factsd` carries, and unlikely in any other program.
 const FACTSD_MARK: &str = "factsd-launch: ";
 
+/// A release has this architecture's two programs under their plain names, and the other's under these.
+const BESIDE: [(&str, Program); 5] = [
+    ("factsd-aarch64", Program::Factsd),
+    ("factsd-x86_64", Program::Factsd),
+    ("factsd-agent-aarch64", Program::Agent),
+    ("factsd-agent-x86_64", Program::Agent),
+    ("factsd-agent", Program::Agent),
+];
+
 #[derive(Clone, Copy, Eq, PartialEq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Program {
@@ -37,16 +46,16 @@ pub struct Builds {
 }
 
 impl Builds {
-    /// This program, the agent beside it, then the others.
-    pub fn own_and(others: &[PathBuf]) -> Result<Self> {
+    /// This program, the builds beside it that are of the `wanted` programs, then the others.
+    pub fn own_and(others: &[PathBuf], wanted: &[Program]) -> Result<Self> {
         let own = std::env::current_exe().context("cannot find factsd's own binary")?;
         let mut builds = Self::default();
         builds.add(Binary::open(&own)?);
-        let agent = own.with_file_name("factsd-agent");
-        if agent.exists() {
-            match Binary::open(&agent) {
-                Ok(agent) => builds.add(agent),
-                Err(error) => builds.warnings.push(format!("{error:#}, so hosts get factsd itself")),
+        let beside = BESIDE.iter().filter(|(_, program)| wanted.contains(program));
+        for path in beside.map(|(name, _)| own.with_file_name(name)).filter(|path| path.exists()) {
+            match Binary::open(&path) {
+                Ok(binary) => builds.add(binary),
+                Err(error) => builds.warnings.push(format!("{error:#}, so it is left out")),
             }
         }
         for path in others {

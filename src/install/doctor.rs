@@ -1,4 +1,4 @@
-//! Checks a controller's set-up, by asking its own Ansible.
+//! Checks a controller's set-up, by asking its own Ansible and by running a play through it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,11 +7,12 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::shims::{self, ENFORCEMENT, GATHERING, Shim};
+use super::trial::{self, Trial};
 use super::{collection, embedded};
 use crate::sys::ansible;
 
-pub const ENFORCE: &str = "factsd.core.enforce";
-pub const ENFORCE_LINE: &str = "vars_plugins_enabled = host_group_vars, factsd.core.enforce";
+const RUN_INIT: &str = "in your project, run: factsd init";
 
 #[derive(Clone, Copy, Eq, PartialEq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -37,7 +38,7 @@ impl Check {
         Self { name, health, message: message.into(), help: None }
     }
 
-    fn help(self, help: impl Into<String>) -> Self {
+    pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
 }
@@ -53,7 +54,13 @@ pub fn examine() -> Result<Vec<Check>> {
     let roots =
         controller.list("COLLECTIONS_PATHS").into_iter().map(|path| collection::root(Path::new(path)));
     controller.root = roots.into_iter().find(|root| root.is_dir());
-    Ok(vec![controller.collection(), controller.gathering(), controller.enforcement(), controller.strategy()])
+    let trial = trial::run()?;
+    Ok(vec![
+        controller.collection(),
+        controller.gathering(&trial),
+        controller.enforcement(&trial),
+        controller.strategy(),
+    ])
 }
 
 impl Controller {
@@ -62,16 +69,14 @@ impl Controller {
         items.into_iter().flatten().filter_map(Value::as_str).collect()
     }
 
-    fn add_to_configuration(&self, line: &str) -> String {
-        let file = self.settings.get("CONFIG_FILE").and_then(Value::as_str).unwrap_or("ansible.cfg");
-        format!("under [defaults] in {file}, set: {line}")
+    fn has_shim(&self, shim: &Shim, setting: &str) -> bool {
+        self.list(setting).iter().any(|directory| shims::is_one(&Path::new(directory).join(shim.file_name)))
     }
 
     fn collection(&self) -> Check {
         let check = |health, message: String| Check::new("collection", health, message);
         let Some(root) = &self.root else {
-            return check(Health::Todo, "Ansible does not find factsd.core".into())
-                .help("run: factsd install");
+            return check(Health::Todo, "Ansible does not find factsd.core".into()).help(RUN_INIT);
         };
         let (place, version) = (root.display(), env!("CARGO_PKG_VERSION"));
         // `ansible-galaxy` replaces `galaxy.yml` with a manifest.
@@ -93,62 +98,37 @@ impl Controller {
         }
     }
 
-    fn gathering(&self) -> Check {
-        let check = |health, message: &str| Check::new("gathering", health, message);
-        let own = self.root.as_ref().map(|root| root.join("plugins/action"));
-        let help = match &own {
-            Some(own) => self.add_to_configuration(&format!("action_plugins = {}", own.display())),
-            None => "run `factsd install`, which prints the action_plugins line".into(),
-        };
-        let paths = self.list("DEFAULT_ACTION_PLUGIN_PATH");
-        let is_own =
-            |path: &Path| own.as_ref().is_some_and(|own| own.canonicalize().ok() == path.canonicalize().ok());
-        match paths
-            .iter()
-            .map(Path::new)
-            .find(|path| path.to_string_lossy().contains("factsd/core") || is_own(path))
-        {
-            None => check(Health::Todo, "plays gather local facts with `setup`").help(help),
-            Some(path) if is_own(path) && path.join("gather_facts.py").is_file() => {
-                check(Health::Ok, "plays gather local facts with factsd")
-            }
-            Some(path) => {
-                let message = format!(
-                    "action_plugins names {}, which is not in the collection that Ansible finds",
-                    path.display()
-                );
-                check(Health::Broken, &message).help(help)
-            }
+    fn gathering(&self, trial: &Trial) -> Check {
+        let (check, setting) =
+            (|health, message: &str| Check::new("gathering", health, message), "DEFAULT_ACTION_PLUGIN_PATH");
+        let names_the_collection = self.list(setting).iter().any(|path| path.contains("factsd/core"));
+        if trial.has_gathered {
+            check(Health::Ok, "a trial play gathered local facts with factsd")
+        } else if names_the_collection || self.has_shim(&GATHERING, setting) {
+            check(Health::Broken, "it is set up, but a trial play did not gather with factsd").help(RUN_INIT)
+        } else {
+            check(Health::Todo, "plays gather local facts with `setup`").help(RUN_INIT)
         }
     }
 
-    fn enforcement(&self) -> Check {
+    fn enforcement(&self, trial: &Trial) -> Check {
         let check = |health, message: &str| Check::new("enforcement", health, message);
-        let help = self.add_to_configuration(ENFORCE_LINE);
         let enabled = self.list("VARIABLE_PLUGINS_ENABLED");
-        let meant = enabled.iter().find(|name| name.contains("factsd") || name.ends_with("enforce"));
-        match meant {
-            None => {
-                return check(Health::Todo, "a freeze binds only the plays that ask the guard").help(help);
-            }
-            Some(name) if !enabled.contains(&ENFORCE) => {
-                return check(Health::Broken, &format!("Ansible passes over the vars plugin `{name}`"))
-                    .help(help);
-            }
-            Some(_) => {}
-        }
-        if !enabled.iter().any(|name| name.ends_with("host_group_vars")) {
-            return check(Health::Broken, "host_vars and group_vars are not read, nor any freeze in them")
-                .help(help);
-        }
-        match ansible::variable_of_localhost("factsd_enforces", ("FACTSD_DOCTOR", "1")) {
-            Ok(true) => check(Health::Ok, "each host is judged before it is changed"),
-            Ok(false) => check(
-                Health::Broken,
-                "Ansible does not find factsd.core.enforce, and runs every task unguarded",
-            )
-            .help("run: factsd install"),
-            Err(error) => check(Health::Broken, &format!("{error:#}")),
+        let is_named = enabled.iter().any(|name| name.contains("factsd") || name.ends_with("enforce"));
+        if trial.changed_a_frozen_host {
+            let health = if is_named || self.has_shim(&ENFORCEMENT, "DEFAULT_VARS_PLUGIN_PATH") {
+                Health::Broken
+            } else {
+                Health::Todo
+            };
+            check(health, "it is off: a trial play changed a frozen host").help(RUN_INIT)
+        } else if !trial.changed_the_clear_host {
+            check(Health::Broken, &format!("a trial play could not change a clear host: {}", trial.errors))
+        } else if !enabled.iter().any(|name| name.ends_with("host_group_vars")) {
+            check(Health::Broken, "host_vars and group_vars are not read, nor any freeze in them")
+                .help("add host_group_vars to vars_plugins_enabled")
+        } else {
+            check(Health::Ok, "a trial play changed a clear host, and left two frozen ones untouched")
         }
     }
 

@@ -13,7 +13,7 @@ const FILES: &[(&str, &str)] = files! {
     "collection/" => "": "galaxy.yml" "README.md" "meta/runtime.yml";
     "collection/plugins/plugin_utils/" => "plugins/plugin_utils/":
         "launch.sh" "upload.sh" "binaries.py" "transport.py" "reply.py" "action.py" "gathering.py" "inventory.py"
-        "distribution.py" "guard.py" "connections.py" "hook.py" "package_managers.py";
+        "distribution.py" "guard.py" "connections.py" "hook.py" "package_managers.py" "plays.py";
     "collection/plugins/plugin_utils/enforcement/" => "plugins/plugin_utils/enforcement/":
         "admission.py" "asking.py" "fact_files.py" "gate.py" "ledger.py" "lookahead.py" "running.py" "skip_frozen.py"
         "skipping.py" "summary.py"
@@ -26,9 +26,11 @@ const FILES: &[(&str, &str)] = files! {
     "library/" => "plugins/modules/":
         "freeze.yml" "freeze_guard.yml" "host_files.yml" "local_facts.yml" "override.yml" "skipped.yml"
         "survey.yml";
-    "playbooks/" => "playbooks/": "deploy.yml" "gather.yml" "host_setup.yml" "patch.yml" "survey.yml";
+    "playbooks/" => "playbooks/":
+        "deploy.yml" "freeze.yml" "gather.yml" "host_setup.yml" "override.yml" "patch.yml" "survey.yml" "thaw.yml";
+    "playbooks/vars_plugins/" => "playbooks/vars_plugins/": "factsd_project.py";
     "playbooks/tasks/" => "playbooks/tasks/":
-        "host_install.yml" "none.yml" "reboot.yml" "veto_install.yml" "veto_remove.yml";
+        "host_install.yml" "missed.yml" "none.yml" "outcome.yml" "reboot.yml" "veto_install.yml" "veto_remove.yml";
     "playbooks/files/" => "playbooks/files/": "probe.sh";
     "playbooks/templates/" => "playbooks/templates/":
         "apt.j2" "dnf4.j2" "dnf5.j2" "dpkg.j2" "notice.j2" "reboot.j2" "unattended-upgrade.j2" "veto.j2"

@@ -30,10 +30,24 @@ fn configured() -> Option<String> {
 
 /// Where Ansible would look, for a machine on which it is not on the PATH.
 fn without_ansible() -> Option<String> {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
     if let Some(paths) = variable("ANSIBLE_COLLECTIONS_PATH") {
         return paths.split(':').next().map(String::from);
     }
-    let ansible_home = variable("ANSIBLE_HOME").or_else(|| Some(accounts::own_home()? + "/.ansible"))?;
-    Some(ansible_home + "/collections")
+    Some(default_home()? + "/collections")
+}
+
+pub fn ansible_home() -> Result<PathBuf> {
+    let configured = || Some(ansible::configuration().ok()?.get("ANSIBLE_HOME")?.as_str()?.to_owned());
+    configured()
+        .or_else(default_home)
+        .map(PathBuf::from)
+        .context("there is no home directory; set ANSIBLE_HOME")
+}
+
+fn default_home() -> Option<String> {
+    variable("ANSIBLE_HOME").or_else(|| Some(accounts::own_home()? + "/.ansible"))
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
 }

@@ -2,6 +2,9 @@
 
 pub mod binary;
 pub mod collection;
+pub mod configuration;
 pub mod doctor;
 mod embedded;
 pub mod location;
+pub mod shims;
+mod trial;

@@ -77,7 +77,7 @@ impl fmt::Display for Moment {
 }
 
 const LAST_SECOND: Time = Time::constant(23, 59, 59, 0);
-const MONTHS: [&str; 12] = [
+pub const MONTHS: [&str; 12] = [
     "january",
     "february",
     "march",

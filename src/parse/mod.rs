@@ -3,6 +3,7 @@
 pub mod cause;
 pub mod conventional;
 pub mod date;
+mod days;
 pub mod diagnose;
 pub mod document;
 pub mod encoding;

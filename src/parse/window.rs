@@ -1,22 +1,19 @@
-//! Weekly windows, such as `Mon-Fri 07:00-19:00 America/New_York`. They follow the wall clock.
+//! Windows of time that come round again, such as `2nd Tue 22:00-04:00 Europe/Berlin`. They follow the wall clock.
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::date::WEEKDAYS;
+use super::days::{self, Days};
 use super::text::brief;
-use super::zone;
+use super::{time, zone};
 
 const MINUTES_IN_A_DAY: i32 = 24 * 60;
-
-/// Monday first.
-type Days = [bool; 7];
 
 #[derive(Clone, Debug)]
 pub struct Window {
     /// Those on which it opens.
     days: Days,
-    /// In minutes after midnight. It closes on the next day if `closes` is the smaller.
+    /// In minutes after the midnight that begins such a day, so `closes` may be on a later one.
     opens: i32,
     closes: i32,
     zone: TimeZone,
@@ -25,39 +22,50 @@ pub struct Window {
 impl Window {
     /// Days, hours and a zone. The defaults are every day, the whole day and UTC.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let (mut days, mut hours, mut zone) = (None::<Days>, None, None);
-        for word in with_tight_ranges(text).split([' ', ',']).filter(|word| !word.is_empty()) {
-            if let Some(named) = days_of(word) {
-                // `Sat 22:00-04:00, Sun` could mean the hours for both days, or for one.
-                if hours.is_some() && days.is_some() {
-                    return Err("write the days before the hours".into());
-                }
-                let so_far = days.unwrap_or_default();
-                days = Some(std::array::from_fn(|day| so_far[day] || named[day]));
-            } else if word.starts_with(|first: char| first.is_ascii_digit()) {
-                if hours.replace(hours_of(word)?).is_some() {
-                    return Err("it has two ranges of hours; write a list of windows".into());
-                }
-            } else if zone.replace(zone_of(word)?).is_some() {
-                return Err("it has two zones".into());
+        let (zones, others): (Vec<&str>, Vec<&str>) =
+            text.split([' ', '\t', ',']).filter(|word| !word.is_empty()).partition(|word| is_a_zone(word));
+        let zone = match zones[..] {
+            [] => TimeZone::UTC,
+            [name] => zone::named(name)
+                .ok_or_else(|| format!("`{}` is no zone such as Europe/Berlin", brief(name)))?,
+            _ => return Err("it has two zones".into()),
+        };
+        let tight = with_tight_ranges(&others.join(" ").to_lowercase());
+        let words: Vec<&str> = tight.split_whitespace().collect();
+        let has_a_clock = |word: &&str| word.contains(':');
+        let (days, hours) = match words.iter().position(has_a_clock).zip(words.iter().rposition(has_a_clock))
+        {
+            None if words.is_empty() => return Err("it has no days and no hours".into()),
+            None => (&words[..], None),
+            Some((0, last)) => (&words[last + 1..], Some(&words[..=last])),
+            Some((first, last)) if last == words.len() - 1 => (&words[..first], Some(&words[first..])),
+            // `Sat 22:00-04:00, Sun` could mean the hours for both days, or for one.
+            Some((_, last)) => {
+                Days::parse(&words[last + 1..])?;
+                return Err("write the days before the hours".into());
             }
-        }
-        if days.is_none() && hours.is_none() {
-            return Err("it has no days and no hours".into());
-        }
-        let (opens, closes) = hours.unwrap_or((0, MINUTES_IN_A_DAY));
-        Ok(Self { days: days.unwrap_or([true; 7]), opens, closes, zone: zone.unwrap_or(TimeZone::UTC) })
+        };
+        let days = Days::parse(days)?;
+        let (opens, closes) = hours.map_or(Ok((0, MINUTES_IN_A_DAY)), |hours| hours_of(hours, days))?;
+        Ok(Self { days, opens, closes, zone })
     }
 
     pub fn contains(&self, instant: Timestamp) -> bool {
         let local = self.zone.to_datetime(instant);
         let minute = i32::from(local.hour()) * 60 + i32::from(local.minute());
-        let today = usize::from(local.weekday().to_monday_zero_offset().unsigned_abs());
-        if self.opens < self.closes {
-            return self.days[today] && (self.opens..self.closes).contains(&minute);
-        }
-        let yesterday = (today + 6) % 7;
-        self.days[today] && minute >= self.opens || self.days[yesterday] && minute < self.closes
+        let earlier_days = std::iter::successors(Some(local.date()), |day| day.yesterday().ok());
+        let since_their_midnights = (minute..self.closes).step_by(MINUTES_IN_A_DAY as usize);
+        since_their_midnights
+            .zip(earlier_days)
+            .any(|(minute, day)| minute >= self.opens && self.days.has(day))
+    }
+
+    /// The next instant at which it can open or close. That is at one of its two times of day, or when the clocks change.
+    pub fn next_edge(&self, after: Timestamp) -> Timestamp {
+        let wall_clock = after.as_second() + i64::from(self.zone.to_offset(after).seconds());
+        let wait_for = |minute: i32| time::DAY - (wall_clock - i64::from(minute) * 60).rem_euclid(time::DAY);
+        let edge = time::from_second(after.as_second() + wait_for(self.opens).min(wait_for(self.closes)));
+        self.zone.following(after).next().map_or(edge, |change| edge.min(change.timestamp()))
     }
 }
 
@@ -70,44 +78,42 @@ pub fn parse_all(text: &str) -> Result<Vec<Window>, String> {
     each(text).map(Window::parse).collect()
 }
 
-/// `Mon – Fri` becomes `Mon-Fri`.
+/// `EST` is in the database, but has no summer time, which whoever writes it expects.
+fn is_a_zone(word: &str) -> bool {
+    word.contains('/') || ["utc", "gmt"].iter().any(|name| word.eq_ignore_ascii_case(name))
+}
+
+/// `mon – fri` becomes `mon-fri`, and `tue + 4` becomes `tue+4`.
 fn with_tight_ranges(text: &str) -> String {
-    let spaced = text.replace(['\u{2013}', '\u{2014}'], "-").split_whitespace().collect::<Vec<_>>().join(" ");
-    spaced.replace(" to ", "-").replace(" -", "-").replace("- ", "-")
+    let hyphenated = text.replace(['\u{2013}', '\u{2014}'], "-").replace(" to ", "-");
+    hyphenated.replace(" -", "-").replace("- ", "-").replace(" +", "+").replace("+ ", "+")
 }
 
-fn days_of(word: &str) -> Option<Days> {
-    let word = word.to_lowercase();
-    let day = |name: &str| WEEKDAYS.iter().position(|day| name.len() >= 3 && day.starts_with(name));
-    let (first, last) = match (word.as_str(), word.split_once('-')) {
-        ("daily", _) => (0, 6),
-        ("weekdays", _) => (0, 4),
-        ("weekend" | "weekends", _) => (5, 6),
-        (_, Some((first, last))) => (day(first)?, day(last)?),
-        (name, None) => (day(name)?, day(name)?),
+/// `07:00-19:00`, or `18:00-mon 06:00` for one unbroken stretch.
+fn hours_of(words: &[&str], days: Days) -> Result<(i32, i32), String> {
+    let no_range = || format!("`{}` is no range of hours such as 07:00-19:00", brief(&words.join(" ")));
+    let (opens, rest) = words[0].split_once('-').ok_or_else(no_range)?;
+    let (closes, days_later) = match (&words[1..], days::weekday(rest)) {
+        ([], _) => (rest, None),
+        ([closes], Some(last)) => {
+            let first = days
+                .only_weekday()
+                .ok_or("a stretch such as Fri 18:00-Mon 06:00 begins on one day of the week")?;
+            (*closes, Some(i32::from((last - first).rem_euclid(7))))
+        }
+        _ => return Err("it has two ranges of hours; write a list of windows".into()),
     };
-    let days_after_first = |day: usize| (day + 7 - first) % 7;
-    Some(std::array::from_fn(|day| days_after_first(day) <= days_after_first(last)))
-}
-
-fn hours_of(word: &str) -> Result<(i32, i32), String> {
-    let range = word.split_once('-').and_then(|(opens, closes)| minute_of(opens).zip(minute_of(closes)));
-    match range {
-        Some((opens, closes)) if opens == closes => Err("it opens and closes at the same time".into()),
-        Some((opens, closes)) if opens < MINUTES_IN_A_DAY => Ok((opens, closes)),
-        _ => Err(format!("`{}` is no range of hours such as 07:00-19:00", brief(word))),
+    let opens = minute_of(opens).filter(|opens| *opens < MINUTES_IN_A_DAY).ok_or_else(no_range)?;
+    let closes = minute_of(closes).ok_or_else(no_range)? + days_later.unwrap_or(0) * MINUTES_IN_A_DAY;
+    let cycle = MINUTES_IN_A_DAY * if days_later.is_some() { 7 } else { 1 };
+    if opens == closes {
+        return Err("it opens and closes at the same time".into());
     }
+    Ok((opens, if closes < opens { closes + cycle } else { closes }))
 }
 
 fn minute_of(clock: &str) -> Option<i32> {
     let (hour, minute) = clock.split_once(':').filter(|(_, minute)| minute.len() == 2)?;
     let (hour, minute) = (i32::from(hour.parse::<u8>().ok()?), i32::from(minute.parse::<u8>().ok()?));
     Some(hour * 60 + minute).filter(|total| minute < 60 && *total <= MINUTES_IN_A_DAY)
-}
-
-/// `EST` is in the database, but has no summer time, which whoever writes it expects.
-fn zone_of(word: &str) -> Result<TimeZone, String> {
-    let is_full_name = word.contains('/') || ["utc", "gmt"].contains(&word.to_lowercase().as_str());
-    let zone = zone::named(word).filter(|_| is_full_name);
-    zone.ok_or_else(|| format!("`{}` is no day, and no zone such as Europe/Berlin", brief(word)))
 }

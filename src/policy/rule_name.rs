@@ -41,6 +41,7 @@ pub enum RuleName {
     IniSurprise,
     InvalidExpiry,
     MissingExecuteBit,
+    NeverClear,
     NotRunnable,
     NotWorldReadable,
     OutdatedHostPolicy,

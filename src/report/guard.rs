@@ -17,7 +17,7 @@ pub fn write_text(guard: &Guard, out: &mut dyn Write) -> io::Result<()> {
     };
     writeln!(out, "{}: {meaning}", guard.verdict.name())?;
     let overriding = guard.overriding.as_ref().map(|terms| format!("overridden under {}", terms.describe()));
-    for ground in guard.grounds.iter().chain(&guard.dormant).chain(&overriding) {
+    for ground in guard.grounds.iter().chain(&guard.outlook()).chain(&guard.dormant).chain(&overriding) {
         writeln!(out, "  {}", printable(ground))?;
     }
     for path in &guard.read {

@@ -61,6 +61,8 @@ pub fn scope_lines(judged_by: &JudgedBy) -> Vec<String> {
     let mut lines: Vec<String> =
         scope.map(|(name, values)| format!("Scope: {name}={}", values.join(","))).collect();
     lines.extend(judged_by.selection.as_ref().map(|query| format!("Only the hosts where {query}")));
+    let actions = Vec::from_iter(judged_by.actions.iter().map(ToString::to_string)).join(" or ");
+    lines.extend((!actions.is_empty()).then(|| format!("Only what blocks {actions}")));
     lines
 }
 

@@ -143,7 +143,10 @@ impl Report for Prometheus {
             .observed
             .map(|(oldest, _)| oldest)
             .or((!summary.origins.is_empty()).then_some(summary.as_of));
-        let oldest = oldest.map(|oldest| single(oldest.as_second())).unwrap_or_default();
+        let oldest = oldest
+            .filter(|_| summary.downloaded == 0)
+            .map(|oldest| single(oldest.as_second()))
+            .unwrap_or_default();
 
         for line in judged_by::lines(&summary.judged_by) {
             writeln!(out, "# {}", printable(&line))?;

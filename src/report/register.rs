@@ -9,7 +9,7 @@ use super::json::CoverageRecord;
 use super::tables::table::{Cell, Column, Table};
 use super::{json_writer, patching, tables, text, ticket_ids};
 use crate::audit::register::{Blackout, HostOverride, Register, UnknownHost};
-use crate::audit::summary::Summary;
+use crate::audit::summary::{DATA_AGE, Summary};
 use crate::freeze::judge::row::Row;
 use crate::freeze::recognise::record::Source;
 use crate::parse::text::{brief, count};
@@ -180,7 +180,11 @@ pub fn write(
 fn summary_record(summary: &Summary) -> Value {
     let related = [RuleName::StaleFreeze, RuleName::StaleHold, RuleName::UnpatchedHost].map(RuleName::as_str);
     let mut record = json!(CoverageRecord::new(summary));
-    record["not_checked"] = summary.not_checked().into_iter().filter(|rule| related.contains(rule)).collect();
+    record["not_checked"] = summary
+        .not_checked()
+        .into_iter()
+        .filter(|rule| related.contains(rule) || *rule == DATA_AGE)
+        .collect();
     record
 }
 

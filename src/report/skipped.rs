@@ -23,6 +23,7 @@ pub struct Skipped {
 struct GuardResult {
     verdict: String,
     msg: String,
+    next_clear: Option<String>,
     exemptions: Vec<Freeze>,
 }
 
@@ -50,13 +51,14 @@ pub struct Row<'a> {
     expires: &'a str,
     task: &'a str,
     delegate: &'a str,
+    next_clear: &'a str,
     /// The line names a freeze by this if it has no ticket and no reason.
     #[serde(skip)]
     key: &'a str,
 }
 
 impl<'a> Row<'a> {
-    fn cells(self) -> [(&'static str, &'a str); 9] {
+    fn cells(self) -> [(&'static str, &'a str); 10] {
         [
             ("host", self.host),
             ("skipped", self.skipped),
@@ -67,12 +69,14 @@ impl<'a> Row<'a> {
             ("expires", self.expires),
             ("task", self.task),
             ("delegate", self.delegate),
+            ("next_clear", self.next_clear),
         ]
     }
 
     /// `db01 (packages): frozen, ticket CHG0004417, owner storage, reason disk move, expires 2027-01-08`
     fn line(self) -> String {
-        let Self { host, skipped, verdict, ticket, owner, reason, expires, task, delegate, key } = self;
+        let Self { host, skipped, verdict, ticket, owner, reason, expires, task, delegate, next_clear, key } =
+            self;
         let mut line = match task {
             "" => format!("{host} ({skipped}): "),
             _ if skipped == "other" => format!("{host}, at \"{task}\": "),
@@ -85,8 +89,13 @@ impl<'a> Row<'a> {
         if ticket.is_empty() && reason.is_empty() {
             line += &format!(" by `{key}`");
         }
-        for (title, cell) in [("ticket", ticket), ("owner", owner), ("reason", reason), ("expires", expires)]
-        {
+        for (title, cell) in [
+            ("ticket", ticket),
+            ("owner", owner),
+            ("reason", reason),
+            ("expires", expires),
+            ("next clear at", next_clear),
+        ] {
             if !cell.is_empty() {
                 line += &format!(", {title} {cell}");
             }
@@ -104,6 +113,7 @@ impl Skipped {
             verdict: &self.guard.verdict,
             task: &self.task,
             delegate: &self.delegate,
+            next_clear: self.guard.next_clear.as_deref().unwrap_or_default(),
             ..Row::default()
         };
         let mut rows = Vec::new();

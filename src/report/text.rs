@@ -154,6 +154,12 @@ pub fn verdicts(summary: &Summary) -> Option<String> {
 
 pub fn data_age(summary: &Summary) -> Option<String> {
     let (oldest, newest) = summary.observed?;
+    if summary.downloaded > 0 {
+        let hosts = count(summary.downloaded, "host");
+        return Some(format!(
+            "Not checked: the age of the data of {hosts}, since only its download has a time."
+        ));
+    }
     let age = match oldest.duration_until(summary.as_of) {
         _ if summary.as_of.duration_until(newest).as_secs() > 120 => {
             format!("after {}, the time of this report", summary.as_of)

@@ -4,7 +4,7 @@ pub mod approvals;
 pub mod check;
 pub mod content;
 mod dialects;
-mod exemptions;
+pub mod exemptions;
 pub mod finding;
 pub mod fix;
 pub mod ignores;

@@ -1,4 +1,4 @@
-//! Records of a run: the `ansible.posix` json and jsonl callbacks, and ansible-runner's events.
+//! Records of a run: the `ansible.posix` json and jsonl callbacks, and the events of ansible-runner and AWX.
 
 use std::path::{Path, PathBuf};
 
@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 
 use super::host::Host;
+use super::pages::Pages;
 use super::task_result;
 use super::unknown::Cause;
 use crate::facts::snapshot::Snapshot;
@@ -23,6 +24,8 @@ const DEPTH: usize = Limits::MAX_DEPTH / 4;
 
 pub struct Events {
     pub path: PathBuf,
+    /// The other files that hold pages of the same list.
+    more_pages: Vec<PathBuf>,
 }
 
 impl Events {
@@ -45,25 +48,49 @@ impl Events {
 
     pub fn open(path: &Path) -> Result<Self> {
         match Self::runner_events(path) {
-            Some(path) => Ok(Self { path }),
-            None if path.is_dir() => bail!("{} holds no job_events", path.display()),
-            None => Ok(Self { path: path.into() }),
+            Some(path) => Ok(Self { path, more_pages: Vec::new() }),
+            None if path.is_dir() && !Self::holds_pages(path) => {
+                bail!("{} holds no job_events", path.display())
+            }
+            None => Ok(Self { path: path.into(), more_pages: Vec::new() }),
         }
+    }
+
+    /// Whether it is a page of AWX's events, or a directory of those.
+    pub fn holds_pages(path: &Path) -> bool {
+        let first_in_it = || Some(path.join(visible_names(path).ok()?.first()?));
+        let file = if path.is_dir() { first_in_it() } else { Some(path.into()) };
+        let text = file.filter(|file| file.is_file()).and_then(|file| text_of(&file).ok());
+        text.is_some_and(|text| text.contains("\"event_data\"") && Pages::default().add(&text))
+    }
+
+    /// None if there is no file.
+    pub fn of_pages(files: &[&PathBuf]) -> Option<Self> {
+        let (first, others) = files.split_first()?;
+        Some(Self { path: first.into(), more_pages: others.iter().map(PathBuf::from).collect() })
     }
 
     /// Returns the hash of the files.
     pub fn hosts<T: Send>(&self, judge: Map<Host, T>, take: Take<T>) -> Result<String> {
         let mut run = Run { fallback_time: modified(&self.path), ..Run::default() };
+        let mut pages = Pages::default();
         for file in self.files()? {
-            run.read(&file)?;
+            let text = text_of(&file)?;
+            if !pages.add(&text) {
+                run.read(&text, &file)?;
+            }
         }
-        if run.hosts.is_empty() {
+        let (events, lacks_a_page) = pages.events()?;
+        events.into_iter().for_each(|event| run.read_event(event));
+        if run.hosts.is_empty() && !lacks_a_page {
             bail!("{} holds no host's result", self.path.display());
         }
         for host in run.hosts.into_values() {
             take(judge(host))?;
         }
-        if run.is_damaged || !run.has_ended {
+        if lacks_a_page {
+            take(judge(Host::new("(the rest)", Err(Cause::PageNotFetched(self.path.clone())))))?;
+        } else if run.is_damaged || !run.has_ended {
             take(judge(Host::new("(the rest)", Err(Cause::RunCutShort(self.path.clone())))))?;
         }
         self.sha256()
@@ -73,7 +100,7 @@ impl Events {
     /// again, two runs count from 1, and only their times tell them apart.
     fn files(&self) -> Result<Vec<PathBuf>> {
         if !self.path.is_dir() {
-            return Ok(vec![self.path.clone()]);
+            return Ok([std::slice::from_ref(&self.path), &self.more_pages].concat());
         }
         let mut names = visible_names(&self.path)?;
         names.sort_by_cached_key(|name| {
@@ -84,12 +111,13 @@ impl Events {
     }
 
     fn sha256(&self) -> Result<String> {
-        if !self.path.is_dir() {
+        if !self.path.is_dir() && self.more_pages.is_empty() {
             return Ok(read::sha256_of(&self.path)?);
         }
-        let mut listing = hash::Listing::default();
-        for name in visible_names(&self.path)? {
-            listing.add(&read::sha256_of(&self.path.join(&name))?, &name);
+        let (mut listing, mut files) = (hash::Listing::default(), self.files()?);
+        files.sort();
+        for file in files {
+            listing.add(&read::sha256_of(&file)?, &file.file_name().unwrap_or_default().to_string_lossy());
         }
         Ok(listing.sha256())
     }
@@ -118,26 +146,27 @@ struct Run {
 }
 
 impl Run {
-    fn read(&mut self, path: &Path) -> Result<()> {
-        let text = text_of(path)?;
+    fn read(&mut self, text: &str, path: &Path) -> Result<()> {
         // Warnings may come before the JSON, and between its lines.
         let Some(first) = text.lines().find(|line| line.starts_with('{')) else { return Ok(()) };
         let is_one_document = first.trim_end() == "{";
         if is_one_document {
-            let start = Span::of(first, &text).range().start;
+            let start = Span::of(first, text).range().start;
             let end = text.rfind("\n}").filter(|end| *end > start).map_or(text.len(), |end| end + 2);
-            let document = json::parse_within(&text[start..end], &text, DEPTH)
-                .map_err(|error| SyntaxError::from(error).in_file(path.display(), &text))?;
+            let document = json::parse_within(&text[start..end], text, DEPTH)
+                .map_err(|error| SyntaxError::from(error).in_file(path.display(), text))?;
             self.event(document.root);
             return Ok(());
         }
-        for line in text.lines().filter(|line| line.starts_with("{\"")) {
-            match json::parse(line, DEPTH) {
-                Ok(document) => self.event(document.root),
-                Err(_) => self.is_damaged = true,
-            }
-        }
+        text.lines().filter(|line| line.starts_with("{\"")).for_each(|line| self.read_event(line));
         Ok(())
+    }
+
+    fn read_event(&mut self, text: &str) {
+        match json::parse(text, DEPTH) {
+            Ok(document) => self.event(document.root),
+            Err(_) => self.is_damaged = true,
+        }
     }
 
     fn event(&mut self, mut event: Node) {

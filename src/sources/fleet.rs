@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 
+use super::events::Events;
 use super::host::Host;
 use super::inventory::Inventory;
 use super::judged_by::Input;
@@ -59,7 +60,12 @@ impl Fleet {
             |wanted| paths.iter().zip(&kinds).filter(move |(_, kind)| **kind == wanted).map(|(path, _)| path);
         let mut names = source::distinct_names(of_kind(Kind::Directory)).into_iter();
         let mut all_series = Series::one_for_each(&Vec::from_iter(of_kind(Kind::Survey)))?.into_iter();
-        for (path, kind) in paths.iter().zip(kinds) {
+        let of_events = of_kind(Kind::Callback).chain(of_kind(Kind::Runner));
+        let pages = Vec::from_iter(of_events.filter(|path| path.is_file() && Events::holds_pages(path)));
+        if let Some(events) = Events::of_pages(&pages) {
+            self.add(Source::Events(events));
+        }
+        for (path, &kind) in paths.iter().zip(&kinds).filter(|(path, _)| !pages.contains(path)) {
             match kind {
                 Kind::Directory if paths.len() == 1 => {
                     self.add(Source::local(local_name, vec![path.clone()]))

@@ -31,6 +31,8 @@ pub struct Host {
     pub as_surveyed: Option<(Variables, Vec<String>)>,
     /// When it was looked at, unless that is now.
     pub observed: Option<Timestamp>,
+    /// Whether `observed` is only when the data was downloaded.
+    pub may_be_older: bool,
     pub snapshot: Result<Snapshot, Cause>,
     /// None where its patch state was not read.
     pub packages: Option<Box<PatchState>>,
@@ -56,6 +58,7 @@ impl Host {
             variables,
             as_surveyed,
             observed,
+            may_be_older: false,
             snapshot,
             packages,
             surveyed,
@@ -81,6 +84,7 @@ impl Host {
             variables: record.variables.map(|asked| Variables::Asked(asked.into())),
             as_surveyed: None,
             observed: record.observed,
+            may_be_older: false,
             packages: record.packages.filter(|_| snapshot.is_ok()),
             snapshot,
             surveyed: Some(Surveyed {

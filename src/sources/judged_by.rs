@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::parse::time;
+use crate::policy::action::Action;
 use crate::policy::hierarchy::Policies;
 use crate::policy::layer::Layer;
 use crate::policy::level::Scope;
@@ -40,6 +41,8 @@ pub struct JudgedBy {
     pub scope: Scope,
     #[serde(rename = "where")]
     pub selection: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub actions: Vec<Action>,
     pub warnings: Vec<String>,
 }
 

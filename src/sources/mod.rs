@@ -5,6 +5,7 @@ pub mod fleet;
 pub mod host;
 pub mod inventory;
 pub mod judged_by;
+mod pages;
 pub mod source;
 mod store;
 mod task_result;

@@ -33,7 +33,7 @@ pub enum Kind {
     /// The output of the ansible.posix json or jsonl callback
     #[value(alias = "json", alias = "jsonl")]
     Callback,
-    /// ansible-runner's artifacts
+    /// ansible-runner's artifacts, or pages of a job's events from AWX
     Runner,
     /// Puppet's stored facts
     Puppet,
@@ -155,7 +155,7 @@ fn kind_of_directory(path: &Path) -> Kind {
         Kind::Survey
     } else if names.iter().any(|name| name.ends_with(".fact")) {
         Kind::Directory
-    } else if Events::runner_events(path).is_some() {
+    } else if Events::runner_events(path).is_some() || Events::holds_pages(path) {
         Kind::Runner
     } else if has_jsonl {
         Kind::Survey

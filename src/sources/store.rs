@@ -1,4 +1,4 @@
-//! Stores with one file a host: Ansible's fact caches and `--tree`, and Puppet's facts.
+//! Stores with one file a host: Ansible's fact caches and `--tree`, Puppet's facts, and replies of AWX and ARA.
 
 use std::cmp::Ordering;
 use std::path::{Path, PathBuf};
@@ -25,6 +25,8 @@ const LIMITS: Limits = Limits { size: 256 << 20, depth: Limits::MAX_DEPTH / 4, f
 /// What ansible-core 2.19 and later put before a host's name.
 const SCHEMA_PREFIX: &str = "s1_";
 const REPORTED_PREFIX: &str = "ansible_facts";
+/// Ansible names a file after its host alone, so one with this ending was saved from an API, such as AWX's.
+const DOWNLOADED: &str = ".json";
 const PAYLOAD: &str = "__payload__";
 /// A cache holds much else, which is passed over without being built.
 const WANTED: &[&str] = &[
@@ -37,6 +39,8 @@ const WANTED: &[&str] = &[
     "name",
     "values",
     "timestamp",
+    "facts",
+    "updated",
 ];
 
 pub struct Store {
@@ -98,7 +102,8 @@ impl Store {
 
     fn host_name<'a>(&self, file: &'a str) -> &'a str {
         let name = file.strip_prefix(&self.prefix).unwrap_or(file);
-        name.strip_prefix(SCHEMA_PREFIX).unwrap_or(name)
+        let name = name.strip_prefix(SCHEMA_PREFIX).unwrap_or(name);
+        name.strip_suffix(DOWNLOADED).unwrap_or(name)
     }
 
     /// Returns the hash of the files.
@@ -154,7 +159,11 @@ impl Store {
         if is_puppet(&root) {
             return puppet_host(root, file, modified);
         }
-        Host::new(name, task_result::snapshot(root)).observed_at(modified)
+        if is_ara(&root) {
+            return ara_host(root, modified);
+        }
+        let host = Host::new(name, task_result::snapshot(root)).observed_at(modified);
+        Host { may_be_older: file.ends_with(DOWNLOADED), ..host }
     }
 }
 
@@ -171,6 +180,22 @@ fn puppet_host(mut root: Node, file: &str, modified: Timestamp) -> Host {
     let snapshot =
         if values.is_empty() { Err(Cause::NoPuppetFacts) } else { Ok(stored::puppet(values, file)) };
     Host::new(name, snapshot).observed_at(written.map_or(modified, Moment::start))
+}
+
+fn is_ara(root: &Node) -> bool {
+    root.get("name").is_some()
+        && root.get("unreachable").is_some()
+        && root.get("facts").is_some_and(Node::is_map)
+}
+
+/// ARA keeps what one run gathered.
+fn ara_host(mut root: Node, modified: Timestamp) -> Host {
+    let name = root.get("name").map(ToString::to_string).unwrap_or_default();
+    let updated = root.get("updated").and_then(|text| date::parse(text.as_str()?, None).ok());
+    let snapshot = task_result::snapshot(root.take("facts").unwrap_or_default())
+        .or_else(|_| task_result::snapshot(root));
+    let host = Host::new(name, snapshot).observed_at(updated.map_or(modified, Moment::start));
+    Host { may_be_older: updated.is_none(), ..host }
 }
 
 /// Inventory plugins cache under `ansible_inventory_`, and end each name in a short hash of their source.

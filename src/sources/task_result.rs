@@ -22,7 +22,9 @@ pub fn snapshot(mut result: Node) -> Result<Snapshot, Cause> {
 fn why_not_gathered(result: &Node) -> Cause {
     let message = result.dig("failed_modules.ansible.legacy.setup.msg").or_else(|| result.get("msg"));
     let message = message.map(|message| brief(message.to_string().trim()).into_owned());
-    if result.get("unreachable").is_some() {
+    // ARA has a count there.
+    if result.get("unreachable").is_some_and(|is| !["0", "false"].contains(&&*is.to_string().to_lowercase()))
+    {
         Cause::Unreachable(message.unwrap_or_default())
     } else if result.get("censored").is_some() {
         Cause::HiddenByNoLog

@@ -33,6 +33,7 @@ pub enum Cause {
         why: String,
     },
     RunCutShort(PathBuf),
+    PageNotFetched(PathBuf),
     Edited {
         file: String,
         survey: PathBuf,
@@ -99,6 +100,13 @@ impl fmt::Display for Cause {
             Self::UnreadableRecord { path, why } => write!(out, "{} cannot be read: {why}", path.display()),
             Self::RunCutShort(path) => {
                 write!(out, "{} is damaged or cut short, so hosts may be missing", path.display())
+            }
+            Self::PageNotFetched(path) => {
+                write!(
+                    out,
+                    "a page of the events in {} was not fetched, so hosts may be missing; follow each `next`",
+                    path.display()
+                )
             }
             Self::Edited { file, survey } => write!(out, "its {file} was edited in {}", survey.display()),
             Self::BadPolicy(mistake) => write!(out, "its policy cannot be read: {mistake}"),

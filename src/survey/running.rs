@@ -81,7 +81,7 @@ pub fn run<T>(
     for line in &lines[lines.len().saturating_sub(20)..] {
         progress.ansible_said(line);
     }
-    if status.success() && spool.is_none() {
+    if spool.is_none() && lines.iter().any(|line| line.contains("no hosts matched")) {
         bail!("no host matches `{}`, or Ansible ran no task, so nothing is written", request.variables.hosts);
     }
     bail!("{PROGRAM} did not finish the survey ({status}), so nothing is written")

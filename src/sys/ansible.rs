@@ -20,11 +20,8 @@ pub fn not_started(program: &str) -> String {
 }
 
 fn ask(program: &str, arguments: &[impl AsRef<OsStr>]) -> Result<Value> {
-    answer_of(program, command(program).args(arguments))
-}
-
-fn answer_of(program: &str, command: &mut Command) -> Result<Value> {
-    command.stdin(Stdio::null());
+    let mut command = command(program);
+    command.args(arguments).stdin(Stdio::null());
     log::info!("running {command:?}");
     let output = command.output().with_context(|| not_started(program))?;
     if !output.status.success() {
@@ -45,13 +42,6 @@ pub fn configuration() -> Result<serde_json::Map<String, Value>> {
     Ok(settings
         .filter_map(|setting| Some((setting["name"].as_str()?.into(), setting["value"].clone())))
         .collect())
-}
-
-/// Whether the vars plugins set this variable, under this variable of the environment. It reaches no host.
-pub fn variable_of_localhost(name: &str, (key, value): (&str, &str)) -> Result<bool> {
-    let program = "ansible-inventory";
-    let arguments = ["--inventory=localhost,", "--playbook-dir=.", "--host=localhost"];
-    Ok(answer_of(program, command(program).args(arguments).env(key, value))?.get(name).is_some())
 }
 
 /// What `ansible-inventory --list` prints.

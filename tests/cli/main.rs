@@ -12,6 +12,7 @@ mod audit {
     mod lint;
 }
 mod cli {
+    mod init;
     mod output;
 }
 mod effects {
@@ -25,6 +26,7 @@ mod facts {
 mod freeze {
     mod judge {
         mod judgement;
+        mod outlook;
         mod terms;
     }
     mod recognise {

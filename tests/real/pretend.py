@@ -4,7 +4,7 @@ import json
 import os
 import time
 from collections import namedtuple
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 
 from programs import write
 from sshd import free_port
@@ -14,7 +14,7 @@ INI = "[change_control]\n"
 
 
 def day(offset):
-    return str(datetime.now(timezone.utc).date() + timedelta(days=offset))
+    return str(datetime.now(UTC).date() + timedelta(days=offset))
 
 
 def freeze(ticket, expires_in=14, reason="migration"):

@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 FACTSD = Path(os.environ.get("FACTSD", ROOT / "library/local_facts")).resolve()
 AGENT = FACTSD.with_name("factsd-agent")
-VERSIONS = ["2.16", "2.19", "newest"]
+VERSIONS = ["2.14", "2.19", "newest"]
 LOCAL_ONLY = ["!all", "!min", "local"]
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
@@ -80,8 +80,7 @@ class Ansible:
         done = factsd("install", env={**self.env, "PATH": "/nonexistent"})
         assert done.returncode == 0, done.stderr
         self.collection = self.work / ".ansible/collections/ansible_collections/factsd/core"
-        (line,) = (line.strip() for line in done.stdout.splitlines() if "action_plugins" in line)
-        write(self.work / "ansible.cfg", f"[defaults]\n{line}\n")
+        write(self.work / "ansible.cfg", f"[defaults]\naction_plugins = {self.collection}/plugins/action\n")
         return self
 
     def configure(self, *lines):

@@ -125,11 +125,11 @@ def test_doctor_says_what_to_add_and_what_cannot_load(ansible, work):
             check["name"]: check["health"] for check in checks if check["health"] != "ok"
         }
 
-    assert health() == (0, dict.fromkeys(("collection", "gathering", "enforcement"), "todo"))
-    ansible.install()
-    assert "vars_plugins_enabled = host_group_vars, factsd.core.enforce" in ansible.factsd("doctor").stdout
+    assert health() == (1, dict.fromkeys(("collection", "gathering", "enforcement"), "todo"))
     ansible.enforce()
     assert health() == (0, {})
+    write(work / "factsd.yml", "enforcement: warn\n")
+    assert health() == (1, {"enforcement": "todo"})
 
     assert "Removed" in ansible.factsd("install", "--remove").stdout and not ansible.collection.exists()
     write(work / "factsd.yml", "max_aeg: 1d\n")

@@ -117,7 +117,7 @@ def test_every_link_leads_somewhere():
 
 def test_every_help_has_an_example():
     commands = re.findall(r"^  (\w+)  ", factsd("--help").stdout.split("Options:")[0], re.M)
-    assert len(commands) == 19
+    assert len(commands) == 20
     for command in set(commands) - {"help"}:
         assert f"\n  factsd {command}" in factsd(command, "--help").stdout, command
 

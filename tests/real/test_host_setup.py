@@ -3,9 +3,10 @@
 import json
 
 import pytest
-from packages import deb
 from private_root import LOCAL_HOST
 from programs import FACTSD, ROOT, needs_root, write
+
+from packages import deb
 
 pytestmark = needs_root
 DNF5 = "echo 'echo dnf5 version {}' >/bin/dnf5; chmod +x /bin/dnf5"

@@ -4,8 +4,9 @@ import configparser
 import shlex
 import time
 
-from packages import deb, use_only_the_debs_in
 from programs import needs_root, program, write
+
+from packages import deb, use_only_the_debs_in
 
 pytestmark = needs_root
 FREEZE = "factsd freeze --ticket CHG1 --reason migration --for 3d"

@@ -1,4 +1,4 @@
-"""The assessor's report: the page in headless Chromium, on screens and on paper, and the workbook beside it."""
+"""The assessor's report: the page in headless Chromium, on screens and on paper, and the workbook."""
 
 import io
 import json
@@ -6,10 +6,10 @@ import re
 from collections import Counter
 
 import openpyxl
+import pretend
 import pytest
 from assessed import AUDIT, Assessed
 from playwright.sync_api import sync_playwright
-from pretend import freeze
 from programs import factsd, factsd_json, program, write
 from pypdf import PdfReader
 
@@ -55,7 +55,7 @@ def shown(page, section, column=0):
 
 def test_ten_thousand_hosts_sort_and_page_and_text_stays_text(page, work):
     for number in range(10_000):
-        fact = freeze(HOSTILE if number == 7 else f"CHG{number}", number % 60 - 10, HOSTILE)
+        fact = pretend.freeze(HOSTILE if number == 7 else f"CHG{number}", number % 60 - 10, HOSTILE)
         write(work / f"cache/host{number}", {"ansible_local": {"exception": json.loads(fact)}})
     assert factsd("audit", "cache", "--format", "html", "-o", "report.html", cwd=work).returncode == 1
     visit(page, work)
@@ -78,7 +78,8 @@ def cells(page, section):
 
 def counts_in_page(page):
     script = """tiles => tiles.flatMap(tile => Array.from(tile.querySelectorAll('dl div'), part =>
-        [tile.firstChild.textContent.split(':')[0], part.firstChild.textContent, +part.lastChild.textContent]))"""
+        [tile.firstChild.textContent.split(':')[0], part.firstChild.textContent,
+        +part.lastChild.textContent]))"""
     return {(title, state): n for title, state, n in page.eval_on_selector_all("#tiles > div", script) if n}
 
 
@@ -233,7 +234,9 @@ def test_a_search_gives_each_host_its_verdict_and_never_says_that_there_is_none(
     page.fill("[name=search]", "chg-1")
     assert shown(page, "register") == ["h00000"]
     page.fill("[name=search]", "nowhere")
-    assert "finds nothing" in page.inner_text("#cards") and "18 rows of unknown hosts" in page.inner_text("#cards")
+    assert "finds nothing" in page.inner_text("#cards") and "18 rows of unknown hosts" in page.inner_text(
+        "#cards"
+    )
 
 
 def test_a_filter_keeps_retired_hosts_past_overrides_and_whatever_is_unknown(page, quarter):
@@ -327,7 +330,7 @@ def test_nothing_is_cut_or_wider_than_the_screen(page, quarter, width):
 
 def test_a_freeze_with_no_end_looks_so(page, work):
     write(work / "cache/open", {"ansible_local": {"exception": {"frozen": True}}})
-    write(work / "cache/dated", {"ansible_local": {"exception": json.loads(freeze("CHG1"))}})
+    write(work / "cache/dated", {"ansible_local": {"exception": json.loads(pretend.freeze("CHG1"))}})
     factsd("audit", "cache", "-o", "report.html", cwd=work)
     visit(page, work)
     assert page.locator(".lane .open").count() == 1

@@ -107,10 +107,7 @@ def test_group_vars_in_the_working_directory_are_never_passed_over(ansible, work
     assert [row["host"] for row in report(ansible, "exemptions", "surveys")["exemptions"]] == ["a"]
 
     patch = ("factsd.core.patch", hosts, "-e", f"factsd_patch_tasks={write(work / 'none.yml', [])}")
-    guard = ansible.install().playbook(*patch)["Look for a freeze"]
-    assert guard["verdict"] == "unknown" and "all.yml sets factsd_fact_path" in guard["msg"]
-    (work / "group_vars").rename(work / "inventories/group_vars")
-    assert ansible.playbook(*patch)["Look for a freeze"]["verdict"] == "frozen"
+    assert ansible.install().playbook(*patch)["Look for a freeze"]["verdict"] == "frozen"
 
 
 def test_a_directory_that_cannot_be_listed_is_unknown_to_every_command(newest, work):

@@ -1,9 +1,10 @@
 """The veto and the real dpkg, apt, dnf and zypper, in a private root that leaves this machine as it was."""
 
 import pytest
-from packages import deb, rpm, use_only_the_debs_in
 from programs import needs_root, program, write
 from rolling import OVERRIDE
+
+from packages import deb, rpm, use_only_the_debs_in
 
 pytestmark = needs_root
 FREEZE = "/usr/local/bin/factsd freeze --ticket CHG1 --reason migration --for 1d"

@@ -33,7 +33,10 @@ class ActionModule(ActionBase):
             if not entry.only_warns and not is_listed_already:
                 skipped.append(vars(entry))
         given = json.dumps(skipped, default=str)
-        result: Result = {"changed": False, "lines": untemplatable(json.loads(_list(given))["lines"])}
+        listed = untemplatable(json.loads(_list(given)))
+        rows = [{**row, "enforced": True} for row in listed["rows"]]
+        stats = {"data": {"factsd_skipped": rows}, "per_host": False, "aggregate": False}
+        result: Result = {"changed": False, "lines": listed["lines"], "ansible_stats": stats}
         if path:
             result["path"] = path
             try:

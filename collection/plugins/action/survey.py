@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import tempfile
+import shutil
 import time
 from pathlib import Path
 
@@ -14,8 +14,10 @@ from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleE
 from ansible.plugins.action import ActionBase
 from ansible_collections.factsd.core.plugins.plugin_utils.action import COLLECTING, Call, Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.binaries import run_on_controller
-from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result
+from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result, untemplatable
 from ansible_collections.factsd.core.plugins.plugin_utils.transport import NoBinary
+
+_OWN_DIRECTORY = Path(constants.DEFAULT_LOCAL_TMP)  # type: ignore[attr-defined]
 
 
 class ActionModule(ActionBase):
@@ -30,8 +32,6 @@ class ActionModule(ActionBase):
         return {"changed": False, **step(task_vars or {})}
 
     def _begin(self, variables: Variables) -> Result:
-        # Ansible removes its own temporary directory when it exits.
-        spool = self._task.args.get("spool") or tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP)  # type: ignore[attr-defined]
         roster = {
             "started": time.time(),
             "hosts": variables["ansible_play_hosts_all"],
@@ -39,8 +39,13 @@ class ActionModule(ActionBase):
             "inventory": variables["ansible_inventory_sources"],
             "slice": bool(self._task.args.get("slice")),
         }
-        _store(Path(spool, "roster.json"), roster)
-        return {"spool": spool}
+        spool = self._spool(variables)
+        if spool.parent == _OWN_DIRECTORY:
+            # A playbook may import the survey twice.
+            shutil.rmtree(spool, ignore_errors=True)
+            spool.mkdir()
+        _store(spool / "roster.json", roster)
+        return {"spool": str(spool)}
 
     def _collect(self, variables: Variables) -> Result:
         record: Result = {"observed": time.time()}
@@ -59,23 +64,35 @@ class ActionModule(ActionBase):
             unreachable = isinstance(error, AnsibleConnectionFailure)
             record.update(cause=str(error).strip(), unreachable=unreachable)
         name = hashlib.sha256(variables["inventory_hostname"].encode()).hexdigest()
-        _store(Path(self._spool(variables), f"{name}.host"), record)
+        _store(self._spool(variables) / f"{name}.host", record)
         return {"seen": "evidence" in record, "msg": record.get("cause", "")}
 
     def _finish(self, variables: Variables) -> Result:
         spool, dest = self._spool(variables), self._task.args.get("dest")
-        _store(Path(spool, "finished"), time.time())
+        if not (spool / "roster.json").exists() or (spool / "finished").exists():
+            raise AnsibleActionFail("the survey saw no host, since none matches; nothing is written")
+        _store(spool / "finished", time.time())
         if not dest:
             return {}
         config = self._templar.template(variables.get("factsd_config") or "")
         policy = f"--config={config}" if config else f"--also-from={self._loader.get_basedir()}"
-        paths = (spool, os.path.expanduser(dest))
+        paths = (str(spool), os.path.expanduser(dest))
         written = json.loads(run_on_controller("internal", "assemble", policy, "--", *paths))
-        return {"changed": True, **written}
+        counts = {"seen": written["seen"], "unknown": len(written["unknown"])}
+        unknown_hosts = [host for host, _ in written["unknown"]]
+        summary = {
+            "path": written["path"],
+            "hosts": sum(counts.values()),
+            **counts,
+            "unknown_hosts": unknown_hosts,
+        }
+        stats = {"data": {"factsd_survey": summary}, "per_host": False, "aggregate": False}
+        return {"changed": True, **untemplatable(written), "ansible_stats": stats}
 
-    def _spool(self, variables: Variables) -> str:
-        # A templated argument would be compiled anew for each host, which costs more than collecting does.
-        return str(self._task.args.get("spool") or variables["factsd_survey"]["spool"])
+    def _spool(self, variables: Variables) -> Path:
+        """Ansible removes its own temporary directory when it exits."""
+        given = self._task.args.get("spool") or variables.get("factsd_survey_spool")
+        return Path(given or _OWN_DIRECTORY / "factsd-survey")
 
 
 def _store(path: Path, record: Result | float) -> None:

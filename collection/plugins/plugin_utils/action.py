@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import socket
 from collections.abc import Iterable, Mapping
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from ansible import constants
@@ -22,6 +20,7 @@ from ansible_collections.factsd.core.plugins.plugin_utils.inventory import (
     marked_variables,
     wanted,
 )
+from ansible_collections.factsd.core.plugins.plugin_utils.plays import play_of
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result, untemplatable
 from ansible_collections.factsd.core.plugins.plugin_utils.transport import NoShell, Transport, lacks_a_shell
 
@@ -46,7 +45,6 @@ _ONLY_FOR_RULES = (
     "expected_holds",
     "required_fields",
 )
-_SHIPPED_PLAYBOOKS = str(Path(__file__).resolve().parents[2] / "playbooks")
 
 
 def is_this_machine(address: str) -> bool:
@@ -90,7 +88,6 @@ class Call:
             self._templar = self._templar.copy_with_new_env(available_variables=delegated)
         self.host = str(self._variables["inventory_hostname"])
         self.arguments = {name: value for name, value in given.items() if value is not None}
-        self._refuse_unloaded_variables({})
         if "fact_path" not in self.arguments:
             self._default("fact_path", self._gathered_path())
         self.take_variables(["fact_path"])
@@ -151,8 +148,6 @@ class Call:
         """Passes on, and returns, the variables that can declare a freeze. It needs the policy."""
         given = self.arguments.get("policy")
         policy = given if isinstance(given, Mapping) else {}
-        if policy.get("marks"):
-            self._refuse_unloaded_variables(policy)
         groups = list(self._variables.get("group_names", []))
         in_inventory = cache(lambda: inventory_variables(self._task.get_variable_manager(), self.host))
         needed = wanted(self._variables, in_inventory, groups, policy)
@@ -220,30 +215,6 @@ class Call:
             return "fact_path" not in self.arguments and not is_this_machine(self.host)
         return "Linux" not in self._action._low_level_execute_command("uname -s", sudoable=False)["stdout"]
 
-    def _refuse_unloaded_variables(self, policy: Mapping[str, Any]) -> None:
-        """Ansible looks for group_vars beside a playbook, and a shipped one is not where the user's are."""
-        if os.path.realpath(self._action._loader.get_basedir()) != _SHIPPED_PLAYBOOKS:
-            return
-        sources = map(Path, self._variables.get("ansible_inventory_sources", []))
-        if any((source if source.is_dir() else source.parent).resolve() == Path.cwd() for source in sources):
-            return
-        overridden = self._task.get_variable_manager().extra_vars
-        owners = {"group_vars": ["all", *self._variables.get("group_names", [])], "host_vars": [self.host]}
-        find = self._action._loader.find_vars_files
-        for path in (
-            path for kind in owners for name in owners[kind] for path in find(os.path.abspath(kind), name)
-        ):
-            text = Path(path).read_text("utf-8", "replace")
-            defined = dict.fromkeys(re.findall(r"^\w+", text, re.MULTILINE))
-            needed = wanted(defined, defined.copy, [], policy)
-            names = [name for name in defined if name.startswith("factsd_")]
-            names += [*needed.from_play, *(path[0] for path in needed.from_inventory)]
-            if unloaded := [name for name in names if name not in overridden]:
-                raise AnsibleActionFail(
-                    f"{path} sets {unloaded[0]}, but Ansible does not load it for a collection's playbook; "
-                    "move it beside the inventory, or copy the playbook here"
-                )
-
     def _template(self, value: Any) -> Any:
         return None if value is None else self._templar.template(value)
 
@@ -267,7 +238,7 @@ class Call:
 
     def _gathered_path(self) -> Any:
         """Where this play's own fact gathering looks, if it says."""
-        path = self._task.get_play().fact_path
+        path = play_of(self._task).fact_path
         for defaults in reversed(self._task.module_defaults or []):
             for module in _GATHERERS:
                 given = defaults.get(module, {})

@@ -14,6 +14,7 @@ from ansible.playbook.block import Block
 from ansible.playbook.task import Task
 from ansible.plugins.action import ActionBase
 from ansible_collections.factsd.core.plugins.plugin_utils.action import Variables, is_this_machine
+from ansible_collections.factsd.core.plugins.plugin_utils.plays import play_of
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result
 
 _CONNECTING = ("connection", "remote_user", "port")
@@ -115,7 +116,7 @@ class Route:
 
     def _guard_task(self, arguments: Variables, become: bool) -> Any:
         running = self.action._task
-        play = running.get_play()
+        play = play_of(running)
         task: Any = Task(block=Block(play=play))
         task.set_loader(self.action._loader)
         task._variable_manager = running.get_variable_manager()

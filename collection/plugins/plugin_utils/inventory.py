@@ -81,7 +81,7 @@ def marked_variables(policy: Mapping[str, Any]) -> list[str]:
 def as_list(value: Any) -> list[Any]:
     if value is None:
         return []
-    return list(value) if isinstance(value, list | tuple) else [value]
+    return list(value) if isinstance(value, (list, tuple)) else [value]
 
 
 def _outline(variables: Mapping[str, Any]) -> dict[str, Any]:
@@ -108,7 +108,7 @@ def _keys_of(value: Any) -> Any:
 def _brief(value: Any) -> Any:
     if value is None or isinstance(value, int) or (isinstance(value, str) and len(value) <= _LONGEST_WORD):
         return value
-    return [] if isinstance(value, list | dict) else _UNRENDERED
+    return [] if isinstance(value, (list, dict)) else _UNRENDERED
 
 
 def _may_matter(found: Any) -> bool:

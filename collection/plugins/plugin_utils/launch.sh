@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2034,SC2154,SC3067
 # Runs on the host. It finds factsd's private directory, leaves the binary's path in $file, and sets
-# $whole if it is there. transport.py sets $place, $piped and choose(), and joins the lines into one, so
+# $whole if it is there. transport.py sets $place, $piped, $installed and choose(), and joins the lines into one, so
 # each statement ends in a semicolon. The line may pass through csh or fish, so it has no single quote,
 # exclamation mark or backslash.
 stop() { echo "factsd-launch: $*"; [ -z "$piped" ] || cat >/dev/null; exit 0; };
@@ -45,3 +45,12 @@ for entry in $seen; do
         [ $((mode & open)) = 0 ] || [ $((mode & 01000)) -gt 0 ] || stop unsafe "$step";
     fi;
 done;
+
+# Where noexec or fapolicyd stops the agent, the factsd that host_setup installed does its work.
+can_run() { if [ -n "$whole" ]; then "$file" --version; else : >"$1" && chmod 700 "$1" && [ -x "$1" ]; fi; };
+if [ -x "$installed" ]; then
+    can_run "$dir/.new.$$" >/dev/null 2>&1 || case $(sha256sum <"$installed") in
+        "$sum "*) file=$installed whole=yes ;;
+    esac;
+    rm -f "$dir/.new.$$";
+fi;

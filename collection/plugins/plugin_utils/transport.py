@@ -11,7 +11,7 @@ from typing import Any
 
 from ansible.errors import AnsibleActionFail, AnsibleError
 from ansible.plugins.action import ActionBase
-from ansible_collections.factsd.core.plugins.plugin_utils.binaries import FOR_HOSTS
+from ansible_collections.factsd.core.plugins.plugin_utils.binaries import FOR_HOSTS, whole_for
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result, read_reply
 
 
@@ -26,9 +26,16 @@ _LAUNCH = _one_line("launch.sh")
 _UPLOAD = _one_line("upload.sh")
 _STATUS = re.compile(r"factsd-launch: (\w+) ([^\r\n]*)")
 _ELSEWHERE = "set factsd_remote_dir to a directory where this user may write and run files"
+_INSTALLED = "/usr/local/bin/factsd"
+_INSTALL = f"run the playbook factsd.core.host_setup, so that this version is in {_INSTALLED}"
+_CANNOT_EXECUTE = 126
+_DENIED = (
+    f"the host does not let factsd run, as under fapolicyd; {_INSTALL}, and then on the host: "
+    f"fapolicyd-cli --file add {_INSTALLED} && fapolicyd-cli --update"
+)
 _REFUSALS = {
     "unwritable": f"cannot write factsd to {{}}, which is read-only, full or not this user's; {_ELSEWHERE}",
-    "noexec": f"cannot run factsd from {{}}, which is mounted noexec; {_ELSEWHERE}",
+    "noexec": f"cannot run factsd from {{}}, which is mounted noexec; {_ELSEWHERE}, or {_INSTALL}",
     "unsafe": "another user could replace factsd through {}; correct its owner and mode, "
     "or set factsd_remote_dir to a private directory",
     "unverifiable": "cannot verify factsd in {}, because the host has no sha256sum",
@@ -60,6 +67,7 @@ class _Answer:
     result: Result | None
     arch: str
     output: str
+    is_denied: bool
 
 
 class Transport:
@@ -78,11 +86,16 @@ class Transport:
             if answer.result is None:
                 # There is no copy, or one that did not answer.
                 answer = self._launch(payload, FOR_HOSTS[answer.arch].path)
+            if answer.is_denied:
+                # The launcher can now see that the copy does not run, and turns to the installed factsd.
+                answer = self._launch(payload, binary=None)
         finally:
             if self._upload_directory:
                 self._action._remove_tmp_path(self._upload_directory)
         if answer.result is None:
-            raise AnsibleActionFail(f"factsd gave no result: {answer.output}")
+            raise AnsibleActionFail(
+                _DENIED if answer.is_denied else f"factsd gave no result: {answer.output}"
+            )
         return answer.result
 
     def _launch(self, payload: bytes, binary: Path | None) -> _Answer:
@@ -105,7 +118,8 @@ class Transport:
 
     def _command(self, upload: str, arguments: str) -> str:
         cases = " ".join(
-            f"Linux?{binary.machines}) arch={arch} hash={binary.sha256} size={binary.size} ;;"
+            f"Linux?{binary.machines}) arch={arch} hash={binary.sha256} size={binary.size} "
+            f"sum={_hash_of_whole(arch)} ;;"
             for arch, binary in FOR_HOSTS.items()
         )
         environment: dict[str, Any] = {}
@@ -113,6 +127,7 @@ class Transport:
         steps = [
             f"{_assignment('place', self._remote_dir)};",
             f"{_assignment('piped', 'yes' if self._pipes else '')};",
+            f"installed={_INSTALLED};",
             f"choose() {{ case ${{1}} in {cases} *) false ;; esac; }};",
             _LAUNCH,
             "IFS= read -r given;" if upload == "-" else "",
@@ -166,6 +181,11 @@ class Transport:
             shell.set_option("remote_tmp", configured)
 
 
+def _hash_of_whole(arch: str) -> str:
+    whole = whole_for(arch)
+    return whole.sha256 if whole else ""
+
+
 def _assignment(name: str, value: str) -> str:
     # Each layer of `become` multiplies quotes, so an empty value gets none.
     return f"{name}={shlex.quote(value) if value else ''}"
@@ -183,4 +203,4 @@ def _read(done: Any) -> _Answer:
         raise AnsibleActionFail(_REFUSALS[word].format(detail))
     if detail not in FOR_HOSTS:
         raise AnsibleActionFail(f"cannot start factsd: {output}")
-    return _Answer(read_reply(done["stdout"][status.end() :]), detail, output)
+    return _Answer(read_reply(done["stdout"][status.end() :]), detail, output, done["rc"] == _CANNOT_EXECUTE)

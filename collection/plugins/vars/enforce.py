@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 from ansible.errors import AnsibleError
@@ -14,7 +13,7 @@ name: enforce
 short_description: Keep every play from changing a frozen host
 author: The factsd maintainers
 description:
-  - Add it to C(vars_plugins_enabled), after C(host_group_vars). It sets no variable.
+  - C(factsd init) switches it on. So does naming it in C(vars_plugins_enabled). It sets no variable.
   - Each host is then judged once, at the first task that would change it.
   - A host that is frozen or unknown leaves the run untouched.
   - Package tasks and reboots ask again, and are skipped if a freeze blocks them.
@@ -41,7 +40,6 @@ class VarsModule(BaseVarsPlugin):
         if _OBSTACLE:
             raise AnsibleError(
                 f"factsd cannot enforce freezes under ansible-core {ansible_version} ({_OBSTACLE}); "
-                "upgrade factsd, or remove factsd.core.enforce from vars_plugins_enabled"
+                "upgrade factsd, or switch enforcement off"
             )
-        # This is how `factsd doctor` sees that the plugin is loaded.
-        return {"factsd_enforces": True} if os.environ.get("FACTSD_DOCTOR") else {}
+        return {}

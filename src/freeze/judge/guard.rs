@@ -9,7 +9,7 @@ use super::exemption::{Exemption, JudgedAt, State};
 use super::judgement::{Judgement, Problem, Verdict, judge};
 use super::overriding::Override;
 use super::row::Row;
-use super::scope;
+use super::{outlook, scope};
 use crate::facts::dialect::ansible;
 use crate::facts::evidence::{Directory, Evidence, Listing};
 use crate::facts::gather::gather;
@@ -50,6 +50,8 @@ pub struct Guard {
     version: u32,
     pub verdict: Verdict,
     pub may_change: bool,
+    /// When the change is first allowed, if nobody does anything. None if that is far off, or cannot be told.
+    pub next_clear: Option<Timestamp>,
     /// The verdict and its grounds, in a line.
     pub msg: String,
     /// Those that block come first.
@@ -142,6 +144,11 @@ impl<'a> Question<'a> {
             .filter(|freeze| !freeze.has_ended())
             .partition(|freeze| freeze.blocks(self.actions));
         let problems: Vec<Problem> = judgement.problems_for(self.actions).cloned().collect();
+        let next_clear = match may_change {
+            true => Some(self.now),
+            false if problems.is_empty() => outlook::next_clear(judgement.freezes(), self.actions, self.now),
+            false => None,
+        };
         let absent = scope::absent(snapshot, self.policy);
         let read = snapshot
             .facts
@@ -153,6 +160,7 @@ impl<'a> Question<'a> {
             version: VERSION,
             verdict,
             may_change,
+            next_clear,
             msg: String::new(),
             exemptions: blocking
                 .iter()
@@ -183,6 +191,15 @@ impl<'a> Question<'a> {
 }
 
 impl Guard {
+    /// None unless freezes, and nothing else, are in the way.
+    pub fn outlook(&self) -> Option<String> {
+        match self.next_clear {
+            _ if self.may_change || !self.problems.is_empty() => None,
+            Some(time) => Some(format!("next clear at {time}")),
+            None => Some("not clear until someone lifts a freeze".into()),
+        }
+    }
+
     fn in_a_line(&self, snapshot: &Snapshot, advice: Option<&str>) -> String {
         let mut parts: Vec<String> = self.grounds.iter().take(MOST_NAMED).cloned().collect();
         if self.grounds.len() > MOST_NAMED {
@@ -198,6 +215,7 @@ impl Guard {
                 paths => format!("no freeze is declared in {paths}"),
             });
         }
+        parts.extend(self.outlook());
         parts.extend(advice.map(String::from));
         parts.extend(self.overriding.iter().map(|terms| format!("overridden under {}", terms.describe())));
         printable(&format!("{}: {}", self.verdict.name(), parts.join("; "))).into()

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::exemption::{AgeFrom, Exemption, JudgedAt, State};
 use super::handover::TakenOver;
+use super::outlook::Calendar;
 use super::overriding::Override;
 use super::{misnamed, scope, ticket};
 use crate::facts::snapshot::{Origin, Snapshot};
@@ -62,8 +63,7 @@ impl std::fmt::Display for Problem {
 pub struct Judgement {
     /// The host's own, and the inventory's.
     pub exemptions: Vec<Exemption>,
-    /// Every host under one policy shares them.
-    pub calendar: Arc<[Exemption]>,
+    pub calendar: Arc<Calendar>,
     pub doubts: Vec<Doubt>,
     pub problems: Vec<Problem>,
     pub possible_marks: Vec<PossibleMark>,
@@ -92,8 +92,14 @@ impl Judgement {
         self.problems.iter().filter(move |problem| Action::overlap(problem.only, actions))
     }
 
-    pub fn freezes(&self) -> impl Iterator<Item = &Exemption> {
-        self.exemptions.iter().chain(&*self.calendar)
+    pub fn freezes(&self) -> impl Iterator<Item = &Exemption> + Clone {
+        self.exemptions.iter().chain(self.calendar.iter())
+    }
+
+    /// Leaves out the host's freezes and problems that have no bearing on these actions.
+    pub fn narrow_to(&mut self, actions: &[Action]) {
+        self.exemptions.retain(|freeze| Action::overlap(&freeze.terms.only, actions));
+        self.problems.retain(|problem| Action::overlap(problem.only, actions));
     }
 
     /// For a host that was not seen, whatever is known of it from elsewhere.
@@ -217,7 +223,7 @@ impl Judgement {
 
 pub fn judge(snapshot: &Snapshot, inventory: Inventory, policy: &Policy, judged_at: JudgedAt) -> Judgement {
     let mut judgement = judge_without_calendar(snapshot, inventory, policy, judged_at);
-    judgement.add_calendar(&judge_calendar(policy, judged_at));
+    judgement.add_calendar(&judge_calendar(policy, &[], judged_at));
     judgement
 }
 
@@ -244,11 +250,13 @@ pub fn judge_without_calendar(
     judgement
 }
 
-pub fn judge_calendar(policy: &Policy, judged_at: JudgedAt) -> Judgement {
+/// Only its entries that block one of the actions count or, with none, all.
+pub fn judge_calendar(policy: &Policy, actions: &[Action], judged_at: JudgedAt) -> Judgement {
     let (mut judgement, mut found) = (Judgement::default(), Found::new(Source::Calendar, policy));
     inventory::recognise_calendar(&mut found);
     judgement.add_found(found, &Snapshot::default(), judged_at);
-    Judgement { calendar: std::mem::take(&mut judgement.exemptions).into(), ..judgement }
+    judgement.narrow_to(actions);
+    Judgement { calendar: Calendar::of(std::mem::take(&mut judgement.exemptions)).into(), ..judgement }
 }
 
 pub fn path_of(source: Source, snapshot: &Snapshot) -> String {

@@ -5,6 +5,7 @@ pub mod guard;
 pub mod handover;
 pub mod judgement;
 pub mod misnamed;
+pub mod outlook;
 pub mod overriding;
 pub mod row;
 mod scope;

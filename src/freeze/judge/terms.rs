@@ -42,17 +42,23 @@ impl Terms {
     }
 
     pub fn is_in_force_throughout(&self, from: Timestamp, until: Timestamp) -> bool {
-        let has_windows = !self.during.is_empty() || !self.except.is_empty();
-        let minutes = (from.as_second()..until.as_second()).step_by(60).map(time::from_second);
-        self.is_in_force(from)
-            && (!has_windows || minutes.chain([until]).all(|time| self.is_in_its_windows(time)))
+        self.is_in_force(from) && self.edges(from, until).all(|time| self.is_in_its_windows(time))
     }
 
-    /// Whether `except` leaves anything of it. Two zones may differ by another amount in half a year.
+    /// Whether `except` leaves anything of it, by the time that a 29 February has come round.
     pub fn are_ever_in_force(&self, now: Timestamp) -> bool {
-        let week_from = |day: i64| day * 24 * 60..(day + 7) * 24 * 60;
-        let mut minutes = week_from(0).chain(week_from(182));
-        minutes.any(|minute| self.is_in_its_windows(time::after(now, SignedDuration::from_mins(minute))))
+        let in_four_years = time::after(now, SignedDuration::from_hours(4 * 366 * 24));
+        self.edges(now, in_four_years).any(|time| self.is_in_its_windows(time))
+    }
+
+    /// The next instant at which one of its windows can open or close.
+    pub fn next_edge(&self, after: Timestamp) -> Option<Timestamp> {
+        let edges = self.during.iter().chain(&self.except).map(|window| window.next_edge(after));
+        edges.min().filter(|edge| *edge > after)
+    }
+
+    fn edges(&self, from: Timestamp, until: Timestamp) -> impl Iterator<Item = Timestamp> {
+        std::iter::successors(Some(from), |time| self.next_edge(*time)).take_while(move |time| *time <= until)
     }
 
     fn is_in_its_windows(&self, instant: Timestamp) -> bool {

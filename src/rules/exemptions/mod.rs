@@ -6,6 +6,7 @@ pub mod freeze_too_long;
 pub mod future_since;
 pub mod incomplete_freeze;
 pub mod invalid_expiry;
+pub mod never_clear;
 pub mod outdated_host_policy;
 pub mod overridden_freeze;
 pub mod possible_mark;
@@ -34,6 +35,7 @@ pub static RULES: &[&super::rule::Rule] = &[
     &stale_freeze::RULE,
     &renewed_freeze::RULE,
     &freeze_too_long::RULE,
+    &never_clear::RULE,
     &incomplete_freeze::RULE,
     &invalid_expiry::RULE,
     &unclear_flag::RULE,

@@ -98,3 +98,36 @@ fn puppets_own_facts_are_not_audited_as_the_sites() {
     let report = Sandbox::new().write("var/a.json", facts.to_string()).json("audit var");
     assert_eq!(column(&report["findings"], "key"), ["site.my-key"]);
 }
+
+#[test]
+fn a_download_from_awx_is_named_after_its_host_and_its_age_is_not_checked() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("awx/db01.json", r#"{"ansible_local": {"exception": {"frozen": true}}}"#)
+        .write("awx/new.json", "{}");
+    for source in ["awx", "awx/db01.json"] {
+        let register = sandbox.json(&format!("exemptions {source}"));
+        assert_eq!(register["exemptions"][0]["host"], "db01");
+        assert!(register["summary"]["not_checked"].as_array().unwrap().contains(&"data-age".into()));
+    }
+    sandbox.run("exemptions awx").exits(3).on_stdout("only its download has a time").omits("fresh");
+}
+
+#[test]
+fn aras_count_of_unreachable_tasks_makes_a_host_unreachable_only_above_zero() {
+    let sandbox = Sandbox::new();
+    for (id, name, unreachable, facts) in
+        [(1, "seen", 0, r#""ansible_local": {"app": {}}"#), (2, "bare", 0, ""), (3, "down", 1, "")]
+    {
+        sandbox.write(
+            &format!("ara/{id}"),
+            format!(r#"{{"name": "{name}", "unreachable": {unreachable}, "facts": {{{facts}}}}}"#),
+        );
+    }
+    let register = sandbox.json("exemptions ara");
+    assert_eq!(register["clear"], serde_json::json!(["seen"]));
+    assert_eq!(
+        crate::sandbox::column(&register["unknown"], "cause"),
+        ["its local facts were not gathered", "unreachable: "]
+    );
+}

@@ -15,7 +15,7 @@ from ansible_collections.factsd.core.plugins.plugin_utils.enforcement.running im
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result
 
 ACTIONS = ("other", "packages", "reboot")
-_REPORTED = ("verdict", "may_change", "msg", "exemptions")
+_REPORTED = ("verdict", "may_change", "next_clear", "msg", "exemptions")
 
 
 @dataclass

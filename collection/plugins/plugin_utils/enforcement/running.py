@@ -13,6 +13,7 @@ from ansible.plugins.action import ActionBase
 from ansible_collections.factsd.core.plugins.plugin_utils.action import Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.connections import Route
 from ansible_collections.factsd.core.plugins.plugin_utils.enforcement import ledger
+from ansible_collections.factsd.core.plugins.plugin_utils.plays import play_of
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result
 
 # Runs the task's action.
@@ -45,7 +46,7 @@ class RunningTask:
     def __init__(self, action: ActionBase, variables: Variables, queued: Queued) -> None:
         self.action, self.variables, self.queued = action, variables, queued
         self.task, self.host = action._task, queued.host
-        self.play = queued.task.get_play()
+        self.play = play_of(queued.task)
         self.play_id: str = self.play._uuid
         self._variable_manager = queued.task.get_variable_manager()
 

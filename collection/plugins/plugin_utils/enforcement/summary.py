@@ -35,6 +35,9 @@ def add_to(stats: Any) -> list[str]:
             listed = _list(under_it)
             rows += [{**row, "enforced": heading != _ONLY_WARNED} for row in listed["rows"]]
             lines += [f"{heading}:", *(f"  {line}" for line in dict.fromkeys(listed["lines"]))]
+    # The playbook `patch` also lists the hosts that it could not reach.
+    earlier = stats.custom.get("_run", {}).get("factsd_skipped", [])
+    rows += [row for row in earlier if row["verdict"] == "unreachable" and row not in rows]
     stats.set_custom_stats("factsd_skipped", untemplatable(rows))
 
     for entry in entries:

@@ -14,6 +14,7 @@ from ansible.plugins.loader import action_loader, module_loader
 from ansible_collections.factsd.core.plugins.plugin_utils.action import Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.binaries import run_on_controller
 from ansible_collections.factsd.core.plugins.plugin_utils.inventory import as_list
+from ansible_collections.factsd.core.plugins.plugin_utils.plays import play_of
 
 _COLLECTION = Path(__file__).resolve().parents[3]
 _PLAIN_MODULES = ("local_facts", "freeze_guard", "freeze", "override")
@@ -123,7 +124,7 @@ def _is_read_only(task: Any, templar: Any) -> bool:
     # What a role says of its own tasks does not hold for the roles that it depends on.
     if (role := task._role) is not None:
         places += [role._role_params, role.vars, role._role_vars, role._default_vars]
-    places.append(task.get_play().vars)
+    places.append(play_of(task).vars)
     declared = next(
         (place["factsd_read_only"] for place in places if "factsd_read_only" in (place or {})), False
     )
