@@ -98,12 +98,10 @@ fn configure(mut text: String, shims: &[Shim]) -> Result<()> {
     if changed.is_empty() {
         return say([format!("Already up to date: {CONFIGURATION}")]);
     }
-    let path = Path::new(CONFIGURATION).canonicalize().unwrap_or_else(|_| CONFIGURATION.into());
-    atomic::rewrite(
-        &path,
-        text.as_bytes(),
-        path.metadata().map_or(0o644, |metadata| metadata.mode() & 0o777),
-    )?;
+    match Path::new(CONFIGURATION).canonicalize() {
+        Ok(path) => atomic::rewrite(&path, text.as_bytes(), path.metadata()?.mode() & 0o777)?,
+        Err(_) => atomic::write(Path::new(CONFIGURATION), text.as_bytes(), 0o644)?,
+    }
     say([format!("Named those directories in {CONFIGURATION}, under {}", changed.join(" and "))])
 }
 

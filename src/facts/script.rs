@@ -5,6 +5,8 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Mutex;
 
+use nix::errno::Errno;
+
 use super::evidence::{Content, Outcome};
 use super::options::Options;
 use crate::parse::text::BOM;
@@ -34,7 +36,19 @@ pub fn run_all(scripts: Vec<(&Path, &mut Outcome)>, jobs: usize, run: impl Fn(&P
 }
 
 pub fn run_directly(path: &Path, options: &Options) -> Outcome {
-    run(&mut Command::new(path), options)
+    let outcome = run(&mut Command::new(path), options);
+    // Under an emulator, as in a container of another architecture, this is all that shows of a failure to start.
+    let may_not_have_started = matches!(outcome, Outcome::Ran { status: 127, .. });
+    let errno = may_not_have_started.then(|| why_it_cannot_start(&first_line_of(path))).flatten();
+    errno.map_or(outcome, |errno| Outcome::NotStarted { errno: errno as i32 })
+}
+
+fn why_it_cannot_start(first_line: &str) -> Option<Errno> {
+    let Some(command) = first_line.strip_prefix("#!") else {
+        return (first_line != ELF).then_some(Errno::ENOEXEC);
+    };
+    let interpreter = command.split([' ', '\t']).find(|word| !word.is_empty())?;
+    (!Path::new(interpreter).exists()).then_some(Errno::ENOENT)
 }
 
 pub fn run(command: &mut Command, options: &Options) -> Outcome {

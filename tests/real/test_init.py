@@ -94,6 +94,14 @@ def test_for_a_user_it_binds_ad_hoc_commands_anywhere_until_it_is_removed(versio
     assert project.patches(*ad_hoc) == (0, ["clear", "frozen"])
 
 
+def test_a_sites_own_way_of_gathering_goes_on_under_enforcement(work, installed):
+    project = Project("newest", work, installed)
+    own = "from ansible.plugins.action import ActionBase\n\nclass ActionModule(ActionBase):\n"
+    write(project.path / "action_plugins/gather_facts.py", own + "    def run(self, **_):\n        return {}\n")
+    assert project.run("factsd", "init").returncode == 0
+    assert project.patches() == (2, ["clear"])
+
+
 def test_it_says_so_when_ansible_would_not_load_what_it_wrote(work, installed):
     project = Project("newest", work, installed)
     project.env["ANSIBLE_VARS_PLUGINS"] = "/nowhere"

@@ -66,6 +66,8 @@ def _wrapped(method: Method, wrapper: Method) -> Method:
 
 
 def _queue_task(strategy: Any, queue: Method, host: Any, task: Any, task_vars: Any, play_context: Any) -> Any:
+    # The task that gathers a play's facts is made without one.
+    task._variable_manager = task._variable_manager or strategy._variable_manager
     runs_in_lockstep = hasattr(strategy, "_get_next_task_lockstep")
     _queued[:] = [Queued(host, task, play_context, _next_task_of_host if runs_in_lockstep else None)]
     return queue(host, task, task_vars, play_context)

@@ -102,7 +102,7 @@ class RunningTask:
     def hosts_at_this_task(self) -> list[Any]:
         """Those for which a `run_once` task runs. There are none for any other task."""
         next_tasks, wanted = self.queued.next_tasks, self.queued.task._uuid
-        if next_tasks is None or not (self.task.run_once or self.action.BYPASS_HOST_LOOP):
+        if next_tasks is None or not (self.task.run_once or getattr(self.action, "BYPASS_HOST_LOOP", False)):
             return []
         batch = self.variables["ansible_play_batch"]
         return [self.find_host(name) for name in batch if next_tasks.get(name, wanted) == wanted]

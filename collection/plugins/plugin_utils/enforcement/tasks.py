@@ -17,9 +17,11 @@ from ansible_collections.factsd.core.plugins.plugin_utils.inventory import as_li
 from ansible_collections.factsd.core.plugins.plugin_utils.plays import play_of
 
 _COLLECTION = Path(__file__).resolve().parents[3]
-_PLAIN_MODULES = ("local_facts", "freeze_guard", "freeze", "override")
-# The installer knows factsd's binary by the same text.
-_IN_THE_BINARY = b"factsd-launch: "
+# By its name, the text that shows a file outside the collection to be factsd's: the binary, or what `init` writes.
+_SIGNATURES = {
+    **dict.fromkeys(("local_facts", "freeze_guard", "freeze", "override"), b"factsd-launch: "),
+    "gather_facts": b"`factsd init` wrote this file.",
+}
 _KNOWS_CHECK_MODE = re.compile(rb"check_mode|AnsibleModule")
 
 
@@ -58,7 +60,7 @@ def resolved_name(task: Any) -> str:
         return f"ansible.legacy.{str(task.action).rpartition('.')[2]}"
     name, path = str(plugin.plugin_resolved_name).rpartition(".")[2], Path(plugin.plugin_resolved_path)
     if _COLLECTION in path.resolve().parents or (
-        name in _PLAIN_MODULES and _IN_THE_BINARY in path.read_bytes()
+        name in _SIGNATURES and _SIGNATURES[name] in path.read_bytes()
     ):
         return f"factsd.core.{name}"
     return f"{plugin.plugin_resolved_collection or 'ansible.legacy'}.{name}"
