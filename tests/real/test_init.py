@@ -97,7 +97,9 @@ def test_for_a_user_it_binds_ad_hoc_commands_anywhere_until_it_is_removed(versio
 def test_a_sites_own_way_of_gathering_goes_on_under_enforcement(work, installed):
     project = Project("newest", work, installed)
     own = "from ansible.plugins.action import ActionBase\n\nclass ActionModule(ActionBase):\n"
-    write(project.path / "action_plugins/gather_facts.py", own + "    def run(self, **_):\n        return {}\n")
+    write(
+        project.path / "action_plugins/gather_facts.py", own + "    def run(self, **_):\n        return {}\n"
+    )
     assert project.run("factsd", "init").returncode == 0
     assert project.patches() == (2, ["clear"])
 
