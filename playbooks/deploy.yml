@@ -4,7 +4,7 @@
 #
 # factsd_source  the absolute path of a directory of *.fact files on the controller
 - name: Deploy local facts
-  hosts: "{{ factsd_hosts | default('all') }}"
+  hosts: "{{ factsd_hosts | default('all', true) }}"
   gather_facts: false
   become: true
   vars:

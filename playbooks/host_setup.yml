@@ -5,13 +5,13 @@
 # factsd_state  present (the default), or absent to remove all of that
 # factsd_veto   false to leave out the veto, as on a host whose package manager cannot be hooked
 - name: Set up factsd on the hosts
-  hosts: "{{ factsd_hosts | default('all') }}"
+  hosts: "{{ factsd_hosts | default('all', true) }}"
   gather_facts: false
   become: true
   vars:
     # It changes only factsd's own files, and a frozen host needs them most.
     factsd_read_only: true
-    wanted_state: "{{ factsd_state | default('present') }}"
+    wanted_state: "{{ factsd_state | default('present', true) }}"
     wants_veto: "{{ wanted_state == 'present' and factsd_veto | default(true) | bool }}"
     binary_path: /usr/local/bin/factsd
     policy_path: /etc/factsd/policy.json

@@ -3,7 +3,7 @@
 # An empty variable counts as not given, as a job template's form leaves one. A host that is down fails the run,
 # and is named in the run's stats as `factsd_missed`.
 #
-# factsd_ticket, factsd_reason  required
+# factsd_ticket, factsd_reason  required, except to end it
 # factsd_for                    how long (default: 2h)
 # factsd_state                  absent to end it early
 - name: Override the hosts' freezes
@@ -19,13 +19,14 @@
           - factsd_reason | default('') | string | trim | length > 0
         fail_msg: Give factsd_ticket and factsd_reason
         quiet: true
+      when: factsd_state | default('') != 'absent'
       run_once: true
 
     - name: Override  # noqa: ignore-errors
       factsd.core.override:
         state: "{{ factsd_state | default('present', true) }}"
-        ticket: "{{ factsd_ticket | trim }}"
-        reason: "{{ factsd_reason | trim }}"
+        ticket: "{{ factsd_ticket | default('') | trim | default(omit, true) }}"
+        reason: "{{ factsd_reason | default('') | trim | default(omit, true) }}"
         for: "{{ factsd_for | default('2h', true) }}"
       register: factsd_result
       ignore_errors: true

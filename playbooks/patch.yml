@@ -7,7 +7,7 @@
 # factsd_patch_reboot    never (the default), if_needed or always
 # factsd_patch_report    where to write the list as CSV (default: ./factsd-skipped.csv)
 - name: Begin a new list of skipped hosts
-  hosts: "{{ factsd_hosts | default('all') }}"
+  hosts: "{{ factsd_hosts | default('all', true) }}"
   gather_facts: false
   strategy: ansible.builtin.linear
   tags: [always]
@@ -15,18 +15,19 @@
     # If the run is cut short, the last run's list must not pass for its own.
     - name: Remove the old list  # noqa: run-once[task]
       factsd.core.skipped:
-        dest: "{{ factsd_patch_report | default('factsd-skipped.csv') }}"
+        dest: "{{ factsd_patch_report | default('factsd-skipped.csv', true) }}"
         state: absent
       run_once: true
 
 - name: Patch the hosts that are not frozen
-  hosts: "{{ factsd_hosts | default('all') }}"
-  serial: "{{ factsd_patch_serial | default('100%') }}"
+  hosts: "{{ factsd_hosts | default('all', true) }}"
+  serial: "{{ factsd_patch_serial | default('100%', true) }}"
   gather_facts: false
   become: true
   vars:
     guard: "{{ skip_frozen_guard }}"
-    reboot_when: "{{ factsd_patch_reboot | default('never') }}"
+    factsd_own_tasks: "{{ factsd_patch_tasks | default('', true) }}"
+    reboot_when: "{{ factsd_patch_reboot | default('never', true) }}"
   pre_tasks:
     - name: Check the settings
       ansible.builtin.assert:
@@ -47,20 +48,20 @@
         name: "*"
         state: latest
         update_cache: true
-      when: factsd_patch_tasks is not defined and guard.may_change
+      when: factsd_own_tasks | length == 0 and guard.may_change
       tags: [patch]
 
     - name: Run your patch tasks
       ansible.builtin.include_tasks:
-        file: "{{ factsd_patch_tasks }}"
+        file: "{{ factsd_own_tasks }}"
         apply:
           tags: [patch]
-      when: factsd_patch_tasks is defined and guard.may_change
+      when: factsd_own_tasks | length > 0 and guard.may_change
       tags: [always]
 
   handlers:
     - name: Your handlers
-      ansible.builtin.import_tasks: "{{ factsd_patch_handlers | default('tasks/none.yml') }}"
+      ansible.builtin.import_tasks: "{{ factsd_patch_handlers | default('tasks/none.yml', true) }}"
 
   post_tasks:
     - name: Reboot
@@ -69,7 +70,7 @@
       tags: [patch, reboot]
 
 - name: List the hosts that were skipped
-  hosts: "{{ factsd_hosts | default('all') }}"
+  hosts: "{{ factsd_hosts | default('all', true) }}"
   gather_facts: false
   strategy: ansible.builtin.linear
   tags: [always]
@@ -77,7 +78,7 @@
     - name: Write the list  # noqa: run-once[task]
       factsd.core.skipped:
         guards: {packages: skip_frozen_guard, reboot: factsd_reboot_guard}
-        dest: "{{ factsd_patch_report | default('factsd-skipped.csv') }}"
+        dest: "{{ factsd_patch_report | default('factsd-skipped.csv', true) }}"
       run_once: true
       register: factsd_skipped
 

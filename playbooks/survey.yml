@@ -8,7 +8,7 @@
 # factsd_packages      false to leave out each host's holds, package log and pending updates
 # factsd_root          the root whose packages are read (default: /, unless a facts directory is named)
 - name: Survey the fleet's local facts
-  hosts: "{{ factsd_hosts | default('all') }}"
+  hosts: "{{ factsd_hosts | default('all', true) }}"
   gather_facts: false
   strategy: ansible.builtin.linear
   tags: [always]
@@ -37,7 +37,8 @@
     - name: Write the survey  # noqa: run-once[task]
       factsd.core.survey:
         step: finish
-        dest: "{{ factsd_survey_dir | default('surveys') }}"
+        # `factsd survey` writes the file itself.
+        dest: "{{ omit if factsd_spool_only is defined else factsd_survey_dir | default('surveys', true) }}"
       delegate_to: localhost
       run_once: true
       register: factsd_survey

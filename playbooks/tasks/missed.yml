@@ -1,15 +1,26 @@
 ---
-- name: List the hosts that were missed  # noqa: run-once[task]
-  ansible.builtin.set_stats:
-    data:
-      factsd_missed: "{{ groups.factsd_missed | default([]) | sort }}"
-    aggregate: false
-  run_once: true
-
-- name: Fail if a host was missed, or none matched  # noqa: run-once[task]
-  ansible.builtin.fail:
-    msg: "{{ 'These hosts were not ' ~ factsd_done ~ ': ' ~ missed | join(', ') if missed else 'No host matches.' }}"
+- name: Account for each host that was asked for
   vars:
-    missed: "{{ groups.factsd_missed | default([]) | sort }}"
-  when: missed | length > 0 or 'factsd_reached' not in groups
-  run_once: true
+    patterns: "{{ [factsd_hosts | default([], true), ansible_limit | default([], true)] | flatten | join(',') }}"
+    unmatched: "{{ factsd_names.results | default([]) | reject('skipped') | map(attribute='item') | list }}"
+    missed: "{{ groups.factsd_missed | default([]) | sort + unmatched }}"
+  run_once: true  # noqa: run-once[task]
+  block:
+    # Ansible itself only warns of a name that is in no inventory.
+    - name: Look for mistyped names
+      ansible.builtin.debug:
+        msg: No host matches {{ item }}
+      loop: "{{ patterns.split(',') | map('trim') | select('match', '[^@!&~]') | unique | list }}"
+      when: item != 'localhost' and query('inventory_hostnames', item) | length == 0
+      register: factsd_names
+
+    - name: List the hosts that were missed
+      ansible.builtin.set_stats:
+        data:
+          factsd_missed: "{{ missed }}"
+        aggregate: false
+
+    - name: Fail if a host was missed, or none matched
+      ansible.builtin.fail:
+        msg: "{{ 'These hosts were not ' ~ factsd_done ~ ': ' ~ missed | join(', ') if missed else 'No host matches.' }}"
+      when: missed | length > 0 or not ('factsd_changed' in groups or 'factsd_unchanged' in groups)

@@ -6,21 +6,57 @@ Ansible looks for those beside the playbook that holds a play, and a shipped one
 from __future__ import annotations
 
 import os
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ansible import context
+from ansible.errors import AnsibleError
 from ansible.plugins.loader import vars_loader
 from ansible.plugins.vars import BaseVarsPlugin
 
 _SHIPPED = Path(__file__).resolve().parents[1]
 
 
-def _project() -> Path:
+class _Importers:
+    """The directories of the playbooks that import a shipped one. Only the loader knows which files were read."""
+
+    def __init__(self) -> None:
+        self._files_seen = 0
+        self._certain: set[Path] = set()
+        self._possible: set[Path] = set()
+
+    def among_files_of(self, loader: Any) -> set[Path]:
+        for file, content in islice(loader._FILE_CACHE.items(), self._files_seen, None):
+            directory = Path(file).parent
+            for name in _imports_in(content):
+                if name.startswith("factsd.core.") or (directory / name).resolve().parent == _SHIPPED:
+                    self._certain.add(directory)
+                elif "{{" in name:
+                    self._possible.add(directory)
+        self._files_seen = len(loader._FILE_CACHE)
+        return self._certain or self._possible
+
+
+def _imports_in(content: Any) -> list[str]:
+    plays = [play for play in content if isinstance(play, dict)] if isinstance(content, list) else []
+    return [str(name) for play in plays for key, name in play.items() if str(key).endswith("import_playbook")]
+
+
+_IMPORTERS = _Importers()
+
+
+def _project(loader: Any) -> Path:
     """The directory of the playbook that imports a shipped one, or else the working directory."""
-    given = (Path(name).absolute() for name in context.CLIARGS.get("args", ()))
-    own = (path.parent for path in given if path.is_file() and path.resolve().parent != _SHIPPED)
-    return next(own, Path.cwd())
+    importers = sorted(_IMPORTERS.among_files_of(loader)) or [Path.cwd()]
+    with_variables = [
+        path for path in importers if (path / "group_vars").is_dir() or (path / "host_vars").is_dir()
+    ]
+    if len(with_variables) > 1:
+        raise AnsibleError(
+            f"playbooks in {' and '.join(map(str, with_variables))} each import one of factsd's, so it cannot tell "
+            "whose group_vars and host_vars apply; run them one at a time"
+        )
+    return (with_variables or importers)[0]
 
 
 class VarsModule(BaseVarsPlugin):
@@ -33,5 +69,6 @@ class VarsModule(BaseVarsPlugin):
     def get_vars(self, loader: Any, path: str, entities: Any, cache: bool = True) -> dict[str, Any]:
         if os.path.realpath(path) != str(_SHIPPED):
             return {}
-        found: dict[str, Any] = vars_loader.get("host_group_vars").get_vars(loader, str(_project()), entities)
+        project = str(_project(loader))
+        found: dict[str, Any] = vars_loader.get("host_group_vars").get_vars(loader, project, entities)
         return found

@@ -61,5 +61,12 @@ pub fn install_collection(directory: Option<&Path>, binaries: &[PathBuf]) -> Res
     let state = if installed.changed { "Installed" } else { "Already up to date:" };
     let (root, architectures) = (installed.root.display(), installed.architectures.join(", "));
     say([format!("{state} factsd.core {} for {architectures} in {root}", env!("CARGO_PKG_VERSION"))])?;
+    if installed.changed
+        && installed.root.ancestors().any(|directory| directory.join("ansible.cfg").is_file())
+    {
+        say([
+            "It holds binaries, so leave it out of version control, and run `factsd install` in each checkout.",
+        ])?;
+    }
     Ok(collections)
 }

@@ -7,9 +7,10 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::project::Subdirectories;
 use super::shims::{self, ENFORCEMENT, GATHERING, Shim};
 use super::trial::{self, Trial};
-use super::{collection, embedded};
+use super::{collection, embedded, location};
 use crate::sys::ansible;
 
 const RUN_INIT: &str = "in your project, run: factsd init";
@@ -127,9 +128,27 @@ impl Controller {
         } else if !enabled.iter().any(|name| name.ends_with("host_group_vars")) {
             check(Health::Broken, "host_vars and group_vars are not read, nor any freeze in them")
                 .help("add host_group_vars to vars_plugins_enabled")
+        } else if let Some(directory) = self.playbooks_without_the_plugin() {
+            let message = format!(
+                "it is off for the playbooks in {}, when they are run from there",
+                directory.display()
+            );
+            check(Health::Todo, &message).help(RUN_INIT)
         } else {
             check(Health::Ok, "a trial play changed a clear host, and left two frozen ones untouched")
         }
+    }
+
+    /// For a project that `init` set up, and that has gained a folder of playbooks since.
+    fn playbooks_without_the_plugin(&self) -> Option<PathBuf> {
+        let plugin = ENFORCEMENT.path(None);
+        let is_on_for_the_user =
+            location::ansible_home().is_ok_and(|home| shims::is_one(&ENFORCEMENT.path(Some(&home))));
+        if !shims::is_one(&plugin) || is_on_for_the_user {
+            return None;
+        }
+        let directories = Subdirectories::of_this_project().ok()?.with_playbooks;
+        directories.into_iter().find(|directory| !shims::is_one(&directory.join(&plugin)))
     }
 
     fn strategy(&self) -> Check {

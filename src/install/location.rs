@@ -10,7 +10,7 @@ use crate::sys::{accounts, ansible};
 pub fn collections_path(given: Option<&Path>) -> Result<PathBuf> {
     let path = match given {
         Some(path) => path.into(),
-        None => configured()
+        None => configured_in(".")
             .or_else(without_ansible)
             .map(PathBuf::from)
             .context("there is no home directory; name a DIR")?,
@@ -23,8 +23,13 @@ pub fn collections_path(given: Option<&Path>) -> Result<PathBuf> {
     Ok(path)
 }
 
-fn configured() -> Option<String> {
-    let settings = ansible::configuration().ok()?;
+/// Where Ansible looks when no project's `ansible.cfg` has a say.
+pub fn users_collections_path() -> Result<PathBuf> {
+    collections_path(configured_in("/").as_deref().map(Path::new))
+}
+
+fn configured_in(directory: &str) -> Option<String> {
+    let settings = ansible::configuration_in(directory).ok()?;
     Some(settings.get("COLLECTIONS_PATHS")?.get(0)?.as_str()?.into())
 }
 
@@ -48,6 +53,6 @@ fn default_home() -> Option<String> {
     variable("ANSIBLE_HOME").or_else(|| Some(accounts::own_home()? + "/.ansible"))
 }
 
-fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }

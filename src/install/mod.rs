@@ -6,5 +6,6 @@ pub mod configuration;
 pub mod doctor;
 mod embedded;
 pub mod location;
+pub mod project;
 pub mod shims;
 mod trial;

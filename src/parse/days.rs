@@ -6,22 +6,30 @@ use jiff::civil::Date;
 use super::date::{MONTHS, WEEKDAYS};
 use super::text::brief;
 
-const ORDINALS: [[&str; 2]; 5] =
-    [["1st", "first"], ["2nd", "second"], ["3rd", "third"], ["4th", "fourth"], ["5th", "fifth"]];
+const ORDINALS: [&[&str]; 6] = [
+    &["1st", "first"],
+    &["2nd", "second"],
+    &["3rd", "third"],
+    &["4th", "fourth"],
+    &["5th", "fifth"],
+    &["last"],
+];
 const LEAP_YEAR: i16 = 2024;
 
 /// Weekdays count from 0 for Monday. A range whose first day is the later runs on across the month's or the year's end.
 #[derive(Clone, Copy, Debug)]
 pub enum Days {
     OfWeek([bool; 7]),
-    /// So many days `later` than that weekday of each month. With no `week`, it is the month's last.
+    /// So many days `later` than that weekday of each month, in the weeks that are set. The sixth is the month's last.
     Nth {
-        week: Option<i8>,
+        weeks: [bool; 6],
         weekday: i8,
         later: i8,
     },
-    LastOfMonth,
-    OfMonth(i8, i8),
+    /// So many days at each month's end.
+    LastOfMonth(i8),
+    /// The first of the month is at 0.
+    OfMonth([bool; 31]),
     /// Each is a month and a day.
     OfYear((i8, i8), (i8, i8)),
 }
@@ -30,10 +38,15 @@ impl Days {
     /// `words` are in lower case, with no space around a hyphen or a plus. With none, it is every day.
     pub fn parse(words: &[&str]) -> Result<Self, String> {
         let text = words.join(" ");
+        let words = match words {
+            [days @ .., "of", "the" | "each" | "every", "month"] if of_week(days).is_none() => days,
+            _ => words,
+        };
         let days = match words {
             [] => Some(Self::OfWeek([true; 7])),
-            ["last", "day"] => Some(Self::LastOfMonth),
-            ["day" | "days", range] => of_month(range),
+            ["last", "day"] => Some(Self::LastOfMonth(1)),
+            ["last", count, "days"] => day_number(count).map(Self::LastOfMonth),
+            ["day" | "days", ranges @ ..] if !ranges.is_empty() => of_month(ranges),
             _ => of_week(words).or_else(|| nth(words)).or_else(|| of_year(&text)),
         };
         days.ok_or_else(|| {
@@ -48,12 +61,13 @@ impl Days {
     pub fn has(self, date: Date) -> bool {
         match self {
             Self::OfWeek(days) => days[weekday_of(date) as usize],
-            Self::Nth { week, weekday, later } => date.checked_sub(later.days()).is_ok_and(|anchor| {
+            Self::Nth { weeks, weekday, later } => date.checked_sub(later.days()).is_ok_and(|anchor| {
                 let is_last = anchor.day() + 7 > anchor.days_in_month();
-                weekday_of(anchor) == weekday && week.map_or(is_last, |week| (anchor.day() - 1) / 7 == week)
+                weekday_of(anchor) == weekday
+                    && (weeks[(anchor.day() as usize - 1) / 7] || is_last && weeks[5])
             }),
-            Self::LastOfMonth => date == date.last_of_month(),
-            Self::OfMonth(first, last) => is_in_cycle(date.day(), first, last),
+            Self::LastOfMonth(count) => date.day() + count > date.days_in_month(),
+            Self::OfMonth(days) => days[date.day() as usize - 1],
             Self::OfYear(first, last) => is_in_cycle((date.month(), date.day()), first, last),
         }
     }
@@ -105,18 +119,26 @@ fn of_week(words: &[&str]) -> Option<Days> {
     Some(Days::OfWeek(days))
 }
 
+/// `2nd tue+4`, or `1st 3rd sat`.
 fn nth(words: &[&str]) -> Option<Days> {
-    let [ordinal, day] = words else { return None };
-    let week = (0..).zip(ORDINALS).find(|(_, names)| names.contains(ordinal)).map(|(week, _)| week);
+    let (day, ordinals) = words.split_last().filter(|(_, ordinals)| !ordinals.is_empty())?;
+    let mut weeks = [false; 6];
+    for ordinal in ordinals.iter().filter(|word| **word != "and") {
+        weeks[ORDINALS.iter().position(|names| names.contains(ordinal))?] = true;
+    }
     let (name, later) = day.split_at(day.find(['+', '-']).unwrap_or(day.len()));
     let later =
         if later.is_empty() { 0 } else { later.parse().ok().filter(|later| (-31..=31).contains(later))? };
-    (week.is_some() || *ordinal == "last").then_some(Days::Nth { week, weekday: weekday(name)?, later })
+    weeks.contains(&true).then_some(Days::Nth { weeks, weekday: weekday(name)?, later })
 }
 
-fn of_month(range: &str) -> Option<Days> {
-    let (first, last) = ends_of(range);
-    Some(Days::OfMonth(day_number(first)?, day_number(last)?))
+fn of_month(ranges: &[&str]) -> Option<Days> {
+    let mut days = [false; 31];
+    for (first, last) in ranges.iter().map(|range| ends_of(range)) {
+        let (first, last) = (day_number(first)?, day_number(last)?);
+        (1..=31).filter(|day| is_in_cycle(*day, first, last)).for_each(|day| days[day as usize - 1] = true);
+    }
+    Some(Days::OfMonth(days))
 }
 
 /// `20` or `20th`.

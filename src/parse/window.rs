@@ -80,7 +80,8 @@ pub fn parse_all(text: &str) -> Result<Vec<Window>, String> {
 
 /// `EST` is in the database, but has no summer time, which whoever writes it expects.
 fn is_a_zone(word: &str) -> bool {
-    word.contains('/') || ["utc", "gmt"].iter().any(|name| word.eq_ignore_ascii_case(name))
+    word.contains('/') && word.starts_with(char::is_alphabetic)
+        || ["utc", "gmt"].iter().any(|name| word.eq_ignore_ascii_case(name))
 }
 
 /// `mon – fri` becomes `mon-fri`, and `tue + 4` becomes `tue+4`.
@@ -100,6 +101,12 @@ fn hours_of(words: &[&str], days: Days) -> Result<(i32, i32), String> {
                 .only_weekday()
                 .ok_or("a stretch such as Fri 18:00-Mon 06:00 begins on one day of the week")?;
             (*closes, Some(i32::from((last - first).rem_euclid(7))))
+        }
+        _ if matches!(days, Days::OfYear(..)) => {
+            let example = "Dec 20 18:00-24:00; Dec 21-Jan 1; Jan 2 00:00-06:00";
+            return Err(format!(
+                "hours apply to each of its days; write a stretch of dates as in `{example}`"
+            ));
         }
         _ => return Err("it has two ranges of hours; write a list of windows".into()),
     };

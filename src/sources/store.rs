@@ -1,6 +1,6 @@
 //! Stores with one file a host: Ansible's fact caches and `--tree`, Puppet's facts, and replies of AWX and ARA.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -89,10 +89,30 @@ impl Store {
         // An upgrade of Ansible leaves a host's old file beside its new one.
         files.par_sort_by(|one, other| store.by_host_then_newest(one, other));
         files.dedup_by(|later, first| store.host_name(later) == store.host_name(first));
+        if files.iter().take(20).any(|file| store.is_aras(file)) {
+            files = store.newest_of_each_host(files);
+        }
         if files.is_empty() {
             bail!("{} holds no host's facts", path.display());
         }
         Ok(Self { files, ..store })
+    }
+
+    fn is_aras(&self, file: &str) -> bool {
+        let bytes = read::steady(&self.directory.join(file), LIMITS.size);
+        bytes.is_ok_and(|(bytes, _)| parse(&bytes, Some(WANTED)).is_ok_and(|root| is_ara(&root)))
+    }
+
+    /// ARA has a reply for each run on a host, and only a reply's content names the host.
+    fn newest_of_each_host(&self, files: Vec<String>) -> Vec<String> {
+        let describe = |file: String| {
+            let (_, host) = self.read(&file);
+            (host.name, Reverse(host.observed), file)
+        };
+        let mut replies: Vec<_> = files.into_par_iter().map(describe).collect();
+        replies.sort();
+        replies.dedup_by(|later, first| later.0 == first.0);
+        replies.into_iter().map(|(_, _, file)| file).collect()
     }
 
     fn by_host_then_newest(&self, one: &str, other: &str) -> Ordering {

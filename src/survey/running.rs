@@ -140,8 +140,7 @@ impl Work {
     fn write_variables(&self, variables: &Variables) -> io::Result<()> {
         let mut values = serde_json::to_value(variables)?;
         values["survey_spool"] = self.spool.to_string_lossy().into();
-        // With no folder, the playbook leaves the spool for this process to assemble.
-        values["survey_dir"] = "".into();
+        values["spool_only"] = true.into();
         let mut file = File::create(&self.variables)?;
         for (name, value) in values.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
             let no_templating = if value.is_number() || value.is_boolean() { "" } else { "!unsafe " };

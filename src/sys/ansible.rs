@@ -19,9 +19,9 @@ pub fn not_started(program: &str) -> String {
     format!("cannot run {program}; install ansible-core, or put it on PATH")
 }
 
-fn ask(program: &str, arguments: &[impl AsRef<OsStr>]) -> Result<Value> {
+fn ask(program: &str, arguments: &[impl AsRef<OsStr>], directory: &str) -> Result<Value> {
     let mut command = command(program);
-    command.args(arguments).stdin(Stdio::null());
+    command.args(arguments).current_dir(directory).stdin(Stdio::null());
     log::info!("running {command:?}");
     let output = command.output().with_context(|| not_started(program))?;
     if !output.status.success() {
@@ -37,7 +37,11 @@ fn ask(program: &str, arguments: &[impl AsRef<OsStr>]) -> Result<Value> {
 
 /// Ansible's settings, by their names in `ansible-config dump`.
 pub fn configuration() -> Result<serde_json::Map<String, Value>> {
-    let dump = ask("ansible-config", &["dump", "--format", "json"])?;
+    configuration_in(".")
+}
+
+pub fn configuration_in(directory: &str) -> Result<serde_json::Map<String, Value>> {
+    let dump = ask("ansible-config", &["dump", "--format", "json"], directory)?;
     let settings = dump.as_array().into_iter().flatten();
     Ok(settings
         .filter_map(|setting| Some((setting["name"].as_str()?.into(), setting["value"].clone())))
@@ -48,5 +52,5 @@ pub fn configuration() -> Result<serde_json::Map<String, Value>> {
 pub fn inventory(sources: &[String]) -> Result<Value> {
     let arguments: Vec<String> =
         sources.iter().map(|source| format!("--inventory={source}")).chain(["--list".into()]).collect();
-    ask("ansible-inventory", &arguments)
+    ask("ansible-inventory", &arguments, ".")
 }

@@ -56,12 +56,12 @@ def awx(request, work):
 
 
 def test_an_imported_survey_has_the_projects_variables_and_fails_if_it_saw_no_host(awx, work):
-    succeeded, artifacts = awx.init().job("survey", factsd_survey_dir=f"{work}/surveys")
+    succeeded, artifacts = awx.init().job("survey", factsd_survey_dir="", factsd_hosts="")
     counts = {
         name: artifacts["factsd_survey"][name] for name in ("hosts", "seen", "unknown", "unknown_hosts")
     }
     assert (succeeded, counts) == (True, {"hosts": 3, "seen": 2, "unknown": 1, "unknown_hosts": ["down"]})
-    assert [row["host"] for row in factsd_json("exemptions", work / "surveys")["exemptions"]] == ["a"]
+    assert [row["host"] for row in factsd_json("exemptions", work / "project/surveys")["exemptions"]] == ["a"]
     assert not awx.job("survey", "--limit", "down")[0]
     assert not awx.job("survey", factsd_hosts="nobody")[0] and "saw no host" in awx.output
 
@@ -72,12 +72,20 @@ def test_a_form_freezes_overrides_and_thaws_and_a_host_that_was_down_fails_the_j
         return guard["verdict"], guard["may_change"]
 
     form = {**FORM, "factsd_ticket": "CHG2", "factsd_reason": "year end", "factsd_for": "7d"}
-    succeeded, artifacts = awx.init().job("freeze", **form)
-    assert (succeeded, artifacts["factsd_missed"], verdict()) == (False, ["down"], ("frozen", False))
+    succeeded, artifacts = awx.init().job("freeze", **{**form, "factsd_hosts": "b, down,mistyped,!c"})
+    assert (succeeded, artifacts["factsd_missed"], verdict()) == (
+        False,
+        ["down", "mistyped"],
+        ("frozen", False),
+    )
     assert "These hosts were not frozen: down" in awx.output
     assert awx.job("override", "--limit", "b", **{**form, "factsd_for": ""})[0] and verdict() == (
         "frozen",
         True,
+    )
+    assert awx.job("override", "--limit", "b", factsd_state="absent")[0] and verdict() == ("frozen", False)
+    assert (
+        not awx.job("thaw", "--limit", "a,b", factsd_ticket="CHG9")[0] and "under that ticket" in awx.output
     )
     assert awx.job("thaw", "--limit", "a,b", **form)[0] and verdict() == ("clear", True)
     assert factsd_json("guard", work / "a", cwd=work)["verdict"] == "frozen"
@@ -88,9 +96,23 @@ def test_a_form_freezes_overrides_and_thaws_and_a_host_that_was_down_fails_the_j
 def test_the_skipped_hosts_come_back_as_an_artifact(work, is_enforced):
     awx = Awx("newest", work)
     awx.init() if is_enforced else awx.ansible.install()
-    _, artifacts = awx.job("patch", factsd_patch_tasks=str(write(work / "none.yml", [])))
+    form = {
+        f"factsd_{name}": ""
+        for name in ("hosts", "patch_serial", "patch_handlers", "patch_reboot", "patch_report")
+    }
+    _, artifacts = awx.job("patch", factsd_patch_tasks=str(write(work / "none.yml", [])), **form)
     skipped = [(row["host"], row["verdict"], row["ticket"]) for row in artifacts["factsd_skipped"]]
     assert sorted(skipped) == [("a", "frozen", "CHG1"), ("down", "unreachable", "")]
+
+
+def test_a_shipped_playbook_has_the_variables_beside_its_importer_however_that_is_reached(awx, work):
+    awx.ansible.install()
+    shutil.move(work / "project/group_vars", work / "inventory")
+    write(work / "project/night/host_vars/b.yml", {"no_patch": True})
+    write(work / "project/night/patch.yml", [{"import_playbook": "factsd.core.patch"}])
+    tasks = str(write(work / "none.yml", []))
+    _, artifacts = awx.job([{"import_playbook": "night/patch.yml"}], "--limit", "b", factsd_patch_tasks=tasks)
+    assert [(row["host"], row["verdict"]) for row in artifacts["factsd_skipped"]] == [("b", "frozen")]
 
 
 def test_pages_of_a_jobs_events_are_one_run_and_a_missing_page_is_not_passed_over(work):

@@ -94,6 +94,31 @@ def test_for_a_user_it_binds_ad_hoc_commands_anywhere_until_it_is_removed(versio
     assert project.patches(*ad_hoc) == (0, ["clear", "frozen"])
 
 
+def test_it_binds_playbooks_that_are_run_from_their_own_folder(work, installed):
+    project = Project(VERSIONS[0], work, installed)
+    night = write(project.path / "plays/night/patch.yml", [{**PLAY[0], "gather_facts": False}]).parent
+    write(project.path / "roles/web/tests/test.yml", PLAY)
+    assert project.run("factsd", "init").returncode == 0
+    assert project.patches("ansible-playbook", "-i", work / "inventory", "patch.yml", cwd=night) == (
+        2,
+        ["clear"],
+    )
+    assert not list(project.path.glob("roles/**/*.py"))
+    write(project.path / "later/patch.yml", PLAY)
+    done = project.run("factsd", "doctor")
+    assert done.returncode == 1 and "the playbooks in later" in done.stdout
+    project.run("factsd", "init", "--remove")
+    assert not list(project.path.glob("**/*.py"))
+
+
+def test_for_a_user_the_collection_does_not_go_into_the_project(work, installed):
+    project = Project("newest", work, installed)
+    write(project.path / "ansible.cfg", "[defaults]\ncollections_path = ./collections\n")
+    done = project.run("factsd", "init", "--user")
+    assert done.returncode == 1 and "run `factsd install` here too" in done.stderr
+    assert project.patches(cwd=work / "home") == (2, ["clear"])
+
+
 def test_a_sites_own_way_of_gathering_goes_on_under_enforcement(work, installed):
     project = Project("newest", work, installed)
     own = "from ansible.plugins.action import ActionBase\n\nclass ActionModule(ActionBase):\n"

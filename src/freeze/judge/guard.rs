@@ -196,7 +196,9 @@ impl Guard {
         match self.next_clear {
             _ if self.may_change || !self.problems.is_empty() => None,
             Some(time) => Some(format!("next clear at {time}")),
-            None => Some("not clear until someone lifts a freeze".into()),
+            None => {
+                Some(format!("not clear within {} days, unless someone lifts a freeze", outlook::DAYS_AHEAD))
+            }
         }
     }
 

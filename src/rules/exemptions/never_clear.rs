@@ -14,12 +14,11 @@ pub static RULE: Rule = Rule {
         The days count from now, and from each later `starts`.",
     why: "the calendar has no `max_age`, so nothing else shows that the host is never patched",
     example: "calendar: [{reason: patch day, except: Sat}, {reason: maintenance, except: Sun}]",
-    remedy: "Give the entry an `expires`. To allow several windows, list them in the `except` of one entry.",
+    remedy: "Give the entry an `expires`, or an earlier one. To allow several windows, list them in the `except` of one entry.",
     checks: &[Check::Host(of_a_host)],
 };
 
-const HELP: &str =
-    "give each entry an end, and list the windows in which changes are allowed in one `except`";
+const HELP: &str = "end each entry sooner, or list the windows in which changes are allowed in one `except`";
 
 fn of_a_host(subject: &mut Subject) {
     let message =

@@ -31,6 +31,10 @@ fn the_configuration_keeps_its_comments_and_settings_and_a_second_run_changes_no
             "[defaults]\nVars_Plugins: mine ; why\naction_plugins=./action_plugins/\n",
             "[defaults]\nVars_Plugins: vars_plugins:mine ; why\naction_plugins=./action_plugins/\n".into(),
         ),
+        (
+            "[defaults]\nhome = .state\n",
+            format!("[defaults]\n{vars}\n{action}\nhome = .state\n").replace("~/.ansible", ".state"),
+        ),
         ("[defaults]\nvars_plugins =\n", format!("[defaults]\n{action}\nvars_plugins = vars_plugins\n")),
     ] {
         let sandbox = Sandbox::new();

@@ -131,3 +131,17 @@ fn aras_count_of_unreachable_tasks_makes_a_host_unreachable_only_above_zero() {
         ["its local facts were not gathered", "unreachable: "]
     );
 }
+
+#[test]
+fn of_aras_replies_about_one_host_the_newest_counts() {
+    let sandbox = Sandbox::new();
+    for (id, days_ago, frozen) in [(8, -3, false), (9, -2, false), (10, 0, true)] {
+        let facts = serde_json::json!({"ansible_local": {"exception": {"frozen": frozen}}});
+        let updated = format!("{}T00:00:00Z", crate::sandbox::day(days_ago));
+        let reply = serde_json::json!({"name": "db01", "unreachable": 0, "updated": updated, "facts": facts});
+        sandbox.write(&format!("ara/{id}.json"), reply.to_string());
+    }
+    let register = sandbox.json("exemptions ara");
+    assert_eq!(register["clear"], serde_json::json!([]));
+    assert_eq!(crate::sandbox::column(&register["exemptions"], "host"), ["db01"]);
+}

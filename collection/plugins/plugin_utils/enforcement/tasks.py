@@ -17,7 +17,7 @@ from ansible_collections.factsd.core.plugins.plugin_utils.inventory import as_li
 from ansible_collections.factsd.core.plugins.plugin_utils.plays import play_of
 
 _COLLECTION = Path(__file__).resolve().parents[3]
-# By its name, the text that shows a file outside the collection to be factsd's: the binary, or what `init` writes.
+# By name, the text that shows a file outside the collection to be the binary, or what `init` writes.
 _SIGNATURES = {
     **dict.fromkeys(("local_facts", "freeze_guard", "freeze", "override"), b"factsd-launch: "),
     "gather_facts": b"`factsd init` wrote this file.",

@@ -13,7 +13,7 @@ fn a_refusal_says_when_the_host_is_next_clear_unless_that_takes_someones_act() {
     sandbox.write("facts/b.fact", "{").run("guard facts --as-of 2027-12-24").omits("next clear");
 
     let sandbox = Sandbox::with("a.fact", freeze("CHG1", &day(3)));
-    sandbox.run("guard facts").exits(1).on_stdout("not clear until someone lifts a freeze");
+    sandbox.run("guard facts").exits(1).on_stdout("not clear within 400 days, unless someone lifts a freeze");
     assert_eq!(sandbox.json("guard facts")["next_clear"], json!(null));
     let renewal =
         format!("freeze facts --ticket CHG2 --replaces CHG1 --only reboot --starts {} --for 9d", day(2));
