@@ -264,6 +264,11 @@ impl File {
         self.content().map_or("", |content| &content.text)
     }
 
+    /// False also where its content is not known.
+    pub fn is_blank(&self) -> bool {
+        self.content().is_some_and(|content| content.text.trim().is_empty())
+    }
+
     /// None unless secrets are masked in it.
     pub fn checksums(&self) -> Option<&Checksums> {
         self.content()?.checksums.as_deref()

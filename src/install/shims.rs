@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use crate::repo::tree::ENFORCEMENT_PLUGIN;
 use crate::sys::atomic;
 
 /// Each has this in its first line, by which a later run knows that it may replace the file.
@@ -20,7 +21,7 @@ pub struct Shim {
 
 pub const ENFORCEMENT: Shim = Shim {
     kind: "vars",
-    file_name: "factsd_enforce.py",
+    file_name: ENFORCEMENT_PLUGIN,
     purpose: "enforces freezes",
     text: include_str!("../../collection/shims/vars.py"),
 };

@@ -14,12 +14,13 @@ use crate::parse::secret::{self, Secrets};
 use crate::parse::value::{Entry, KeyPath, Node, Span};
 use crate::policy::settings::Policy;
 
-/// Of a file that is no fact, only its interpreter is kept, and whether it shows a freeze.
+/// Of a file that is no fact, only its interpreter is kept, and whether it is blank or shows a freeze.
 pub fn forget_other_files(evidence: &mut Evidence, policy: &Policy, now: Timestamp) {
     for file in evidence.files.iter_mut().filter(|file| file.is_ignored()) {
         file.shows_a_freeze = misnamed::holds_a_freeze(file, policy, now);
         let interpreter = file.text().split_whitespace().next().filter(|first| first.starts_with("#!"));
-        file.outcome = Outcome::Ignored(interpreter.map(|first| first.as_bytes().to_vec().into()));
+        let kept = interpreter.or(file.is_blank().then_some(""));
+        file.outcome = Outcome::Ignored(kept.map(|text| text.as_bytes().to_vec().into()));
     }
 }
 

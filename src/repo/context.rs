@@ -15,6 +15,8 @@ pub struct Context {
     pub compared_with: Option<Type>,
     /// Under an odd number of negations.
     pub is_negated: bool,
+    /// Its value goes unchanged into a variable or an argument, where it is not followed.
+    pub is_passed_on: bool,
     pub asks_if_defined: bool,
     pub has_default: bool,
     pub has_false_default: bool,
@@ -66,9 +68,11 @@ impl Context {
         };
         match &expr.kind {
             Kind::Operator("not") => Self { is_negated: negated_if(true), ..tested_if(true) },
-            Kind::Operator("and" | "or") => {
-                Self { is_the_answer: self.is_the_answer && index == 1, ..tested_if(self.is_tested) }
-            }
+            Kind::Operator("and" | "or") => Self {
+                is_the_answer: self.is_the_answer && index == 1,
+                is_passed_on: self.is_passed_on,
+                ..tested_if(self.is_tested)
+            },
             Kind::Operator(operator @ ("==" | "!=")) => {
                 let compared_with = other_side();
                 // `a != true` and `a == false` both negate `a`.
@@ -90,7 +94,13 @@ impl Context {
                 "default" | "d" => {
                     Self { has_default: true, has_false_default: is_falsy(expr.parts.get(1)), ..self }
                 }
-                "bool" => Self { is_tested: false, is_the_answer: false, compared_with: None, ..self },
+                "bool" => Self {
+                    is_tested: false,
+                    is_passed_on: false,
+                    is_the_answer: false,
+                    compared_with: None,
+                    ..self
+                },
                 "ternary" => tested_if(true),
                 _ => plain,
             },

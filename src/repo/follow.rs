@@ -84,6 +84,8 @@ fn outermost(mut playbooks: Vec<FollowedPlaybook>) -> Vec<FollowedPlaybook> {
 fn follow<'t>(document: &'t Arc<Document>, project: &Project<'t>) -> FollowedPlaybook<'t> {
     let made = Arena::new();
     let mut watching = Watching::default();
+    watching.staleness.has_none =
+        is_playbook(document) && !project.tree.caches_facts() && !project.variables.defines("ansible_local");
     let mut walk = Walk::new(&mut watching);
     let scope = Scope::new(project, &made, likely_playbook_directory(&document.path));
     if is_playbook(document) {
@@ -141,6 +143,7 @@ fn may_be_used_elsewhere(name: &str, guard: &Place, start: &Document, tree: &Tre
 impl<'a> Observer<'a> for Watching<'a> {
     fn begin_play(&mut self, play: &Play<'a>) {
         self.guarding.begin_play(play);
+        self.staleness.begin_play(play);
         let defaults = play.node.get("module_defaults").into_iter().flat_map(Node::entries);
         for path in play
             .node
@@ -168,7 +171,7 @@ impl<'a> Observer<'a> for Watching<'a> {
     }
 
     fn unknown_tasks(&mut self) {
-        self.staleness.forget();
+        self.staleness.may_have_gathered();
         self.guarding.unknown_tasks();
     }
 
@@ -178,7 +181,7 @@ impl<'a> Observer<'a> for Watching<'a> {
 
     fn end_play(&mut self) {
         self.deploying.end_play();
-        self.staleness.forget();
+        self.staleness.end_play();
         self.guarding.end_play();
     }
 }

@@ -11,6 +11,7 @@ pub mod inventory;
 pub mod mode;
 pub mod observation;
 pub mod play;
+mod reading;
 pub mod reference;
 pub mod reviewed;
 pub mod source;

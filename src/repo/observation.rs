@@ -39,7 +39,8 @@ pub enum Observed {
     },
     ReadsBeforeGather {
         key: String,
-        written_at: String,
+        /// None if nothing has gathered any fact.
+        written_at: Option<String>,
     },
     /// None if the guard's result is not even registered.
     UnusedGuard {

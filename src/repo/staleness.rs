@@ -1,4 +1,4 @@
-//! Finds the tasks that read a fact which their own play has only just deployed.
+//! Finds the tasks that read a fact which has not been gathered: not at all, or not since their play deployed it.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,9 +6,11 @@ use super::deploy::Written;
 use super::document::Place;
 use super::observation::{Observation, Observed};
 use super::play::step::{Conditions, Step, follows_from};
+use super::play::walk::Play;
 use super::reference::Aliases;
 use super::uses::{self, Use};
 use crate::facts::dialect::ansible::{SUFFIX, fact_name};
+use crate::freeze::recognise::flag;
 
 struct Ungathered<'a> {
     cited: String,
@@ -22,6 +24,8 @@ pub struct Staleness<'a> {
     ungathered: HashMap<String, Ungathered<'a>>,
     /// The facts that the play counts on before it writes them, and that so must be there already.
     expected: HashSet<String>,
+    /// Whether it is certain that nothing has gathered any fact yet.
+    pub has_none: bool,
     pub observations: Vec<Observation>,
 }
 
@@ -30,22 +34,38 @@ pub fn gathers(step: &Step) -> bool {
 }
 
 impl<'a> Staleness<'a> {
+    pub fn begin_play(&mut self, play: &Play<'a>) {
+        let gathers = match play.node.get("gather_facts") {
+            Some(setting) => play.scope.resolve(setting).and_then(flag::truth) != Some(false),
+            None => !play.scope.project().tree.gathers_only_when_asked(),
+        };
+        self.has_none &= !gathers;
+    }
+
     pub fn step(&mut self, step: &Step<'a>, written: Written) {
         if gathers(step) || step.module() == "set_fact" && step.argument(&["ansible_local"]).is_some() {
-            return self.ungathered.clear();
+            return self.may_have_gathered();
         }
         if step.is_handler {
             return;
         }
+        // A handler may gather, and a collection's module may return any fact.
+        self.has_none &= step.task.node.get("notify").is_none() && !step.module().ends_with("_facts");
         for used in certain_reads(step) {
             let Some(name) = used.keys().next() else { continue };
-            match self.ungathered.get(name).filter(|write| follows_from(&write.conditions, &step.conditions))
-            {
-                Some(write) => self.observations.push(Observation {
+            let write =
+                self.ungathered.get(name).filter(|write| follows_from(&write.conditions, &step.conditions));
+            // Every later read has the same cause, so only the first is reported.
+            if std::mem::take(&mut self.has_none) || write.is_some() {
+                self.observations.push(Observation {
                     place: Place { document: step.task.document.clone(), span: used.span },
-                    what: Observed::ReadsBeforeGather { key: used.path(), written_at: write.cited.clone() },
-                }),
-                None => drop(self.expected.insert(name.into())),
+                    what: Observed::ReadsBeforeGather {
+                        key: used.path(),
+                        written_at: write.map(|write| write.cited.clone()),
+                    },
+                });
+            } else {
+                self.expected.insert(name.into());
             }
         }
         for file in written.names.iter().filter(|file| file.ends_with(SUFFIX) && !step.is_elsewhere) {
@@ -65,12 +85,16 @@ impl<'a> Staleness<'a> {
     /// A handler that the deploying task notifies is taken to gather, and with it every other fact.
     pub fn handlers_run(&mut self) {
         if self.ungathered.values().any(|write| write.notifies) {
-            self.ungathered.clear();
+            self.may_have_gathered();
         }
     }
 
-    /// For a new play, and for tasks that cannot be seen, since either may gather.
-    pub fn forget(&mut self) {
+    pub fn may_have_gathered(&mut self) {
+        self.ungathered.clear();
+        self.has_none = false;
+    }
+
+    pub fn end_play(&mut self) {
         self.ungathered.clear();
     }
 }

@@ -60,11 +60,24 @@ fn ends_in_filter(expr: &Expr, filter: &str) -> bool {
     matches!(&expr.kind, Kind::Filter(name) if name == filter)
 }
 
-/// How the output starts, if that is plain text.
+/// `a`, of `'a' ~ b`, `'a' + b` and `'a' % b`.
+fn leading_text(expr: &Expr) -> Option<&str> {
+    match (&expr.kind, expr.parts.first()) {
+        (Kind::Operator("~" | "+" | "%"), Some(left)) => leading_text(left),
+        _ => expr.as_text(),
+    }
+}
+
+/// How the output starts, if that is plain text or a script's first line.
 fn head(template: &str, pieces: &[Piece]) -> Option<String> {
     let writes =
         |piece: &&Piece| !piece.is_aside && piece.role != Role::Silent && piece.span.start < piece.span.end;
-    let start = pieces.iter().find(writes).filter(|first| first.role == Role::Text)?.span.slice(template);
+    let first = pieces.iter().find(writes)?;
+    let start = match (first.role, first.expressions.first()) {
+        (Role::Text, _) => first.span.slice(template),
+        (Role::Output, Some(expr)) => leading_text(expr).filter(|text| text.starts_with("#!"))?,
+        _ => return None,
+    };
     if start.trim_end_matches(' ') == "#!" {
         return Some("#!/".into());
     }

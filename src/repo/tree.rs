@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use rayon::prelude::*;
 
 use super::document::Document;
-use super::inventory::is_ini_inventory;
-use crate::freeze::recognise::inventory::is_about_freezes;
+use super::reading;
 use crate::parse::document::Limits;
+use crate::parse::encoding;
 use crate::parse::value::Node;
-use crate::parse::{encoding, scalar, yaml};
 use crate::sys::read;
+
+/// The file by which `factsd init` switches enforcement on.
+pub const ENFORCEMENT_PLUGIN: &str = "factsd_enforce.py";
 
 pub struct Tree {
     pub files: BTreeSet<PathBuf>,
@@ -26,8 +27,14 @@ pub struct Tree {
     pub with_facts: HashSet<PathBuf>,
     pub has_tasks: bool,
     by_directory: HashMap<PathBuf, Vec<PathBuf>>,
-    /// The settings in each `ansible.cfg`, in the repository or above it.
-    settings: Vec<String>,
+    settings: Vec<Setting>,
+}
+
+/// One line of an `ansible.cfg`, in the repository or above it.
+struct Setting {
+    directory: PathBuf,
+    name: String,
+    value: String,
 }
 
 pub fn name(path: &Path) -> &str {
@@ -43,13 +50,7 @@ impl Tree {
     pub fn walk(roots: &[PathBuf]) -> Result<Self> {
         let mut unseen = Vec::new();
         let files = list_files(roots, &mut unseen)?;
-        let mut documents = Vec::new();
-        for opened in files.par_iter().map(|path| open(path)).collect::<Vec<_>>() {
-            match opened {
-                Ok(document) => documents.extend(document.map(Arc::new)),
-                Err(cause) => unseen.push(cause),
-            }
-        }
+        let documents = reading::documents(&files, &mut unseen);
         let has_tasks = documents
             .iter()
             .flat_map(|document| &document.root)
@@ -74,9 +75,24 @@ impl Tree {
     }
 
     pub fn turns_enforcement_on(&self) -> bool {
+        self.settings.iter().any(|Setting { directory, name, value }| match name.as_str() {
+            "vars_plugins_enabled" => value.contains("factsd.core.enforce"),
+            "vars_plugins" => {
+                value.split(':').any(|path| directory.join(path.trim()).join(ENFORCEMENT_PLUGIN).is_file())
+            }
+            _ => false,
+        })
+    }
+
+    /// Whether a play may find facts that an earlier run has gathered.
+    pub fn caches_facts(&self) -> bool {
         self.settings
             .iter()
-            .any(|line| line.starts_with("vars_plugins_enabled") && line.contains("factsd.core.enforce"))
+            .any(|setting| setting.name == "fact_caching" && !setting.value.ends_with("memory"))
+    }
+
+    pub fn gathers_only_when_asked(&self) -> bool {
+        self.settings.iter().any(|setting| setting.name == "gathering" && setting.value == "explicit")
     }
 
     /// In a setting or a variable.
@@ -85,23 +101,36 @@ impl Tree {
             line.contains("fact_path") && line.trim_end_matches(['/', '"', '\'', ' ']).ends_with(directory)
         };
         let variables = self.documents.iter().filter(|document| document.items().is_empty());
-        self.settings.iter().any(|line| names_it(line))
+        self.settings.iter().any(|setting| names_it(&format!("{} = {}", setting.name, setting.value)))
             || variables.flat_map(|document| document.text.lines()).any(names_it)
     }
 }
 
-fn settings_of(files: &BTreeSet<PathBuf>, roots: &[PathBuf]) -> Vec<String> {
+fn settings_of(files: &BTreeSet<PathBuf>, roots: &[PathBuf]) -> Vec<Setting> {
     let mut paths: Vec<PathBuf> = files.iter().filter(|path| name(path) == "ansible.cfg").cloned().collect();
     for root in roots.iter().filter_map(|root| std::path::absolute(root).ok()) {
         paths.extend(
             root.ancestors().map(|directory| directory.join("ansible.cfg")).find(|path| path.is_file()),
         );
     }
-    let texts = paths.iter().filter_map(|path| read::steady(path, Limits::default().size).ok());
-    let lines = |(bytes, _): (Vec<u8>, _)| {
-        encoding::decode(&bytes).lines().map(|line| line.trim().to_owned()).collect::<Vec<_>>()
-    };
-    texts.flat_map(lines).filter(|line| !line.starts_with(['#', ';'])).collect()
+    let mut settings = Vec::new();
+    for path in paths {
+        let Ok((bytes, _)) = read::steady(&path, Limits::default().size) else { continue };
+        for line in encoding::decode(&bytes).lines().filter(|line| !line.trim_start().starts_with(['#', ';']))
+        {
+            let Some((name, value)) = line.split(" ;").next().and_then(|line| line.split_once(['=', ':']))
+            else {
+                continue;
+            };
+            let directory = path.with_file_name("");
+            settings.push(Setting {
+                directory,
+                name: name.trim().to_lowercase(),
+                value: value.trim().into(),
+            });
+        }
+    }
+    settings
 }
 
 fn list_files(roots: &[PathBuf], unseen: &mut Vec<String>) -> Result<BTreeSet<PathBuf>> {
@@ -158,72 +187,4 @@ fn is_outside_role(link: &Path, roots: &[PathBuf], followed: &mut HashSet<PathBu
 
 fn is_in_git(path: &Path) -> bool {
     path.canonicalize().is_ok_and(|path| path.ancestors().any(|directory| directory.join(".git").exists()))
-}
-
-#[derive(Eq, PartialEq)]
-enum Format {
-    Template,
-    Yaml,
-    Inventory,
-}
-
-fn format_of(path: &Path) -> Option<Format> {
-    let is_under = |name: &str| path.parent().is_some_and(|parent| parent.iter().any(|part| part == name));
-    match path.extension().and_then(|ending| ending.to_str()) {
-        _ if path.is_dir() => None,
-        Some("j2" | "jinja" | "jinja2") => Some(Format::Template),
-        _ if is_under("templates") => Some(Format::Template),
-        Some("yml" | "yaml") => Some(Format::Yaml),
-        Some("json") | None if is_under("group_vars") || is_under("host_vars") => Some(Format::Yaml),
-        Some("json") if is_under("vars") || is_under("defaults") => Some(Format::Yaml),
-        _ if is_ini_inventory(path) => Some(Format::Inventory),
-        _ => None,
-    }
-}
-
-/// None for a file that has nothing to do with facts, and an error for one that may but cannot be read.
-fn open(path: &Path) -> Result<Option<Document>, String> {
-    let is_dangling = path.is_symlink() && !path.exists();
-    let Some(format) = format_of(path) else {
-        let is_a_role = path.parent().is_some_and(|parent| parent.ends_with("roles"));
-        return if is_dangling && is_a_role { Err(dangling(path)) } else { Ok(None) };
-    };
-    log::info!("reading {}", path.display());
-    let text = match read::steady(path, Limits::default().size) {
-        Ok((bytes, _)) => encoding::decode(&bytes),
-        Err(_) if format == Format::Inventory => return Ok(None),
-        Err(read::Error::TooLarge) if format == Format::Template => return Ok(None),
-        Err(_) if is_dangling => return Err(dangling(path)),
-        Err(error) => return Err(format!("{}: {error}", path.display())),
-    };
-    let is_wanted = match format {
-        Format::Template => ["ansible_local", "ansible_facts", "may_change", ".verdict"]
-            .iter()
-            .any(|word| text.contains(word)),
-        Format::Inventory => {
-            text.split(|character: char| character.is_whitespace() || character == '=').any(is_about_freezes)
-        }
-        Format::Yaml => return open_yaml(path, text),
-    };
-    Ok(is_wanted.then(|| Document::new(path.into(), text, None)))
-}
-
-fn dangling(path: &Path) -> String {
-    format!("{}: it is a link that leads nowhere", path.display())
-}
-
-fn open_yaml(path: &Path, text: String) -> Result<Option<Document>, String> {
-    const ANSIBLES: [&str; 7] = ["tasks", "handlers", "defaults", "vars", "meta", "group_vars", "host_vars"];
-    let error = match yaml::parse(&text, scalar::ansible, Limits::default()) {
-        Ok(document) => return Ok(Some(Document::new(path.into(), text, Some(document.root)))),
-        Err(error) => error,
-    };
-    // Other programs' YAML is often a template, or of a dialect of their own.
-    let is_in_ansibles_place = path.iter().any(|part| ANSIBLES.iter().any(|name| part == *name));
-    let is_a_list = text.lines().any(|line| line.starts_with("- "));
-    let is_ansibles = (is_in_ansibles_place || is_a_list) && !path.iter().any(|part| part == "files");
-    if is_ansibles || ["ansible_local", ".fact", "facts.d"].iter().any(|word| text.contains(word)) {
-        return Err(error.in_file(path.display(), &text).to_string());
-    }
-    Ok(None)
 }

@@ -99,6 +99,7 @@ impl Reader<'_> {
         let context = Context {
             is_tested: is_a_condition,
             is_the_answer: is_a_condition,
+            is_passed_on: !is_a_condition && !SHOWN.contains(&key),
             decides: !SHOWN.contains(&key),
             is_asserted: key == "that" || stops,
             ..Context::default()
@@ -141,7 +142,13 @@ impl Reader<'_> {
         for piece in pieces {
             let is_whole = piece.span.slice(text) == whole;
             let is_tested = piece.role == Role::Condition || context.is_tested && is_whole;
-            let context = Context { is_tested, is_the_answer: context.is_the_answer && is_whole, ..context };
+            let is_passed_on = piece.role == Role::Silent || context.is_passed_on && is_whole;
+            let context = Context {
+                is_tested,
+                is_passed_on,
+                is_the_answer: context.is_the_answer && is_whole,
+                ..context
+            };
             for expr in &piece.expressions {
                 self.expression(text, expr, context);
             }

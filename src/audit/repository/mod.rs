@@ -3,6 +3,7 @@
 mod facts;
 mod freezes;
 mod plays;
+mod safe_reads;
 
 use std::collections::HashSet;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Review, at_place, check_snapshot};
+use super::{Review, at_place, check_snapshot, safe_reads};
 use crate::audit::summary::Coverage;
 use crate::freeze::recognise::flag::{self, Name};
 use crate::parse::lines::Lines;
@@ -53,6 +53,7 @@ impl Review<'_> {
         let has_own_delimiters =
             repository.tree.documents.iter().any(|document| document.text.contains("_start_string"));
         let deployed: HashSet<_> = repository.sources.iter().filter_map(Source::file).collect();
+        safe_reads::soften(found, all_uses());
         let observed = self.check_observations(&plays, found);
         found.extend(observed);
         found.par_extend(readings.par_iter().flat_map_iter(|(document, reading)| {

@@ -22,14 +22,17 @@ impl<'a> Deploying<'a> {
         }
         let path = target::tidy(&dest);
         let is_above_facts = Path::new(DIRECTORY).starts_with(&path) && !path.is_empty();
-        let may_be_a_directory = dest.ends_with(['/', UNKNOWN]) || target::is_near_miss(&path);
-        let src_shows_a_fact =
-            || step.text(&["src"]).is_some_and(|src| src.contains(SUFFIX) || src.contains("facts.d"));
+        let src_shows_a_fact = || {
+            let src = step.text(&["src"]).unwrap_or_default();
+            src.split('/').any(|part| part == "facts.d" || part.contains(SUFFIX))
+        };
         if Target::of(&path).is_some()
             || target::is_directory(&path)
             || is_above_facts
-            || may_be_a_directory && src_shows_a_fact()
+            || target::is_near_miss(&path)
+            || dest.ends_with(['/', UNKNOWN]) && src_shows_a_fact()
         {
+            self.notice_deletion(step, &dest);
             self.copy_to(step, &dest);
         }
         self.elsewhere.insert(path, step.clone());
@@ -48,7 +51,7 @@ impl<'a> Deploying<'a> {
             Some(file) if step.scope.project().tree.files.contains(&file) => {
                 self.write(step, &path_on_host(dest, &src), body_at(file, step), writes)
             }
-            Some(directory) => self.copy_directory(step, &directory, &src, dest),
+            Some(directory) => self.copy_directory(step, &directory, &directory_on_host(dest, &src)),
             None => {
                 let per_host = if is_local { files_for_each_host(step, folder, &src) } else { Vec::new() };
                 if per_host.is_empty() {
@@ -61,17 +64,16 @@ impl<'a> Deploying<'a> {
         }
     }
 
-    /// With a slash at its end, `src` gives what is in it. Without one, it gives itself.
-    fn copy_directory(&mut self, step: &Step<'a>, directory: &Path, src: &str, dest: &str) {
-        let own_name = if src.ends_with('/') { "" } else { tree::name(directory) };
-        let into = target::tidy(&format!("{dest}/{own_name}"));
+    /// `synchronize` with `delete` removes what its `src` lacks, wherever that lies.
+    fn notice_deletion(&mut self, step: &Step<'a>, dest: &str) {
+        let into = directory_on_host(dest, &step.text(&["src"]).unwrap_or_default());
         let deletes = step.module() == "synchronize" && step.switch("delete", false) == Some(true);
         if deletes && target::holds_directory(&into) && step.argument(&["rsync_opts"]).is_none() {
-            self.observe(
-                step,
-                Observed::Erases { path: into.clone(), is_conditional: !step.conditions.is_empty() },
-            );
+            self.observe(step, Observed::Erases { path: into, is_conditional: !step.conditions.is_empty() });
         }
+    }
+
+    fn copy_directory(&mut self, step: &Step<'a>, directory: &Path, into: &str) {
         for file in step.scope.project().files_under(directory) {
             let inner = file.strip_prefix(directory).unwrap_or(file).display();
             self.write(step, &format!("{into}/{inner}"), body_at(file.into(), step), Writes::Whole);
@@ -102,6 +104,11 @@ impl<'a> Deploying<'a> {
             self.sources.push(source);
         }
     }
+}
+
+/// With a slash at its end, a directory as `src` gives what is in it. Without one, it gives itself.
+fn directory_on_host(dest: &str, src: &str) -> String {
+    target::tidy(&format!("{dest}/{}", src.rsplit(['/', ROOTED]).next().unwrap_or(src)))
 }
 
 /// A `dest` that is a directory takes the name of the `src`.

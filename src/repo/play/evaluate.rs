@@ -237,6 +237,9 @@ pub(super) fn pairs(mapping: &Node) -> Vec<Node> {
 impl<'a> Scope<'a> {
     /// The items of `loop` or of a `with_` keyword. None if they cannot be told.
     pub fn loop_items(&self, keyword: &str, over: &'a Node) -> Option<Vec<&'a Node>> {
+        if over.is_list() && over.items().is_empty() {
+            return Some(Vec::new());
+        }
         let evaluation = Evaluation::new(self);
         let over = evaluation.render(over)?;
         let items = match keyword {
@@ -248,7 +251,7 @@ impl<'a> Scope<'a> {
                 return evaluation.look_up_files(plugin, &evaluation.flattened(over));
             }
         };
-        // An empty list is there for the inventory to fill.
+        // A variable with an empty list is there for the inventory to fill.
         Some(items).filter(|items: &Vec<_>| !items.is_empty())
     }
 }

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Values,
     what: "A file name or key has a hyphen. Keys that are data, such as package names, give one note \
-        for their mapping.",
+        for their mapping. In `lint` it is a note if the plays read it, and always in brackets.",
     why: "Jinja reads `a.b-c` as a subtraction, so the usual dotted form fails or falls to its default",
     example: r#"{"build-id": 77}"#,
     remedy: "Use underscores. Read keys that are data with brackets: `packages['openssh-server']`.",

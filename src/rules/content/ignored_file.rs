@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Files,
     what: "A file sits among the facts, but its name keeps it from being read. A backup gives a note, \
-        and a README nothing.",
+        and a README or an empty placeholder nothing.",
     why: "whatever it declares never reaches a play",
     example: "facts.d/exception.json",
     remedy: "Name it `NAME.fact`, with no leading dot, or move it away.",
@@ -28,11 +28,11 @@ fn ignored<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
             .severity(Severity::Note);
         return;
     }
-    let looks = if misnamed::looks_like_a_freeze(&fact.file, subject.policy, subject.judged_at.now) {
-        " looks like a freeze, but"
-    } else {
-        ""
-    };
+    let is_like_a_freeze = misnamed::looks_like_a_freeze(&fact.file, subject.policy, subject.judged_at.now);
+    if !is_like_a_freeze && fact.file.is_blank() {
+        return;
+    }
+    let looks = if is_like_a_freeze { " looks like a freeze, but" } else { "" };
     if name.contains('/') {
         subject.report(
             fact,

@@ -13,7 +13,8 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Values,
     what: "`true`, `false`, `yes`, `no`, `on` or `off` is text, as every INI value is. On an exemption \
-        flag this is an error, and `\"0\"` and `\"1\"` count too.",
+        flag this is an error, and `\"0\"` and `\"1\"` count too. In `lint` it is a note if the plays read it, and always \
+        convert it, compare it with text or print it.",
     why: "any text is true in Jinja, even \"false\", and ansible-core 2.19 and later refuse it as a \
         condition",
     example: r#"{"frozen": "false"}"#,

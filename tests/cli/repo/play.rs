@@ -443,3 +443,83 @@ fn what_stands_in_for_a_templates_output_never_shows() {
         .on_stdout("\"endColumn\"")
         .on_stdout("fullDescription");
 }
+
+#[test]
+fn a_string_boolean_or_a_hyphen_is_a_note_only_if_it_is_read_and_always_safely() {
+    let (flag, hyphen) = ("copy: {src: flag.fact, dest: DIR/}", "copy: {src: my-app.fact, dest: DIR/}");
+    let when = |condition: &str| format!("ping: {{}}, when: \"{condition}\"");
+    let (converted, tested) =
+        (when("ansible_local.flag.s.a | default(0) | bool"), when("ansible_local.flag.s.a"));
+    let defined = when("ansible_local.flag.s.a is defined");
+    assert_plays(
+        &[("files/flag.fact", "[s]\na = no\n")],
+        &[
+            (&[&converted, flag], ""),
+            (&["debug: {msg: '{{ ansible_local.flag.s.a }}'}", &defined, flag], ""),
+            (&[flag], "string-boolean"),
+            (&[&defined, flag], "string-boolean"),
+            (&[&converted, &tested, flag], "string-boolean string-condition"),
+            (&[&converted, "set_fact: {a: '{{ ansible_local.flag.s.a }}'}", flag], "string-boolean"),
+        ],
+    );
+    let (bracketed, dotted) = (when("ansible_local['my-app'].a == 1"), when("ansible_local.my-app.a == 1"));
+    assert_plays(
+        &[("files/my-app.fact", r#"{"a": 1}"#)],
+        &[
+            (&[&bracketed, hyphen], ""),
+            (&[hyphen], "hyphenated-key"),
+            (&[&bracketed, &dotted, hyphen], "hyphenated-key unreachable-fact"),
+        ],
+    );
+}
+
+#[test]
+fn a_read_is_reported_where_nothing_can_have_gathered() {
+    let reads = "- {hosts: all, gather_facts: false, tasks: [debug: {msg: '{{ ansible_local.a.b }}'}]}\n";
+    let mut wrong = Vec::new();
+    for (setting, before, rules) in [
+        ("", "", "read-before-gather"),
+        ("", "- {hosts: all}\n", ""),
+        ("gathering = explicit", "- {hosts: all}\n", "read-before-gather"),
+        ("fact_caching = jsonfile", "", ""),
+        ("", "- {hosts: all, gather_facts: false, tasks: [setup: {}]}\n", ""),
+        ("", "- {hosts: all, gather_facts: false, roles: [from.galaxy]}\n", ""),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox
+            .write("ansible.cfg", format!("[defaults]\n{setting}\n"))
+            .write("site.yml", format!("{before}{reads}"));
+        wrong.extend((raised(&sandbox) != rules).then_some((setting, before)));
+    }
+    assert_eq!(wrong, []);
+}
+
+#[test]
+fn a_file_that_is_no_yaml_is_unseen_unless_it_is_a_template() {
+    let mut wrong = Vec::new();
+    for (path, text, code) in [
+        ("conf/sent.yml", "- url: {{ host }}:80\n", 0),
+        ("conf/any.yml", "{% if a %}\n- b: [\n{% endif %}\n", 0),
+        ("conf/other.yml", "a: {{ ansible_facts.distribution }}: b\n", 0),
+        ("includes/more.yml", "- name: {{ host }}:80\n", 3),
+        ("other.yml", "- hosts: all\n  tasks:\n{% if a %}\n", 3),
+        ("roles/r/tasks/sent.yml", "- name: {{ host }}:80\n", 3),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("site.yml", play(&["template: {src: conf/sent.yml, dest: /etc/a}"])).write(path, text);
+        wrong.extend((sandbox.run("lint").code != code).then_some(path));
+    }
+    assert_eq!(wrong, [""; 0]);
+}
+
+#[test]
+fn an_upgrade_is_guarded_after_init_unless_enforcement_only_warns() {
+    let sandbox = Sandbox::new();
+    sandbox.write("host_vars/db01.yml", "no_patch: true").write("site.yml", play(&["apt: {upgrade: dist}"]));
+    let is_reported = || raised(&sandbox).contains("unguarded-change");
+    assert!(is_reported());
+    sandbox.shell("HOME=$PWD/.home PATH=/nonexistent $FACTSD init").exits(0);
+    assert!(!is_reported());
+    sandbox.write("factsd.yml", "enforcement: warn");
+    assert!(is_reported());
+}
