@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -88,43 +87,14 @@ def auditor(source: object) -> Callable[[], float]:
 def audit(work: Path) -> None:
     hosts = 100_000
     survey = write_survey(work / "surveys/newest.jsonl", hosts)
-    # It lies on a disk, as a controller's does.
-    on_disk = tempfile.TemporaryDirectory(prefix="factsd-bench-", dir="/var/tmp")
-    cache_directory = Path(on_disk.name)
-    for number in range(hosts):
-        (cache_directory / f"s1_h{number}").write_text(
-            json.dumps({"__payload__": json.dumps({"ansible_local": facts(number)})})
-        )
     in_survey = (
         '.host as $h | .evidence.files[]? | select(.name == "exception.fact") | .outcome.read.text | fromjson'
     )
-    os.sync()
-    each_file = f"find {cache_directory} -type f -exec"
-    in_cache = ".__payload__ | fromjson | .ansible_local.exception"
-    for label, source, least, jq in (
-        ("survey", survey, 6, f"jq -r '{in_survey} | .change_control | {EXPIRED} | $h' {survey}"),
-        (
-            "cache",
-            cache_directory,
-            4,
-            f"{each_file} jq -r '{in_cache} | .change_control | {EXPIRED} | input_filename' {{}} +",
-        ),
-    ):
-        ours, theirs = medians(3, auditor(source), lambda jq=jq: seconds(["sh", "-c", jq]))  # type: ignore[misc]
-        report(
-            f"100,000 hosts in a {label}, times faster than jq",
-            theirs / ours,
-            f"{ours:.2f} s against {theirs:.2f} s",
-            least=least,
-        )
-        report(
-            f"100,000 hosts in a {label}, MiB",
-            mebibytes([FACTSD, "audit", source, "--format", "json"]),
-            most=200,
-        )
-
-    on_disk.cleanup()
+    jq = ["jq", "-r", f"{in_survey} | .change_control | {EXPIRED} | $h", survey]
+    ours, theirs = medians(5, auditor(survey), lambda: seconds(jq))
+    report("100,000 hosts in a survey, times faster than jq", theirs / ours, f"{ours:.2f} s against {theirs:.2f} s", least=6)
     for label, command in (
+        ("audit", ["audit", survey, "--format", "json"]),
         ("diff", ["diff", survey, survey]),
         ("SARIF", ["audit", survey, "--format", "sarif"]),
         ("the HTML report", ["audit", survey, "--format", "html"]),

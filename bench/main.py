@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import cache
 import fleet
 import host
 import measure
@@ -22,6 +23,7 @@ BENCHMARKS: dict[str, Callable[[Path], None]] = {
     "survey": plays.survey,
     "packages": patch_state.survey,
     "enforce": plays.enforce,
+    "cache": cache.audit,
     "fleet": fleet.audit,
     "history": history.growth,
     "year": history.year,

@@ -112,7 +112,7 @@ def survey(work: Path) -> None:
                 f"survey of 200 {label} hosts, times raw",
                 ours / floor,
                 f"{ours:.1f} s against {floor:.1f} s",
-                most=1.25,
+                most=1.2,
             )
     finally:
         sshd.stop()

@@ -1,4 +1,4 @@
-//! The lines of a survey: a header, the roster, then a record for each host. See `docs/formats.md`.
+//! The lines of a survey: a header, the roster, then a record for each host. See `docs/reference/formats.md`.
 
 use std::collections::BTreeMap;
 use std::path::Path;

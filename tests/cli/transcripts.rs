@@ -12,7 +12,9 @@ use crate::sandbox::{Sandbox, column};
 const WRITTEN_AT: &str = "2026-12-20T00:00:00Z";
 
 /// What differs between machines, runs and releases.
-const FILTERS: [(&str, &str); 5] = [
+const FILTERS: [(&str, &str); 6] = [
+    // A module takes no `--as-of`, and a clear host is clear now.
+    (r#"(true, "next_clear": ")[^"]+"#, "$1[now]"),
     // A policy names the user who runs the tests.
     (r#"(factsd\.yml, SHA-256 |factsd\.yml",\s+"sha256": ")[0-9a-f]{64}"#, "$1[hash]"),
     (r"/\S*/\.tmp\w{6}", "[sandbox]"),

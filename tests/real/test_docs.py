@@ -6,7 +6,7 @@ import shutil
 import pretend
 from programs import FACTSD, ROOT, factsd, needs_root, program, run, write
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # The examples that find something in the pretend fleet, or cannot see all of it. Every other one exits 0.
 EXIT_CODES = {
     "factsd exemptions surveys --by ticket": 1,
@@ -15,19 +15,13 @@ EXIT_CODES = {
     "factsd survey -i inventory.ini -- --forks 50": 3,
     "factsd audit surveys": 1,
     "factsd audit surveys -o factsd.prom": 1,
-    "factsd audit surveys --tickets tickets.csv": 1,
     "factsd audit surveys --tickets tickets.csv -o report.html": 1,
     "factsd audit surveys --tickets tickets.csv --repo repo -o report.html": 1,
-    "factsd exemptions surveys -o register.xlsx": 1,
-    "factsd exemptions surveys --where @group:fleet": 1,
     "factsd exemptions surveys --tickets tickets.csv": 1,
-    "factsd exemptions surveys --by owner -o owners": 1,
     "factsd exemptions surveys --tickets tickets.csv --by owner -o pages": 1,
     "factsd exemptions surveys --as-of 2026-09-30 --where @group:fleet -o register.xlsx": 3,
-    "factsd history surveys -o quarter.xlsx": 3,
     "factsd history surveys --since 2026-07-01 --until 2026-09-30 -o quarter.xlsx": 3,
     "factsd diff surveys": 3,
-    "factsd diff last-week.jsonl surveys": 1,
     "factsd lint repo": 1,
     "factsd lint --format github": 1,
     "factsd lint repo --fix": 1,
@@ -56,7 +50,6 @@ def test_every_command_that_the_manual_shows_works(newest, work):
     write(work / "facts.d/app.fact", {"tier": "gold"})
     write(work / "facter.d/site.yaml", "site: {rack: 4}")
     write(work / "sysinspect/traits/site.cfg", "site.rack: 4")
-    shutil.copy(ROOT / "tests/formats/survey-1.jsonl", work / "last-week.jsonl")
     shutil.copytree(ROOT / "tests/formats/chain-2", work / "surveys")
     (work / "bin").mkdir()
     (work / "bin/factsd").symlink_to(FACTSD)
@@ -95,7 +88,7 @@ def test_the_tutorial_goes_from_an_empty_directory_to_a_refused_patch_and_a_repo
 
 
 def test_every_policy_that_the_manual_shows_loads(work):
-    policies = re.findall("^```yaml\n(.*?)^```", (ROOT / "docs/policy.md").read_text(), re.S | re.M)
+    policies = re.findall("^```yaml\n(.*?)^```", (ROOT / "docs/reference/policy.md").read_text(), re.S | re.M)
     (work / "data").mkdir()
     assert [
         factsd("lookup", "max_age", "--config", write(work / "shown.yml", text)).stderr for text in policies
@@ -108,7 +101,7 @@ def test_the_rule_reference_is_current():
 
 def test_every_link_leads_somewhere():
     for page in PAGES:
-        for target, anchor in re.findall(r"\]\(([\w./]+)#?([\w-]*)\)", page.read_text()):
+        for target, anchor in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", page.read_text()):
             assert (page.parent / target).exists(), (page, target)
             assert not anchor or f"#-{anchor}\n" in (page.parent / target).read_text().lower().replace(
                 " ", "-"
