@@ -19,6 +19,7 @@ pub mod quantity;
 pub mod scalar;
 pub mod secret;
 pub mod shell;
+pub mod skim;
 pub mod text;
 pub mod time;
 pub mod value;

@@ -15,7 +15,8 @@ use super::unknown::Cause;
 use crate::facts::stored;
 use crate::parse::date::{self, Moment};
 use crate::parse::document::{Limits, SyntaxError};
-use crate::parse::value::Node;
+use crate::parse::skim::{self, Quotes};
+use crate::parse::value::{Entry, Node};
 use crate::parse::{hash, json, scalar, yaml};
 use crate::sys::batch::{BATCH, Map, Take, pipeline};
 use crate::sys::directory::visible_names;
@@ -27,11 +28,12 @@ const SCHEMA_PREFIX: &str = "s1_";
 const REPORTED_PREFIX: &str = "ansible_facts";
 /// Ansible names a file after its host alone, so one with this ending was saved from an API, such as AWX's.
 const DOWNLOADED: &str = ".json";
+const LOCAL: &str = "ansible_local";
 const PAYLOAD: &str = "__payload__";
 /// A cache holds much else, which is passed over without being built.
 const WANTED: &[&str] = &[
     PAYLOAD,
-    "ansible_local",
+    LOCAL,
     "ansible_facts",
     "unreachable",
     "msg",
@@ -159,23 +161,15 @@ impl Store {
     }
 
     fn host(&self, file: &str, bytes: &[u8], modified: Timestamp) -> Host {
-        let mut name = self.host_name(file);
-        let mut root = match parse(bytes, Some(WANTED)) {
-            Ok(root) => root,
-            Err(error) => return self.unreadable(name, file, error.message),
+        let (root, is_payload) = match skim_cache(bytes).map_or_else(|| parse_wanted(bytes), Ok) {
+            Ok(read) => read,
+            Err(error) => return self.unreadable(self.host_name(file), file, error.message),
         };
-        if let Some(payload) = root.get(PAYLOAD).and_then(Node::as_str) {
-            // In this format the host's name follows the schema's prefix, whatever comes before that.
-            if self.prefix.is_empty()
-                && let Some((_, after_prefixes)) = file.split_once(SCHEMA_PREFIX)
-            {
-                name = after_prefixes;
-            }
-            root = match json::parse_only(payload, WANTED) {
-                Ok(root) => root,
-                Err(error) => return self.unreadable(name, file, SyntaxError::from(error).message),
-            };
-        }
+        // In that format the host's name follows the schema's prefix, whatever comes before that.
+        let name = match file.split_once(SCHEMA_PREFIX) {
+            Some((_, after_prefixes)) if is_payload && self.prefix.is_empty() => after_prefixes,
+            _ => self.host_name(file),
+        };
         if is_puppet(&root) {
             return puppet_host(root, file, modified);
         }
@@ -223,6 +217,30 @@ fn is_named_as_inventory_cache(file: &str) -> bool {
     static NAME: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new("ansible_inventory_|_(k[0-9a-f]{6}|[0-9a-f]{5}s_[0-9a-f]{5})$").ok());
     NAME.as_ref().is_some_and(|name| name.is_match(file))
+}
+
+/// The local facts alone, of a JSON file as Ansible writes one, and whether they are inside a payload.
+fn skim_cache(bytes: &[u8]) -> Option<(Node, bool)> {
+    let text = str::from_utf8(bytes).ok().filter(|text| text.starts_with('{'))?;
+    let read = |text: &str| json::parse(text, LIMITS.depth).ok().map(|document| document.root);
+    let payload = skim::sole_string(text, PAYLOAD);
+    let local = match payload {
+        Some(payload) => {
+            let escaped = skim::object_under(payload, LOCAL, Quotes::Escaped)?;
+            read(read(&format!("\"{escaped}\""))?.as_str()?)?
+        }
+        None => read(skim::object_under(text, LOCAL, Quotes::Plain)?)?,
+    };
+    Some((Node::map([Entry::new(LOCAL, local)]), payload.is_some()))
+}
+
+/// The same for any other file, with all the keys that are wanted.
+fn parse_wanted(bytes: &[u8]) -> Result<(Node, bool), SyntaxError> {
+    let root = parse(bytes, Some(WANTED))?;
+    match root.get(PAYLOAD).and_then(Node::as_str) {
+        Some(payload) => Ok((json::parse_only(payload, WANTED)?, true)),
+        None => Ok((root, false)),
+    }
 }
 
 /// Of JSON, `only` names the keys that are built.
