@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,11 @@ day: Callable[[int], str] = cache(pretend.day)
 EXPIRED = f'select(.frozen and .expires < "{day(0)}")'
 
 
-def facts(number: int) -> dict[str, Any]:
-    """Ten facts, no two hosts' alike. One host in 20 is frozen, and one in 10 has a string boolean."""
+def facts(number: int, own: int = 2) -> dict[str, Any]:
+    """Ten facts. So many are the host's `own`, and most others have one of 20 texts, as a role's version would.
+
+    One host in 20 is frozen, and one in 10 has a string boolean.
+    """
     freeze = {
         "frozen": True,
         "ticket": f"CHG{number:07}",
@@ -30,7 +33,7 @@ def facts(number: int) -> dict[str, Any]:
     for index in range(9):
         enabled = "yes" if index == 0 and number % 10 == 1 else True
         made[f"app{index}"] = {
-            "version": f"1.{index}.{number}",
+            "version": f"1.{index}.{number if index >= 9 - own else number // 7 % 20}",
             "port": 8000 + index,
             "enabled": enabled,
             "tags": ["web", "eu"],
@@ -38,7 +41,7 @@ def facts(number: int) -> dict[str, Any]:
     return made
 
 
-def write_survey(path: Path, hosts: int) -> Path:
+def write_survey(path: Path, hosts: int, own: int = 2) -> Path:
     now = f"{day(0)}T00:00:00Z"
     stat = {"mode": "0644", "uid": 0, "gid": 0, "user": "root", "group": "root", "mtime": now}
     directory = {"path": "/etc/ansible/facts.d", "listing": "listed", "stat": {**stat, "mode": "0755"}}
@@ -61,10 +64,10 @@ def write_survey(path: Path, hosts: int) -> Path:
         outcome = f'{{"read":{{"text":{json.dumps(text)}}}}}'
         return f'{{"name":"{name}.fact","stat":{stat_text},"sha256":"{digest}","outcome":{outcome}}}'
 
-    # Beyond 100,000 hosts the facts repeat, which factsd makes no use of.
+    # Beyond 100,000 hosts the facts repeat, too seldom for factsd to make use of.
     @cache
     def files(number: int) -> str:
-        return ",".join(file(name, json.dumps(value)) for name, value in facts(number).items())
+        return ",".join(file(name, json.dumps(value)) for name, value in facts(number, own).items())
 
     path.parent.mkdir(exist_ok=True)
     with path.open("w") as out:
@@ -90,9 +93,13 @@ def audit(work: Path) -> None:
     in_survey = (
         '.host as $h | .evidence.files[]? | select(.name == "exception.fact") | .outcome.read.text | fromjson'
     )
-    jq = ["jq", "-r", f"{in_survey} | .change_control | {EXPIRED} | $h", survey]
-    ours, theirs = medians(5, auditor(survey), lambda: seconds(jq))
-    report("100,000 hosts in a survey, times faster than jq", theirs / ours, f"{ours:.2f} s against {theirs:.2f} s", least=6)
+    unshared = write_survey(work / "unshared.jsonl", hosts, own=9)
+    for label, path, least in (("a fifth", survey, 6), ("nine tenths", unshared, None)):
+        jq = ["jq", "-r", f"{in_survey} | .change_control | {EXPIRED} | $h", path]
+        ours, theirs = medians(5, auditor(path), partial(seconds, jq))
+        name = f"100,000 hosts in a survey, {label} of the texts distinct, times faster than jq"
+        report(name, theirs / ours, f"{ours:.2f} s against {theirs:.2f} s", least=least)
+    unshared.unlink()
     for label, command in (
         ("audit", ["audit", survey, "--format", "json"]),
         ("diff", ["diff", survey, survey]),

@@ -27,26 +27,28 @@
       ignore_errors: true
       ignore_unreachable: true
 
-# With localhost among its hosts, this runs even if the first play had none.
+# With localhost among its hosts, this runs even if the first play had none. One host is enough for it.
 - name: Finish the survey
   hosts: localhost:all
+  serial: 1
   gather_facts: false
   strategy: ansible.builtin.linear
   tags: [always]
   tasks:
-    - name: Write the survey  # noqa: run-once[task]
+    - name: Write the survey
       factsd.core.survey:
         step: finish
         # `factsd survey` writes the file itself.
         dest: "{{ omit if factsd_spool_only is defined else factsd_survey_dir | default('surveys', true) }}"
       delegate_to: localhost
-      run_once: true
       register: factsd_survey
 
-    - name: Say where it is, and fail if it saw no host  # noqa: run-once[task]
+    - name: Say where it is, and fail if it saw no host
       ansible.builtin.assert:
         that: factsd_survey.seen > 0
         success_msg: "{{ factsd_survey.msg }}"
         fail_msg: "{{ factsd_survey.msg }}"
-      run_once: true
       when: factsd_survey.path is defined
+
+    - name: Pass over the other hosts
+      ansible.builtin.meta: end_play

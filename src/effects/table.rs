@@ -41,8 +41,15 @@ pub struct Rule {
 #[derive(Default)]
 struct Entry {
     /// Each with the collection that it must be in, if any.
-    names: Vec<(Option<&'static str>, &'static str)>,
+    names: Vec<(Option<&'static str>, Name)>,
     rules: Vec<Rule>,
+}
+
+/// Every task is looked up among all the names, so the few globs are made ready once.
+#[derive(Debug)]
+enum Name {
+    Exact(&'static str),
+    Glob(Pattern),
 }
 
 pub struct Section(Vec<Entry>);
@@ -67,8 +74,8 @@ impl Section {
 
     /// In the table's order. For a program, `collection` is its language.
     pub fn rules_for(&self, collection: &str, name: &str) -> Vec<&Rule> {
-        let is_named = |(wanted, pattern): &(Option<&str>, &str)| {
-            matches(pattern, name) && wanted.is_none_or(|wanted| matches(wanted, collection))
+        let is_named = |(wanted, listed): &(Option<&str>, Name)| {
+            listed.matches(name) && wanted.is_none_or(|wanted| matches(wanted, collection))
         };
         self.0
             .iter()
@@ -82,7 +89,23 @@ impl Entry {
     fn add_names(&mut self, line: &'static str) {
         let (collection, names) =
             line.split_once(": ").map_or((None, line), |(first, rest)| (Some(first), rest));
-        self.names.extend(names.split_whitespace().map(|name| (collection, name)));
+        self.names.extend(names.split_whitespace().map(|name| (collection, Name::read(name))));
+    }
+}
+
+impl Name {
+    fn read(name: &'static str) -> Self {
+        match is_a_glob(name).then(|| Pattern::new(name)) {
+            Some(Ok(glob)) => Self::Glob(glob),
+            _ => Self::Exact(name),
+        }
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        match self {
+            Self::Exact(name) => *name == text,
+            Self::Glob(glob) => glob.as_str() == text || glob.matches(text),
+        }
     }
 }
 
@@ -115,9 +138,12 @@ impl Rule {
 /// Whether the text matches one of the globs, which commas separate.
 pub fn matches(globs: &str, text: &str) -> bool {
     globs.split(',').any(|glob| {
-        glob == text
-            || (glob.contains(['*', '?', '[']) && Pattern::new(glob).is_ok_and(|glob| glob.matches(text)))
+        glob == text || (is_a_glob(glob) && Pattern::new(glob).is_ok_and(|glob| glob.matches(text)))
     })
+}
+
+fn is_a_glob(text: &str) -> bool {
+    text.contains(['*', '?', '['])
 }
 
 #[cfg(test)]

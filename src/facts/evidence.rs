@@ -264,6 +264,14 @@ impl File {
         self.content().map_or("", |content| &content.text)
     }
 
+    /// Whether its text does not have its hash. A script's own text is not kept, so it cannot be checked.
+    pub fn is_edited(&self) -> bool {
+        match (&self.outcome, &self.sha256) {
+            (Outcome::Read(content), Some(sha256)) => hash::sha256(&content.bytes()) != *sha256,
+            _ => false,
+        }
+    }
+
     /// False also where its content is not known.
     pub fn is_blank(&self) -> bool {
         self.content().is_some_and(|content| content.text.trim().is_empty())

@@ -3,6 +3,7 @@
 use super::evidence::{Directory, Listing};
 use super::fault::SetupResponse;
 use super::snapshot::{Fact, Snapshot};
+use super::value::FactValue;
 use crate::parse::document::Mapping;
 use crate::parse::value::{Entry, Node};
 
@@ -53,10 +54,11 @@ impl Gathered {
         let mut facts = Mapping::default();
         for fact in snapshot.facts {
             let stand_in = gathered.report_fault(&fact, &snapshot.directories, on_error);
+            let value = fact.value.map(FactValue::into_node);
             match fact.name {
-                Some(name) => facts.extend(stand_in.or(fact.value).map(|value| Entry::new(name, value))),
+                Some(name) => facts.extend(stand_in.or(value).map(|value| Entry::new(name, value))),
                 // Facter uses even what a failed script printed.
-                None => facts.extend(fact.value.unwrap_or_default().into_entries()),
+                None => facts.extend(value.unwrap_or_default().into_entries()),
             }
         }
         gathered.facts = Node::map(facts.entries);

@@ -14,6 +14,8 @@ mod listing;
 pub mod options;
 pub mod own_files;
 pub mod script;
+mod sharing;
 pub mod snapshot;
 pub mod stat;
 pub mod stored;
+pub mod value;

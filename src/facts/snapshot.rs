@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use super::cause::FaultKind;
 use super::evidence::{Dialect, Directory, File, Listing};
 use super::fault::Fault;
+use super::value::FactValue;
 use crate::parse::document::{Mapping, Repeat};
 use crate::parse::fact::Syntax;
 use crate::parse::value::{Entry, KeyPath, Node, Span, is_within};
@@ -46,7 +47,7 @@ pub struct Fact {
     /// Its key in `ansible_local`. None in the dialects whose files each hold several top-level facts.
     pub name: Option<CompactString>,
     pub syntax: Syntax,
-    pub value: Option<Node>,
+    pub value: Option<FactValue>,
     pub repeats: Vec<Repeat>,
     pub overridden: Vec<Overridden>,
     pub fault: Option<Fault>,
@@ -98,13 +99,13 @@ impl Fact {
 
     /// The value, unless a fault makes it meaningless.
     pub fn known(&self) -> Option<&Node> {
-        self.value.as_ref().filter(|_| self.fault.is_none())
+        self.value.as_deref().filter(|_| self.fault.is_none())
     }
 
     /// The top-level keys that it gives.
     pub fn top_level(&self) -> impl Iterator<Item = (&str, &Node)> {
-        let named = self.name.as_deref().zip(self.value.as_ref());
-        let flat = self.value.iter().filter(|_| self.name.is_none()).flat_map(Node::entries);
+        let named = self.name.as_deref().zip(self.value.as_deref());
+        let flat = self.value.as_deref().into_iter().filter(|_| self.name.is_none()).flat_map(Node::entries);
         named.into_iter().chain(flat.map(|entry| (&*entry.key, &entry.node)))
     }
 }

@@ -1,12 +1,17 @@
 //! Snapshots of facts that were stored as values alone. A broken fact is known by its error string.
 
-use compact_str::{CompactString, format_compact};
+use compact_str::{CompactString, CompactStringExt};
 
 use super::cause::{Cause, StoredError, TIMED_OUT};
+use super::dialect::ansible::SUFFIX;
 use super::evidence::{Content, Dialect, File, Outcome};
 use super::fault::{Fault, SetupResponse};
 use super::gathered::REFUSAL;
+use super::sharing::read_once;
 use super::snapshot::{Fact, Origin, Snapshot};
+use super::value::FactValue;
+use crate::parse::document::Limits;
+use crate::parse::json;
 use crate::parse::value::{Entry, Node};
 
 /// How each error string starts that `setup` or factsd gives in place of a fact.
@@ -59,13 +64,36 @@ const LEGACY_FACTS: [&str; 10] = [
 
 /// From the entries of `ansible_local`.
 pub fn ansible(entries: Vec<Entry>) -> Snapshot {
-    let fact = |entry: Entry| Fact {
-        fault: stored_error(&entry.node)
-            .map(|error| Fault::new(Cause::Stored(error), SetupResponse::Accepts)),
-        value: Some(entry.node),
-        ..Fact::new(file(format_compact!("{}.fact", entry.key)), Some(entry.key))
+    of_facts(entries.into_iter().map(|entry| fact(file_of(&entry.key), entry.key, entry.node)).collect())
+}
+
+/// From the JSON of `ansible_local`. None if it is broken, or names a fact twice.
+pub fn ansible_from_text(text: &str) -> Option<Snapshot> {
+    let members = json::members(text).ok()?;
+    let mut names = Vec::from_iter(members.iter().map(|(name, _)| name));
+    names.sort_unstable();
+    if names.windows(2).any(|pair| pair[0] == pair[1]) {
+        return None;
+    }
+    let read = |(name, text): (CompactString, &str)| {
+        read_once(file_of(&name), Some(text), |file| {
+            json::parse(text, Limits::MAX_DEPTH / 4).map(|document| fact(file, name, document.root))
+        })
     };
-    Snapshot { origin: Origin::Store, facts: entries.into_iter().map(fact).collect(), ..Snapshot::default() }
+    members.into_iter().map(read).collect::<Result<_, _>>().ok().map(of_facts)
+}
+
+fn of_facts(facts: Vec<Fact>) -> Snapshot {
+    Snapshot { origin: Origin::Store, facts, ..Snapshot::default() }
+}
+
+fn fact(file: File, name: CompactString, value: Node) -> Fact {
+    let fault = stored_error(&value).map(|error| Fault::new(Cause::Stored(error), SetupResponse::Accepts));
+    Fact { fault, value: Some(FactValue::Own(value)), ..Fact::new(file, Some(name)) }
+}
+
+fn file_of(name: &str) -> File {
+    file([name, SUFFIX].concat_compact())
 }
 
 /// From the entries of Puppet's `values`.
@@ -75,7 +103,7 @@ pub fn puppet(entries: Vec<Entry>, file_name: &str) -> Snapshot {
     Snapshot {
         origin: Origin::Store,
         dialect: Dialect::Facter,
-        facts: vec![Fact { value: Some(Node::map(own)), ..Fact::new(file(file_name), None) }],
+        facts: vec![Fact { value: Some(FactValue::Own(Node::map(own))), ..Fact::new(file(file_name), None) }],
         unaudited: Node::map(core),
         ..Snapshot::default()
     }

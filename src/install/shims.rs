@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use crate::repo::tree::ENFORCEMENT_PLUGIN;
+use crate::repo::settings::ENFORCEMENT_PLUGIN;
 use crate::sys::atomic;
 
 /// Each has this in its first line, by which a later run knows that it may replace the file.

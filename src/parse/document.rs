@@ -8,7 +8,7 @@ use super::lines::Lines;
 use super::value::{Entry, KeyPath, Node, Span};
 
 /// Ceilings that keep one bad file from exhausting a host.
-#[derive(Clone, Copy, Debug, serde::Deserialize, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
 pub struct Limits {
     /// Bytes in a file or a script's output, and in what it expands to.
     pub size: usize,

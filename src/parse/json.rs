@@ -42,25 +42,27 @@ pub fn parse(text: &str, max_depth: usize) -> Result<Document, Error> {
     parse_within(text, text, max_depth)
 }
 
-/// An object's members of these names. The others are checked, but not built.
-pub fn parse_only(text: &str, keys: &[&str]) -> Result<Node, Error> {
-    let jiter = Jiter::new(text.as_bytes()).with_allow_inf_nan();
-    let mut reader = Reader { jiter, body: text.as_bytes(), base: 0, repeats: Vec::new() };
-    let wanted = |key: &str| keys.iter().copied().find(|wanted| *wanted == key);
-    let mut entries = Vec::new();
-    let mut next = reader.jiter.next_object()?.map(wanted);
+/// An object's keys, each with the text of its value, which is checked but not built.
+pub fn members(text: &str) -> Result<Vec<(CompactString, &str)>, Error> {
+    let mut jiter = Jiter::new(text.as_bytes()).with_allow_inf_nan();
+    let mut members = Vec::new();
+    let mut next = jiter.next_object()?.map(CompactString::from);
     while let Some(key) = next {
-        let peek = reader.jiter.peek()?;
-        match key {
-            Some(key) => {
-                entries.push(Entry::new(key, reader.node(peek, &KeyPath::Root, Limits::MAX_DEPTH / 4)?))
-            }
-            None => reader.jiter.known_skip(peek)?,
-        }
-        next = reader.jiter.next_key()?.map(wanted);
+        let peek = jiter.peek()?;
+        let start = jiter.current_index();
+        jiter.known_skip(peek)?;
+        members.push((key, &text[start..jiter.current_index()]));
+        next = jiter.next_key()?.map(CompactString::from);
     }
-    reader.jiter.finish()?;
-    Ok(Node::map(entries))
+    jiter.finish()?;
+    Ok(members)
+}
+
+/// An object's members of these names.
+pub fn parse_only(text: &str, keys: &[&str]) -> Result<Node, Error> {
+    let wanted = members(text)?.into_iter().filter(|(key, _)| keys.contains(&key.as_str()));
+    let entry = |(key, member)| Ok(Entry::new(key, parse_within(member, text, Limits::MAX_DEPTH / 4)?.root));
+    Ok(Node::map(wanted.map(entry).collect::<Result<Vec<_>, Error>>()?))
 }
 
 /// Reads `body`, a slice of `text`. Positions count from the start of `text`.

@@ -14,6 +14,7 @@ use super::pattern::TicketPattern;
 use super::rule_name::{RuleName, Severity};
 use super::schema::Schemas;
 use super::tickets::TicketWords;
+use crate::facts::value::SettingsId;
 use crate::parse::date;
 use crate::parse::text::squeeze;
 use crate::parse::time::DAY;
@@ -30,6 +31,7 @@ pub enum Enforcement {
 /// The values in force for one host.
 #[derive(Clone)]
 pub struct Policy {
+    pub id: SettingsId,
     pub max_age: SignedDuration,
     pub max_data_age: SignedDuration,
     pub renewal_gap: SignedDuration,
@@ -64,6 +66,7 @@ impl Default for Policy {
     fn default() -> Self {
         let named = |field: Field| field.names().iter().map(move |name| (squeeze(name), field));
         Self {
+            id: SettingsId::default(),
             max_age: SignedDuration::from_secs(90 * DAY),
             max_data_age: SignedDuration::from_secs(30 * DAY),
             renewal_gap: SignedDuration::from_secs(7 * DAY),

@@ -15,8 +15,8 @@ pub struct Context {
     pub compared_with: Option<Type>,
     /// Under an odd number of negations.
     pub is_negated: bool,
-    /// Its value goes unchanged into a variable or an argument, where it is not followed.
-    pub is_passed_on: bool,
+    /// A string boolean does no harm here: it is converted, compared with text, printed or only looked for.
+    pub takes_text: bool,
     pub asks_if_defined: bool,
     pub has_default: bool,
     pub has_false_default: bool,
@@ -49,6 +49,11 @@ fn type_of(literal: &Expr) -> Option<Type> {
     }
 }
 
+/// A string, or a list with one.
+fn is_text(literal: &Expr) -> bool {
+    literal.as_text().is_some() || matches!(literal.kind, Kind::List) && literal.parts.iter().any(is_text)
+}
+
 impl Context {
     /// The context of one part of an expression that has this one.
     pub fn within(self, expr: &Expr, index: usize) -> Self {
@@ -68,11 +73,9 @@ impl Context {
         };
         match &expr.kind {
             Kind::Operator("not") => Self { is_negated: negated_if(true), ..tested_if(true) },
-            Kind::Operator("and" | "or") => Self {
-                is_the_answer: self.is_the_answer && index == 1,
-                is_passed_on: self.is_passed_on,
-                ..tested_if(self.is_tested)
-            },
+            Kind::Operator("and" | "or") => {
+                Self { is_the_answer: self.is_the_answer && index == 1, ..tested_if(self.is_tested) }
+            }
             Kind::Operator(operator @ ("==" | "!=")) => {
                 let compared_with = other_side();
                 // `a != true` and `a == false` both negate `a`.
@@ -80,14 +83,17 @@ impl Context {
                 Self {
                     is_negated: negated_if(negates),
                     compared_with,
+                    takes_text: is_text(&expr.parts[1 - index.min(1)]),
                     ..tested_if(compared_with == Some(Type::Boolean))
                 }
             }
             Kind::Operator("<" | "<=" | ">" | ">=") => Self { compared_with: other_side(), ..plain },
+            Kind::Operator("~") => Self { takes_text: true, ..plain },
+            Kind::Operator("in") if index == 1 => Self { takes_text: true, ..plain },
             // The later parts of the other kinds are arguments and branches.
             _ if index > 0 => plain,
             Kind::Operator("in") if matches!(expr.parts[1].kind, Kind::List) => {
-                Self { compared_with: type_of(&expr.parts[1]), ..plain }
+                Self { compared_with: type_of(&expr.parts[1]), takes_text: is_text(&expr.parts[1]), ..plain }
             }
             Kind::Conditional => tested_if(true),
             Kind::Filter(name) => match name.as_str() {
@@ -96,17 +102,20 @@ impl Context {
                 }
                 "bool" => Self {
                     is_tested: false,
-                    is_passed_on: false,
+                    takes_text: true,
                     is_the_answer: false,
                     compared_with: None,
                     ..self
                 },
+                "lower" | "upper" | "trim" | "string" => Self { takes_text: self.takes_text, ..plain },
                 "ternary" => tested_if(true),
                 _ => plain,
             },
             Kind::Test(name) => match name.as_str() {
-                "defined" => Self { asks_if_defined: true, ..plain },
-                "undefined" => Self { asks_if_defined: true, is_negated: negated_if(true), ..plain },
+                "defined" => Self { asks_if_defined: true, takes_text: true, ..plain },
+                "undefined" => {
+                    Self { asks_if_defined: true, takes_text: true, is_negated: negated_if(true), ..plain }
+                }
                 "true" | "false" => tested_if(true),
                 "truthy" => tested_if(expr.parts.len() == 1),
                 _ => plain,

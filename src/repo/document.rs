@@ -26,8 +26,8 @@ pub struct Place {
 /// value's visible characters are matched against the file's in turn.
 pub struct Locator {
     whole: Span,
-    /// For each visible character, its offset in the value and its place in the file.
-    characters: Vec<(u32, Span)>,
+    /// Each stretch of the value that is written as it reads, with its offset in the file.
+    stretches: Vec<(Span, u32)>,
 }
 
 impl Document {
@@ -48,11 +48,18 @@ impl Document {
             .unwrap_or_default()
             .char_indices()
             .filter(|(_, character)| !character.is_whitespace());
-        let characters = visible.map_while(|(offset, wanted)| {
-            let (at, _) = written.find(|(_, character)| *character == wanted)?;
-            Some((offset as u32, Span::new(base + at, base + at + wanted.len_utf8())))
-        });
-        Locator { whole: scalar.span, characters: characters.collect() }
+        let mut stretches: Vec<(Span, u32)> = Vec::new();
+        for (offset, wanted) in visible {
+            let Some((at, _)) = written.find(|(_, character)| *character == wanted) else { break };
+            let (in_value, in_file) = (Span::new(offset, offset + wanted.len_utf8()), (base + at) as u32);
+            match stretches.last_mut() {
+                Some((last, start)) if in_file - *start == in_value.start - last.start => {
+                    last.end = in_value.end
+                }
+                _ => stretches.push((in_value, in_file)),
+            }
+        }
+        Locator { whole: scalar.span, stretches }
     }
 
     /// `site.yml:12`
@@ -82,11 +89,17 @@ impl Document {
 
 impl Locator {
     pub fn locate(&self, part: Span) -> Span {
-        let before = |offset: u32| self.characters.partition_point(|(at, _)| *at < offset);
-        match &self.characters[before(part.start).min(before(part.end))..before(part.end)] {
-            [] => self.whole,
-            [(_, first), .., (_, last)] => Span { start: first.start, end: last.end },
-            [(_, only)] => *only,
+        let first = self.stretches.partition_point(|(stretch, _)| stretch.end <= part.start);
+        let end = self.stretches.partition_point(|(stretch, _)| stretch.start < part.end);
+        let in_file = |(stretch, start): (Span, u32), at: u32| {
+            start + at.clamp(stretch.start, stretch.end) - stretch.start
+        };
+        if first >= end || part.start >= part.end {
+            return self.whole;
+        }
+        Span {
+            start: in_file(self.stretches[first], part.start),
+            end: in_file(self.stretches[end - 1], part.end),
         }
     }
 }

@@ -84,8 +84,9 @@ fn outermost(mut playbooks: Vec<FollowedPlaybook>) -> Vec<FollowedPlaybook> {
 fn follow<'t>(document: &'t Arc<Document>, project: &Project<'t>) -> FollowedPlaybook<'t> {
     let made = Arena::new();
     let mut watching = Watching::default();
-    watching.staleness.has_none =
-        is_playbook(document) && !project.tree.caches_facts() && !project.variables.defines("ansible_local");
+    watching.staleness.has_none = is_playbook(document)
+        && !project.tree.settings.cache_facts()
+        && !project.variables.defines("ansible_local");
     let mut walk = Walk::new(&mut watching);
     let scope = Scope::new(project, &made, likely_playbook_directory(&document.path));
     if is_playbook(document) {

@@ -14,6 +14,7 @@ pub mod play;
 mod reading;
 pub mod reference;
 pub mod reviewed;
+pub mod settings;
 pub mod source;
 mod staleness;
 pub mod template;
@@ -26,6 +27,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::freeze::recognise::flag;
+use crate::parse::value::Node;
 use observation::Observation;
 use reference::Aliases;
 use source::{Source, Writes};
@@ -57,5 +60,18 @@ impl Repository {
         let loose: Vec<Source> = loose.filter_map(|path| Source::loose(path, &tree, any_deployed)).collect();
         sources.extend(loose);
         Ok(Self { tree, variables, aliases, sources, observations, read_by_tasks })
+    }
+
+    /// Whether there are plays, and each that gathers on other hosts has `become`.
+    pub fn always_gathers_as_root(&self) -> bool {
+        let switch = |play: &Node, name| play.get(name).and_then(flag::truth);
+        let gathers = |play: &&Node| {
+            play.get("hosts").is_some_and(|hosts| hosts.as_str() != Some("localhost"))
+                && switch(play, "gather_facts") != Some(false)
+        };
+        let mut plays =
+            self.tree.documents.iter().flat_map(|document| document.items()).filter(gathers).peekable();
+        plays.peek().is_some()
+            && plays.all(|play| switch(play, "become") == Some(true) && play.get("become_user").is_none())
     }
 }

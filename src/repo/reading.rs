@@ -7,7 +7,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::document::Document;
-use super::inventory::is_ini_inventory;
+use super::inventory::{is_ini_inventory, is_named_as_an_inventory};
+use crate::facts::file_name::is_housekeeping;
 use crate::freeze::recognise::inventory::is_about_freezes;
 use crate::parse::document::{Limits, SyntaxError};
 use crate::parse::value::Node;
@@ -44,18 +45,19 @@ pub fn documents(files: &BTreeSet<PathBuf>, unseen: &mut Vec<String>) -> Vec<Arc
             Opened::NotYaml(text, error) => not_yaml.push((path, text, error)),
         }
     }
-    let mut sent = HashSet::new();
+    let mut named = Named::default();
     if !not_yaml.is_empty() {
-        documents.iter().flat_map(|document| &document.root).for_each(|root| add_sources(root, &mut sent));
+        documents.iter().flat_map(|document| &document.root).for_each(|root| named.add(root));
     }
     for (path, text, error) in not_yaml {
-        let is_in_ansibles_folder = path.parent().is_some_and(|parent| has_any(parent, &ANSIBLES_FOLDERS));
-        let is_sent = path.file_name().and_then(|name| name.to_str()).is_some_and(|name| sent.contains(name));
-        if !is_in_ansibles_folder && !has_a_play(&text) && (is_sent || has_a_statement(&text)) {
+        let name = &*path.file_name().unwrap_or_default().to_string_lossy();
+        let is_ansibles = path.parent().is_some_and(|parent| has_any(parent, &ANSIBLES_FOLDERS))
+            || named.loaded.contains(name)
+            || is_named_as_an_inventory(path) && !named.rendered.contains(name)
+            || has_a_play(&text);
+        if !is_ansibles && (named.rendered.contains(name) || has_a_statement(&text)) {
             documents.extend(reads_facts(&text).then(|| Document::new(path.clone(), text, None)));
-        } else if names_facts(&text)
-            || (is_in_ansibles_folder || is_a_list(&text)) && !has_any(path, &["files"])
-        {
+        } else if names_facts(&text) || (is_ansibles || is_a_list(&text)) && !has_any(path, &["files"]) {
             unseen.push(error.in_file(path.display(), &text).to_string());
         }
     }
@@ -67,13 +69,39 @@ fn has_any(path: &Path, folders: &[&str]) -> bool {
     path.iter().any(|part| folders.iter().any(|name| part == *name))
 }
 
-/// The name of each file that a task gives as its `src`.
-fn add_sources(node: &Node, names: &mut HashSet<String>) {
-    names.extend(
-        node.get("src").and_then(Node::as_str).and_then(|src| src.rsplit('/').next()).map(String::from),
-    );
+/// The words, files' names among them, of the tasks that render a template and of those that load YAML.
+#[derive(Default)]
+struct Named {
+    rendered: HashSet<String>,
+    loaded: HashSet<String>,
+}
+
+impl Named {
+    fn add(&mut self, node: &Node) {
+        for entry in node.entries() {
+            let looks_one_up = || {
+                entry
+                    .node
+                    .as_str()
+                    .is_some_and(|text| text.contains("template'") || text.contains("template\""))
+            };
+            match entry.key.rsplit('.').next().unwrap_or_default() {
+                "template" => add_words(node, &mut self.rendered),
+                "include" | "include_tasks" | "import_tasks" | "import_playbook" | "include_vars"
+                | "vars_files" => add_words(&entry.node, &mut self.loaded),
+                _ if looks_one_up() => add_words(&entry.node, &mut self.rendered),
+                _ => self.add(&entry.node),
+            }
+        }
+        node.items().iter().for_each(|item| self.add(item));
+    }
+}
+
+fn add_words(node: &Node, words: &mut HashSet<String>) {
+    let is_a_break = |character: char| !character.is_alphanumeric() && !"._-".contains(character);
+    words.extend(node.as_str().unwrap_or_default().split(is_a_break).map(String::from));
     let inner = node.items().iter().chain(node.entries().iter().map(|entry| &entry.node));
-    inner.for_each(|node| add_sources(node, names));
+    inner.for_each(|node| add_words(node, words));
 }
 
 fn is_a_list(text: &str) -> bool {
@@ -87,9 +115,8 @@ fn has_a_play(text: &str) -> bool {
     has_key(&["hosts:"]) && has_key(&["tasks:", "roles:", "pre_tasks:"])
 }
 
-/// Ansible's own YAML has one only inside a value, and so indented.
 fn has_a_statement(text: &str) -> bool {
-    text.lines().any(|line| line.starts_with("{%"))
+    text.lines().any(|line| line.trim_start().starts_with("{%"))
 }
 
 fn reads_facts(template: &str) -> bool {
@@ -111,6 +138,7 @@ fn format_of(path: &Path) -> Option<Format> {
         Some("j2" | "jinja" | "jinja2") => Format::Template,
         _ if is_under(&["templates"]) => Format::Template,
         Some("yml" | "yaml") => Format::Yaml,
+        None if is_housekeeping(&path.file_name()?.to_string_lossy()) => return None,
         Some("json") | None if is_under(&["group_vars", "host_vars"]) => Format::Yaml,
         Some("json") if is_under(&["vars", "defaults"]) => Format::Yaml,
         _ if is_ini_inventory(path) => Format::Inventory,

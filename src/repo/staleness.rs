@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::deploy::Written;
 use super::document::Place;
 use super::observation::{Observation, Observed};
-use super::play::step::{Conditions, Step, follows_from};
+use super::play::step::{Conditions, Step, follows_from, mentions};
 use super::play::walk::Play;
 use super::reference::Aliases;
 use super::uses::{self, Use};
@@ -37,7 +37,7 @@ impl<'a> Staleness<'a> {
     pub fn begin_play(&mut self, play: &Play<'a>) {
         let gathers = match play.node.get("gather_facts") {
             Some(setting) => play.scope.resolve(setting).and_then(flag::truth) != Some(false),
-            None => !play.scope.project().tree.gathers_only_when_asked(),
+            None => !play.scope.project().tree.settings.gather_only_when_asked(&play.document.path),
         };
         self.has_none &= !gathers;
     }
@@ -49,8 +49,8 @@ impl<'a> Staleness<'a> {
         if step.is_handler {
             return;
         }
-        // A handler may gather, and a collection's module may return any fact.
-        self.has_none &= step.task.node.get("notify").is_none() && !step.module().ends_with("_facts");
+        // A handler may gather.
+        self.has_none &= step.task.node.get("notify").is_none();
         for used in certain_reads(step) {
             let Some(name) = used.keys().next() else { continue };
             let write =
@@ -106,10 +106,14 @@ fn certain_reads(step: &Step) -> Vec<Use> {
         return Vec::new();
     }
     let mut found = uses::in_task(step.task.document, step.task.node, &Aliases::default());
+    let expects_absence = |condition: &str| {
+        ["defined", "undefined", "default", "d"].iter().any(|word| mentions(condition, word))
+            || condition.contains(" in ansible_local")
+    };
     let is_tested_around = step
         .conditions
         .iter()
-        .any(|condition| condition.contains("ansible_local") && condition.contains("defined"));
+        .any(|condition| condition.contains("ansible_local") && expects_absence(condition));
     if is_tested_around || found.iter().any(Use::expects_absence) || has(" in ansible_local") {
         found.clear();
     }

@@ -63,7 +63,8 @@ fn ends_in_filter(expr: &Expr, filter: &str) -> bool {
 /// `a`, of `'a' ~ b`, `'a' + b` and `'a' % b`.
 fn leading_text(expr: &Expr) -> Option<&str> {
     match (&expr.kind, expr.parts.first()) {
-        (Kind::Operator("~" | "+" | "%"), Some(left)) => leading_text(left),
+        (Kind::Operator("~" | "+"), Some(left)) => leading_text(left),
+        (Kind::Operator("%"), Some(left)) => leading_text(left)?.split('%').next(),
         _ => expr.as_text(),
     }
 }

@@ -8,13 +8,8 @@ use anyhow::{Result, bail};
 
 use super::document::Document;
 use super::reading;
-use crate::parse::document::Limits;
-use crate::parse::encoding;
+use super::settings::Settings;
 use crate::parse::value::Node;
-use crate::sys::read;
-
-/// The file by which `factsd init` switches enforcement on.
-pub const ENFORCEMENT_PLUGIN: &str = "factsd_enforce.py";
 
 pub struct Tree {
     pub files: BTreeSet<PathBuf>,
@@ -27,14 +22,7 @@ pub struct Tree {
     pub with_facts: HashSet<PathBuf>,
     pub has_tasks: bool,
     by_directory: HashMap<PathBuf, Vec<PathBuf>>,
-    settings: Vec<Setting>,
-}
-
-/// One line of an `ansible.cfg`, in the repository or above it.
-struct Setting {
-    directory: PathBuf,
-    name: String,
-    value: String,
+    pub settings: Settings,
 }
 
 pub fn name(path: &Path) -> &str {
@@ -65,7 +53,7 @@ impl Tree {
         for path in &files {
             by_directory.entry(path.parent().unwrap_or(path).into()).or_default().push(path.clone());
         }
-        let settings = settings_of(&files, roots);
+        let settings = Settings::read(&files, roots);
         Ok(Self { files, documents, unseen, bare_roots, with_facts, has_tasks, by_directory, settings })
     }
 
@@ -74,63 +62,14 @@ impl Tree {
         self.by_directory.get(directory).map_or(&[], Vec::as_slice)
     }
 
-    pub fn turns_enforcement_on(&self) -> bool {
-        self.settings.iter().any(|Setting { directory, name, value }| match name.as_str() {
-            "vars_plugins_enabled" => value.contains("factsd.core.enforce"),
-            "vars_plugins" => {
-                value.split(':').any(|path| directory.join(path.trim()).join(ENFORCEMENT_PLUGIN).is_file())
-            }
-            _ => false,
-        })
-    }
-
-    /// Whether a play may find facts that an earlier run has gathered.
-    pub fn caches_facts(&self) -> bool {
-        self.settings
-            .iter()
-            .any(|setting| setting.name == "fact_caching" && !setting.value.ends_with("memory"))
-    }
-
-    pub fn gathers_only_when_asked(&self) -> bool {
-        self.settings.iter().any(|setting| setting.name == "gathering" && setting.value == "explicit")
-    }
-
     /// In a setting or a variable.
     pub fn sets_fact_path_to(&self, directory: &str) -> bool {
-        let names_it = |line: &str| {
-            line.contains("fact_path") && line.trim_end_matches(['/', '"', '\'', ' ']).ends_with(directory)
-        };
+        let names_it = |text: &str| text.trim_end_matches(['/', '"', '\'', ' ']).ends_with(directory);
         let variables = self.documents.iter().filter(|document| document.items().is_empty());
-        self.settings.iter().any(|setting| names_it(&format!("{} = {}", setting.name, setting.value)))
-            || variables.flat_map(|document| document.text.lines()).any(names_it)
+        let lines =
+            variables.flat_map(|document| document.text.lines()).filter(|line| line.contains("fact_path"));
+        self.settings.all_named("fact_path").chain(lines).any(names_it)
     }
-}
-
-fn settings_of(files: &BTreeSet<PathBuf>, roots: &[PathBuf]) -> Vec<Setting> {
-    let mut paths: Vec<PathBuf> = files.iter().filter(|path| name(path) == "ansible.cfg").cloned().collect();
-    for root in roots.iter().filter_map(|root| std::path::absolute(root).ok()) {
-        paths.extend(
-            root.ancestors().map(|directory| directory.join("ansible.cfg")).find(|path| path.is_file()),
-        );
-    }
-    let mut settings = Vec::new();
-    for path in paths {
-        let Ok((bytes, _)) = read::steady(&path, Limits::default().size) else { continue };
-        for line in encoding::decode(&bytes).lines().filter(|line| !line.trim_start().starts_with(['#', ';']))
-        {
-            let Some((name, value)) = line.split(" ;").next().and_then(|line| line.split_once(['=', ':']))
-            else {
-                continue;
-            };
-            let directory = path.with_file_name("");
-            settings.push(Setting {
-                directory,
-                name: name.trim().to_lowercase(),
-                value: value.trim().into(),
-            });
-        }
-    }
-    settings
 }
 
 fn list_files(roots: &[PathBuf], unseen: &mut Vec<String>) -> Result<BTreeSet<PathBuf>> {

@@ -55,7 +55,7 @@ pub fn find(document: &Document, aliases: &Aliases) -> Reading {
     let mut reader = Reader { document, aliases, found: Reading::default() };
     match &document.root {
         Some(root) => reader.yaml(root, "", false),
-        None => reader.template(&document.text, Context::default()),
+        None => reader.template(&document.text, Context { takes_text: true, ..Context::default() }),
     }
     reader.found
 }
@@ -99,7 +99,7 @@ impl Reader<'_> {
         let context = Context {
             is_tested: is_a_condition,
             is_the_answer: is_a_condition,
-            is_passed_on: !is_a_condition && !SHOWN.contains(&key),
+            takes_text: SHOWN.contains(&key),
             decides: !SHOWN.contains(&key),
             is_asserted: key == "that" || stops,
             ..Context::default()
@@ -131,27 +131,28 @@ impl Reader<'_> {
     }
 
     fn template(&mut self, text: &str, context: Context) {
-        let pieces = match jinja::template(text, Default::default()) {
-            Ok(pieces) => pieces,
-            Err(jinja::Error::Syntax(mistake)) if text.contains("ansible_local") || context.is_tested => {
-                return self.found.mistakes.push(mistake);
-            }
-            Err(_) => return,
-        };
-        let whole = text.trim();
-        for piece in pieces {
+        let (whole, first) = (text.trim(), self.found.uses.len());
+        let read = jinja::each_piece(text, Default::default(), |piece| {
             let is_whole = piece.span.slice(text) == whole;
             let is_tested = piece.role == Role::Condition || context.is_tested && is_whole;
-            let is_passed_on = piece.role == Role::Silent || context.is_passed_on && is_whole;
+            let takes_text =
+                piece.role == Role::Output && (context.takes_text || !is_whole) && !context.is_tested;
             let context = Context {
                 is_tested,
-                is_passed_on,
+                takes_text,
                 is_the_answer: context.is_the_answer && is_whole,
                 ..context
             };
             for expr in &piece.expressions {
                 self.expression(text, expr, context);
             }
+        });
+        let Err(error) = read else { return };
+        self.found.uses.truncate(first);
+        if let jinja::Error::Syntax(mistake) = error
+            && (text.contains("ansible_local") || context.is_tested)
+        {
+            self.found.mistakes.push(mistake);
         }
     }
 
@@ -237,7 +238,7 @@ fn excuse_presence_tests(uses: &mut [Use]) {
     let is_read = |used: &&Use| !used.context.is_tested && !used.context.asks_if_defined;
     let read: HashSet<String> = uses.iter().filter(is_read).map(Use::path).collect();
     for used in uses.iter_mut().filter(|used| used.context.is_tested && read.contains(&used.path())) {
-        used.context.is_tested = false;
+        (used.context.is_tested, used.context.takes_text) = (false, true);
     }
 }
 

@@ -9,6 +9,7 @@ use super::registry;
 use super::rule::{Advice, Check, Context, Draft, Plays, Rule, Subject, TicketUser};
 use crate::facts::cause::{Cause, FaultKind};
 use crate::facts::snapshot::{Fact, Origin, Snapshot};
+use crate::facts::value::Search;
 use crate::freeze::judge::exemption::JudgedAt;
 use crate::freeze::judge::judgement::Judgement;
 use crate::freeze::judge::ticket::Ticket;
@@ -26,6 +27,7 @@ type Checks = Vec<(&'static Rule, &'static Check)>;
 struct Schedule {
     per_host: Checks,
     per_fact: Checks,
+    per_fault: Checks,
     per_mapping: Checks,
     of_plays: Checks,
 }
@@ -40,7 +42,8 @@ static SCHEDULE: LazyLock<Schedule> = LazyLock::new(|| {
                 | Check::Hold(_)
                 | Check::Host(_)
                 | Check::Ticket(_) => &mut schedule.per_host,
-                Check::Fact(_) | Check::Fault(_) | Check::FixableFault(..) => &mut schedule.per_fact,
+                Check::Fact(_) => &mut schedule.per_fact,
+                Check::Fault(_) | Check::FixableFault(..) => &mut schedule.per_fault,
                 Check::Mapping(_) => &mut schedule.per_mapping,
                 Check::Use(_) | Check::Task(_) => &mut schedule.of_plays,
             };
@@ -139,7 +142,8 @@ fn check_tickets(subject: &mut Subject, check: fn(&mut Subject, TicketUser, &Tic
 }
 
 fn check_fact<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
-    for &(rule, check) in &SCHEDULE.per_fact {
+    let of_faults = if fact.fault.is_some() { &SCHEDULE.per_fault[..] } else { &[] };
+    for &(rule, check) in of_faults.iter().chain(&SCHEDULE.per_fact) {
         subject.rule = rule;
         match check {
             Check::Fact(check) => check(subject, fact),
@@ -165,15 +169,19 @@ fn report_fault<'a>(
 }
 
 fn check_mappings<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
-    let Some(value) = fact.known() else { return };
-    let checks = &SCHEDULE.per_mapping;
-    each_mapping(value, &fact.root(), &mut |path, mapping| {
-        for &(rule, check) in checks {
-            subject.rule = rule;
-            if let Check::Mapping(check) = check {
-                check(subject, fact, path, mapping);
+    let Some(value) = fact.value.as_ref().filter(|_| fact.fault.is_none()) else { return };
+    value.search(Search::Findings, &subject.policy.id, |value| {
+        let before = subject.drafts.len();
+        each_mapping(value, &fact.root(), &mut |path, mapping| {
+            for &(rule, check) in &SCHEDULE.per_mapping {
+                subject.rule = rule;
+                if let Check::Mapping(check) = check {
+                    check(subject, fact, path, mapping);
+                }
             }
-        }
+        });
+        // A finding may also have joined an earlier one.
+        subject.drafts.len() > before || !subject.reported.is_empty()
     });
 }
 

@@ -94,7 +94,6 @@ pub struct Plays<'a> {
     pub catalog: &'a Catalog,
     pub variables: &'a Variables,
     pub uses_freezes: bool,
-    pub is_enforced: bool,
     pub policy: &'a Policy,
 }
 

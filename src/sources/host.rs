@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use serde_json::value::RawValue;
 
 use super::unknown::Cause;
-use crate::facts::interpret::interpret;
-use crate::facts::snapshot::{Origin, Snapshot};
+use crate::facts::interpret::interpret_surveyed;
+use crate::facts::snapshot::Snapshot;
 use crate::freeze::judge::exemption::JudgedAt;
 use crate::freeze::judge::judgement::{Judgement, judge_without_calendar};
 use crate::freeze::recognise::inventory::{Inventory, Variables};
@@ -66,13 +66,10 @@ impl Host {
     }
 
     pub fn of_record(record: Record, survey: &Arc<Survey>) -> Self {
-        let edited = record.edited_files().next().map(|file| file.name.to_string());
         let cause = || record.cause.unwrap_or_else(|| "no evidence was recorded".into());
-        let snapshot = match (record.status, record.evidence, edited) {
-            (_, _, Some(file)) => Err(Cause::Edited { file, survey: survey.path.clone() }),
-            (Status::Seen, Some(evidence), _) => {
-                Ok(Snapshot { observed: record.observed, ..interpret(evidence, Origin::Survey) })
-            }
+        let snapshot = match (record.status, record.evidence.map(interpret_surveyed)) {
+            (_, Some(Err(file))) => Err(Cause::Edited { file, survey: survey.path.clone() }),
+            (Status::Seen, Some(Ok(snapshot))) => Ok(Snapshot { observed: record.observed, ..snapshot }),
             (Status::Unreachable, ..) => Err(Cause::Unreachable(cause())),
             (Status::LeftOut, ..) => Err(Cause::LeftOut),
             _ => Err(cause().into()),

@@ -1,5 +1,6 @@
 //! Stores with one file a host: Ansible's fact caches and `--tree`, Puppet's facts, and replies of AWX and ARA.
 
+use std::borrow::Cow;
 use std::cmp::{Ordering, Reverse};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -12,11 +13,13 @@ use regex::Regex;
 use super::host::Host;
 use super::task_result;
 use super::unknown::Cause;
+use crate::facts::snapshot::Snapshot;
 use crate::facts::stored;
+use crate::parse::cause::RESERVED_KEY;
 use crate::parse::date::{self, Moment};
 use crate::parse::document::{Limits, SyntaxError};
 use crate::parse::skim::{self, Quotes};
-use crate::parse::value::{Entry, Node};
+use crate::parse::value::Node;
 use crate::parse::{hash, json, scalar, yaml};
 use crate::sys::batch::{BATCH, Map, Take, pipeline};
 use crate::sys::directory::visible_names;
@@ -161,23 +164,26 @@ impl Store {
     }
 
     fn host(&self, file: &str, bytes: &[u8], modified: Timestamp) -> Host {
-        let (root, is_payload) = match skim_cache(bytes).map_or_else(|| parse_wanted(bytes), Ok) {
-            Ok(read) => read,
-            Err(error) => return self.unreadable(self.host_name(file), file, error.message),
+        let of_ansible = |snapshot, is_payload| {
+            // In that format the host's name follows the schema's prefix, whatever comes before that.
+            let name = match file.split_once(SCHEMA_PREFIX) {
+                Some((_, after_prefixes)) if is_payload && self.prefix.is_empty() => after_prefixes,
+                _ => self.host_name(file),
+            };
+            Host {
+                may_be_older: file.ends_with(DOWNLOADED),
+                ..Host::new(name, snapshot).observed_at(modified)
+            }
         };
-        // In that format the host's name follows the schema's prefix, whatever comes before that.
-        let name = match file.split_once(SCHEMA_PREFIX) {
-            Some((_, after_prefixes)) if is_payload && self.prefix.is_empty() => after_prefixes,
-            _ => self.host_name(file),
-        };
-        if is_puppet(&root) {
-            return puppet_host(root, file, modified);
+        if let Some((snapshot, is_payload)) = skim_cache(bytes) {
+            return of_ansible(Ok(snapshot), is_payload);
         }
-        if is_ara(&root) {
-            return ara_host(root, modified);
+        match parse_wanted(bytes) {
+            Ok((root, _)) if is_puppet(&root) => puppet_host(root, file, modified),
+            Ok((root, _)) if is_ara(&root) => ara_host(root, modified),
+            Ok((root, is_payload)) => of_ansible(task_result::snapshot(root), is_payload),
+            Err(error) => self.unreadable(self.host_name(file), file, error.message),
         }
-        let host = Host::new(name, task_result::snapshot(root)).observed_at(modified);
-        Host { may_be_older: file.ends_with(DOWNLOADED), ..host }
     }
 }
 
@@ -219,22 +225,22 @@ fn is_named_as_inventory_cache(file: &str) -> bool {
     NAME.as_ref().is_some_and(|name| name.is_match(file))
 }
 
-/// The local facts alone, of a JSON file as Ansible writes one, and whether they are inside a payload.
-fn skim_cache(bytes: &[u8]) -> Option<(Node, bool)> {
+/// For the usual file of a JSON cache: its local facts, and whether they are inside a payload.
+fn skim_cache(bytes: &[u8]) -> Option<(Snapshot, bool)> {
     let text = str::from_utf8(bytes).ok().filter(|text| text.starts_with('{'))?;
-    let read = |text: &str| json::parse(text, LIMITS.depth).ok().map(|document| document.root);
     let payload = skim::sole_string(text, PAYLOAD);
-    let local = match payload {
+    let local: Cow<str> = match payload {
         Some(payload) => {
             let escaped = skim::object_under(payload, LOCAL, Quotes::Escaped)?;
-            read(read(&format!("\"{escaped}\""))?.as_str()?)?
+            serde_json::from_str::<String>(&format!("\"{escaped}\"")).ok()?.into()
         }
-        None => read(skim::object_under(text, LOCAL, Quotes::Plain)?)?,
+        None => skim::object_under(text, LOCAL, Quotes::Plain)?.into(),
     };
-    Some((Node::map([Entry::new(LOCAL, local)]), payload.is_some()))
+    let has_tags = local.contains(RESERVED_KEY);
+    Some((stored::ansible_from_text(&local).filter(|_| !has_tags)?, payload.is_some()))
 }
 
-/// The same for any other file, with all the keys that are wanted.
+/// For any other file: the keys that are wanted, and whether they are inside a payload.
 fn parse_wanted(bytes: &[u8]) -> Result<(Node, bool), SyntaxError> {
     let root = parse(bytes, Some(WANTED))?;
     match root.get(PAYLOAD).and_then(Node::as_str) {

@@ -8,9 +8,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::facts::evidence::{Evidence, File, Outcome};
+use crate::facts::evidence::{Evidence, File};
 use crate::packages::state::PatchState;
-use crate::parse::hash;
 use crate::policy::level::Scope;
 
 /// Format 3 holds only the new lines of each journal, which an older reader would take for all of them.
@@ -95,13 +94,8 @@ impl Record {
         self.is_lost && self.host.starts_with('(')
     }
 
-    /// The facts whose text does not have its hash. A script's own text is not stored, so it cannot be checked.
     pub fn edited_files(&self) -> impl Iterator<Item = &File> {
-        let is_edited = |file: &&File| match (&file.outcome, &file.sha256) {
-            (Outcome::Read(content), Some(sha256)) => hash::sha256(&content.bytes()) != *sha256,
-            _ => false,
-        };
-        self.evidence.iter().flat_map(|evidence| &evidence.files).filter(is_edited)
+        self.evidence.iter().flat_map(|evidence| &evidence.files).filter(|file| file.is_edited())
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod as_of;
 pub mod chain;
 pub mod format;
+mod line;
 pub mod reader;
 pub mod running;
 pub mod series;

@@ -14,6 +14,7 @@ use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
 use super::format::{Header, Record, Roster, Status, VERSION};
+use super::line;
 use crate::parse::hash::hex;
 use crate::parse::text::BOM;
 use crate::sys::batch::{Map, Take, pipeline};
@@ -129,10 +130,10 @@ impl Survey {
         }
         let map_line = |line: &[u8]| {
             let line = str::from_utf8(line).ok()?;
-            match serde_json::from_str::<Record>(line) {
-                Ok(record) => Some(Ok((CompactString::from(&record.host), record.status, map(record)))),
+            match line::parse(line) {
+                Some(record) => Some(Ok((CompactString::from(&record.host), record.status, map(record)))),
                 // Which of a host's two records counted would be chance.
-                Err(_) => line.contains(HEADER_KEY).then(|| {
+                None => line.contains(HEADER_KEY).then(|| {
                     let path = self.path.display();
                     bail!("{path} holds more than one survey; keep each as a file, and name their folder")
                 }),

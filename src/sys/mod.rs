@@ -11,3 +11,4 @@ pub mod error;
 pub mod path;
 pub mod process;
 pub mod read;
+pub mod recent;

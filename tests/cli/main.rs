@@ -22,6 +22,7 @@ mod facts {
     mod dialect;
     mod fault;
     mod gather;
+    mod sharing;
 }
 mod freeze {
     mod judge {

@@ -14,7 +14,7 @@ use crate::freeze::judge::misnamed;
 use crate::parse::lines::Lines;
 use crate::parse::secret::{self, Secrets};
 use crate::parse::value::Span;
-use crate::policy::rule_name::RuleName;
+use crate::policy::rule_name::{RuleName, Severity};
 use crate::repo::catalog::Catalog;
 use crate::repo::document::Place;
 use crate::repo::examine::{Examined, NAME_STAND_IN};
@@ -36,6 +36,7 @@ impl Review<'_> {
         let all = self.examine_all();
         let mut helpers = named_in_scripts(&all);
         helpers.extend(self.repository.read_by_tasks.iter().map(String::as_str));
+        let is_root_always = self.repository.always_gathers_as_root();
         let mut found = Vec::new();
         for (source, examined) in &all {
             let Examined { snapshot, outline, .. } = examined;
@@ -67,7 +68,7 @@ impl Review<'_> {
                 }
                 rule => !may_have_more || !OF_THE_WHOLE.contains(&rule),
             });
-            found.extend(as_written(findings, source, examined));
+            found.extend(as_written(findings, source, examined, is_root_always));
         }
         catalog.allow_for_freezes();
         found
@@ -98,7 +99,12 @@ fn named_in_scripts<'a>(all: &'a [(&Source, Examined)]) -> HashSet<&'a str> {
 }
 
 /// Keeps the findings that are certain, and moves each from the file as deployed to where it is written.
-fn as_written(mut found: Vec<Finding>, source: &Source, examined: &Examined) -> Vec<Finding> {
+fn as_written(
+    mut found: Vec<Finding>,
+    source: &Source,
+    examined: &Examined,
+    is_root_always: bool,
+) -> Vec<Finding> {
     let fault = examined.snapshot.facts.iter().find_map(|fact| fact.fault.as_ref());
     match (&examined.outline, fault) {
         (Some(outline), None) => {
@@ -128,6 +134,9 @@ fn as_written(mut found: Vec<Finding>, source: &Source, examined: &Examined) -> 
         }
         if let (Some(task), Permissions::Set(mode)) = (&source.task, source.permissions) {
             let may_be_secret = task.hides_its_log || secret::is_mentioned_in(&examined.text);
+            if finding.rule == RuleName::NotWorldReadable && (may_be_secret || is_root_always) {
+                finding.severity = Severity::Note;
+            }
             finding.help = help_in_task(finding, fault.map(|fault| &fault.cause), task, mode, may_be_secret);
         } else if let Some(task) = &source.task {
             finding.help = format!("{} (deployed by {})", finding.help, task.place.cite());

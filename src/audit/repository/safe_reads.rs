@@ -1,56 +1,63 @@
 //! A string boolean or a hyphen does no harm where the plays that read it allow for it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::policy::rule_name::{RuleName, Severity};
-use crate::repo::catalog::Kind;
 use crate::repo::uses::Use;
 use crate::rules::finding::Finding;
 
-/// For each key that is read, whether every read is safe.
 #[derive(Default)]
-struct Reads(HashMap<String, bool>);
+struct Reads {
+    /// For each key that is read: whether it is always taken as text, and always reached through brackets.
+    as_text: HashMap<String, bool>,
+    in_brackets: HashMap<String, bool>,
+    /// The keys whose values go where they are not followed, with all that is under them.
+    passed_on: HashSet<String>,
+}
 
 impl Reads {
-    fn add(&mut self, key: &str, is_safe: bool) {
-        match self.0.get_mut(key) {
-            Some(all_are_safe) => *all_are_safe &= is_safe,
-            None => drop(self.0.insert(key.into(), is_safe)),
+    fn add(&mut self, used: &Use) {
+        let path = used.path();
+        for key in with_parents(&path).filter(|key| key.contains('-')) {
+            *self.in_brackets.entry(key.into()).or_insert(true) &= used.after_hyphen.is_none() || key != path;
         }
+        if !used.context.takes_text && !used.context.is_tested {
+            self.passed_on.insert(path.clone());
+        }
+        *self.as_text.entry(path).or_insert(true) &= used.context.takes_text;
     }
 
-    fn are_safe(&self, finding: &Finding) -> bool {
-        finding.key.as_ref().is_some_and(|key| self.0.get(key) == Some(&true))
+    fn allow_for(&self, rule: RuleName, key: &str) -> bool {
+        match rule {
+            RuleName::HyphenatedKey => self.in_brackets.get(key) == Some(&true),
+            _ => {
+                self.as_text.get(key) == Some(&true)
+                    && !with_parents(key).any(|key| self.passed_on.contains(key))
+            }
+        }
     }
+}
+
+/// `a`, `a.b` and `a.b.c`.
+fn with_parents(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('.').map(|(end, _)| &path[..end]).chain([path])
 }
 
 /// Makes a note of each such warning. One about a key that nothing reads stays, since its readers are not seen.
 pub fn soften<'a>(found: &mut [Finding], uses: impl Iterator<Item = &'a Use>) {
-    let (mut values, mut hyphens) = (Reads::default(), Reads::default());
-    for used in uses {
-        let path = used.path();
-        if !used.context.asks_if_defined {
-            values.add(&path, allows_for_text(used));
-        }
-        let ends = path.match_indices('.').map(|(end, _)| end).chain([path.len()]);
-        for end in ends.filter(|end| path[..*end].contains('-')) {
-            hyphens.add(&path[..end], used.after_hyphen.is_none() || end < path.len());
-        }
+    let is_such = |finding: &Finding| {
+        finding.severity == Severity::Warning
+            && [RuleName::StringBoolean, RuleName::HyphenatedKey].contains(&finding.rule)
+    };
+    if !found.iter().any(is_such) {
+        return;
     }
-    for finding in found.iter_mut().filter(|finding| finding.severity == Severity::Warning) {
-        let is_harmless = match finding.rule {
-            RuleName::StringBoolean => values.are_safe(finding),
-            RuleName::HyphenatedKey => hyphens.are_safe(finding),
-            _ => false,
-        };
-        if is_harmless {
+    let mut reads = Reads::default();
+    uses.for_each(|used| reads.add(used));
+    for finding in found.iter_mut().filter(|finding| is_such(finding)) {
+        if finding.key.as_ref().is_some_and(|key| reads.allow_for(finding.rule, key)) {
             finding.severity = Severity::Note;
             finding.message += ", which every play here allows for";
         }
     }
-}
-
-fn allows_for_text(used: &Use) -> bool {
-    let context = used.context;
-    !context.is_tested && !context.is_passed_on && context.compared_with.is_none_or(|kind| kind == Kind::Text)
 }

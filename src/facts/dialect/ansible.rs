@@ -11,6 +11,7 @@ use crate::facts::fault::{Fault, SetupResponse};
 use crate::facts::script;
 use crate::facts::snapshot::Fact;
 use crate::facts::stat::Mode;
+use crate::facts::value::FactValue;
 use crate::parse::cause::TextCause;
 use crate::parse::diagnose::{Channel, Diagnosis, InSetup};
 use crate::parse::document::Limits;
@@ -65,7 +66,7 @@ fn fact(file: File, directories: &[Directory], limits: Limits) -> Fact {
     let name = (!file.is_ignored()).then(|| fact_name(&file.name));
     let mut fact = Fact { syntax: reading.syntax, fault, ..Fact::new(file, name) };
     if let Some(document) = reading.document {
-        fact.value = Some(document.root);
+        fact.value = Some(FactValue::Own(document.root));
         fact.repeats = document.repeats;
     }
     fact

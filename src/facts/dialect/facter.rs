@@ -15,6 +15,7 @@ use crate::facts::options::Options;
 use crate::facts::script;
 use crate::facts::snapshot::Fact;
 use crate::facts::stat::Mode;
+use crate::facts::value::FactValue;
 use crate::parse::document::{Limits, Mapping, Repeat};
 use crate::parse::fact::Syntax;
 use crate::parse::value::{Entry, Node, Value};
@@ -137,7 +138,7 @@ fn fact(file: File, directories: &[Directory], limits: Limits) -> Fact {
 
 /// Of two names that then agree, the first wins. A null gives way to other files.
 fn lower_case_names(fact: &mut Fact) {
-    let Some(Node { value: Value::Map(entries), .. }) = &mut fact.value else { return };
+    let Some(FactValue::Own(Node { value: Value::Map(entries), .. })) = &mut fact.value else { return };
     let mut names = Mapping::default();
     for entry in entries.drain(..).filter(|entry| !entry.node.is_null()) {
         let entry = Entry { key: entry.key.to_lowercase(), ..entry };

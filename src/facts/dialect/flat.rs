@@ -4,6 +4,7 @@ use crate::facts::cause::{Cause, FaultKind};
 use crate::facts::evidence::{Content, Directory, File, Outcome};
 use crate::facts::fault::{Fault, SetupResponse};
 use crate::facts::snapshot::Fact;
+use crate::facts::value::FactValue;
 use crate::parse::cause::TextCause;
 use crate::parse::document::{Document, Limits, SyntaxError};
 use crate::parse::fact::Syntax;
@@ -31,7 +32,7 @@ pub fn fact(file: File, directories: &[Directory], limits: Limits, parse: Parser
             Ok((syntax, document)) => {
                 text_fault = fault_in_accepted_text(&content.text, &document.root);
                 fact.syntax = syntax;
-                fact.value = Some(document.root).filter(Node::is_map);
+                fact.value = Some(document.root).filter(Node::is_map).map(FactValue::Own);
                 fact.repeats = document.repeats;
             }
             Err(error) => {

@@ -8,6 +8,7 @@ use super::record::{Record, Source};
 use super::words::Letters;
 use super::{buried, flag, flagless, flags, layout, marks, reworded};
 use crate::facts::snapshot::{Fact, Origin};
+use crate::facts::value::Search;
 use crate::parse::fact::Syntax;
 use crate::parse::text::squeeze;
 use crate::parse::value::{Entry, KeyPath, Node, Span, each_mapping, is_within};
@@ -30,6 +31,14 @@ const OF_ANY_TEXT: &[Recogniser] = &[reworded::state, buried::in_value];
 
 pub fn in_fact(fact: &Fact, origin: Origin, found: &mut Found) {
     let Some(value) = &fact.value else { return };
+    value.search(Search::Freezes, &found.policy.id, |value| {
+        let before = (found.records.len(), found.doubts.len());
+        search(fact, value, origin, found);
+        found.is_full() || before != (found.records.len(), found.doubts.len())
+    });
+}
+
+fn search(fact: &Fact, value: &Node, origin: Origin, found: &mut Found) {
     let (stem, policy) = (fact.file.stem(), found.policy);
     let file = File {
         stem,

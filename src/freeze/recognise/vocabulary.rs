@@ -94,6 +94,9 @@ pub fn is_a_switch(key: &str) -> bool {
 
 /// A group stands for a name and a value: `nopatch`, `db_nopatch`, `tag_PatchingEnabled_false`.
 pub fn of_group(group: &str, policy: &Policy) -> Option<(String, Node, Meaning)> {
+    if policy.flags.is_empty() && !words::Letters::of(group).may_spell_anything() {
+        return None;
+    }
     let mut all: Vec<&str> = words::of(group).collect();
     let tag = all.iter().position(|word| words::is_one_of(word, &["tag", "tags", "label", "labels"]));
     let tag = tag.filter(|at| at + 1 < all.len());

@@ -158,7 +158,8 @@ pub fn editable(fact: &Fact) -> Result<Node> {
     if fact.file.stat.is_none() {
         bail!("it is not a regular file");
     }
-    let mut root = fact.value.clone().filter(Node::is_map).context("it does not hold a mapping")?;
+    let mut root =
+        fact.value.as_deref().cloned().filter(Node::is_map).context("it does not hold a mapping")?;
     if fact.syntax == Syntax::Ini {
         if let Some(flag) = recognise::dropped_flag(fact) {
             bail!(

@@ -80,7 +80,7 @@ impl Change {
         done: Done,
     ) -> Self {
         let before = old.map_or("", |fact| fact.file.text()).to_owned();
-        let old_root = || old.and_then(|fact| fact.value.clone()).unwrap_or_default();
+        let old_root = || old.and_then(|fact| fact.value.as_deref().cloned()).unwrap_or_default();
         Self {
             path: path.into(),
             changed: written.is_some(),

@@ -55,8 +55,12 @@ pub enum Segment {
     Statement(Vec<Token>),
 }
 
-pub fn segments(text: &str, mut delimiters: Delimiters) -> Result<Vec<(Segment, Range<usize>)>, Error> {
-    let (mut segments, mut at) = (Vec::new(), 0);
+pub fn each_segment(
+    text: &str,
+    mut delimiters: Delimiters,
+    mut take: impl FnMut(Segment, Range<usize>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let mut at = 0;
     if let Some(header) = text.strip_prefix("#jinja2:").and_then(|rest| rest.split_inclusive('\n').next()) {
         if header.contains("_prefix") {
             return Err(Error::Unsupported);
@@ -65,7 +69,7 @@ pub fn segments(text: &str, mut delimiters: Delimiters) -> Result<Vec<(Segment, 
             delimiters.set(name.trim(), value.trim().trim_matches(['"', '\'']));
         }
         at = "#jinja2:".len() + header.len();
-        segments.push((Segment::Comment, 0..at));
+        take(Segment::Comment, 0..at)?;
     }
     let pairs = &delimiters.pairs;
     let opening = |from: usize| {
@@ -91,7 +95,7 @@ pub fn segments(text: &str, mut delimiters: Delimiters) -> Result<Vec<(Segment, 
             }
             _ => before,
         };
-        segments.push((Segment::Text, at..at + kept.len()));
+        take(Segment::Text, at..at + kept.len())?;
         inside += usize::from(matches!(sign, Some('-' | '+')));
         let (segment, mut end) = if kind == 2 {
             let Some(length) = text[inside..].find(close) else {
@@ -107,14 +111,12 @@ pub fn segments(text: &str, mut delimiters: Delimiters) -> Result<Vec<(Segment, 
             let Some((content_end, tag_end)) = end_of_raw(text, end, &pairs[0]) else {
                 return mistake("`raw` has no `endraw`", start, end);
             };
-            segments.extend([
-                (Segment::Comment, start..end),
-                (Segment::Text, end..content_end),
-                (Segment::Comment, content_end..tag_end),
-            ]);
+            take(Segment::Comment, start..end)?;
+            take(Segment::Text, end..content_end)?;
+            take(Segment::Comment, content_end..tag_end)?;
             end = tag_end;
         } else {
-            segments.push((segment, start..end));
+            take(segment, start..end)?;
         }
         let after = &text[end..];
         let rest = match text[..end - close.len()].chars().next_back() {
@@ -127,8 +129,7 @@ pub fn segments(text: &str, mut delimiters: Delimiters) -> Result<Vec<(Segment, 
         };
         at = text.len() - rest.len();
     }
-    segments.push((Segment::Text, at..text.len()));
-    Ok(segments)
+    take(Segment::Text, at..text.len())
 }
 
 fn end_of_raw(text: &str, from: usize, [open, close]: &[String; 2]) -> Option<(usize, usize)> {

@@ -1,4 +1,4 @@
-//! Jinja2's syntax, as Ansible uses it. Nothing is rendered: this finds mistakes, and what is referred to.
+//! Jinja2's syntax, as Ansible uses it. This finds mistakes, and what is referred to.
 
 mod error;
 mod expression;
@@ -8,11 +8,12 @@ mod statement;
 pub use error::Error;
 pub use expression::{Expr, Kind};
 pub use lexer::Delimiters;
-pub use statement::{Piece, Role};
+pub use statement::{Piece, Role, each_piece};
 
 /// A template's pieces, in order.
 pub fn template(text: &str, delimiters: Delimiters) -> Result<Vec<Piece>, Error> {
-    statement::pieces(text, lexer::segments(text, delimiters)?)
+    let mut pieces = Vec::new();
+    each_piece(text, delimiters, |piece| pieces.push(piece)).map(|()| pieces)
 }
 
 /// A bare expression, as `when` takes.

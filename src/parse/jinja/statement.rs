@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::error::{Error, mistake};
 use super::expression::{Expr, Kind, Parser};
-use super::lexer::Segment;
+use super::lexer::{Delimiters, Segment, each_segment};
 use crate::parse::value::Span;
 
 pub struct Piece {
@@ -36,9 +36,10 @@ struct Block<'a> {
     had_else: bool,
 }
 
-pub fn pieces(text: &str, segments: Vec<(Segment, Range<usize>)>) -> Result<Vec<Piece>, Error> {
-    let (mut pieces, mut blocks) = (Vec::new(), Vec::<Block>::new());
-    for (segment, range) in segments {
+/// Gives a template's pieces one at a time, so that a long one is never held whole. An error comes after some may have.
+pub fn each_piece(text: &str, delimiters: Delimiters, mut take: impl FnMut(Piece)) -> Result<(), Error> {
+    let mut blocks = Vec::<Block>::new();
+    each_segment(text, delimiters, |segment, range| {
         let is_aside = blocks.last().is_some_and(|block| block.is_aside);
         let (role, expressions) = match segment {
             Segment::Text => (Role::Text, Vec::new()),
@@ -52,13 +53,14 @@ pub fn pieces(text: &str, segments: Vec<(Segment, Range<usize>)>) -> Result<Vec<
                 tag(&mut Parser::new(text, tokens, range.end)?, &mut blocks, &range)?
             }
         };
-        pieces.push(Piece { role, span: Span::new(range.start, range.end), is_aside, expressions });
-    }
+        take(Piece { role, span: Span::new(range.start, range.end), is_aside, expressions });
+        Ok(())
+    })?;
     match blocks.pop() {
         Some(Block { name, opened, .. }) => {
             mistake(format!("`{name}` has no `end{name}`"), opened.start, opened.end)
         }
-        None => Ok(pieces),
+        None => Ok(()),
     }
 }
 

@@ -67,8 +67,12 @@ impl<'a> Deploying<'a> {
     /// `synchronize` with `delete` removes what its `src` lacks, wherever that lies.
     fn notice_deletion(&mut self, step: &Step<'a>, dest: &str) {
         let into = directory_on_host(dest, &step.text(&["src"]).unwrap_or_default());
-        let deletes = step.module() == "synchronize" && step.switch("delete", false) == Some(true);
-        if deletes && target::holds_directory(&into) && step.argument(&["rsync_opts"]).is_none() {
+        let options = step.argument(&["rsync_opts"]).map(ToString::to_string).unwrap_or_default();
+        let deletes = step.switch("delete", false) == Some(true) || options.contains("--del");
+        let may_spare_some =
+            ["--exclude", "--filter", "-f", "{{"].iter().any(|option| options.contains(option));
+        let is_on_the_host = step.module() == "synchronize" && !step.is_elsewhere;
+        if is_on_the_host && deletes && !may_spare_some && target::holds_directory(&into) {
             self.observe(step, Observed::Erases { path: into, is_conditional: !step.conditions.is_empty() });
         }
     }
@@ -108,7 +112,13 @@ impl<'a> Deploying<'a> {
 
 /// With a slash at its end, a directory as `src` gives what is in it. Without one, it gives itself.
 fn directory_on_host(dest: &str, src: &str) -> String {
-    target::tidy(&format!("{dest}/{}", src.rsplit(['/', ROOTED]).next().unwrap_or(src)))
+    // The playbook's own directory has a name, though its path from here shows none.
+    let own_name = match src.rsplit(['/', ROOTED]).next() {
+        _ if src.ends_with('/') => "".into(),
+        None | Some("" | ".") => UNKNOWN.to_string(),
+        Some(name) => name.into(),
+    };
+    target::tidy(&format!("{dest}/{own_name}"))
 }
 
 /// A `dest` that is a directory takes the name of the `src`.

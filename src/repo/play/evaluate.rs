@@ -237,7 +237,7 @@ pub(super) fn pairs(mapping: &Node) -> Vec<Node> {
 impl<'a> Scope<'a> {
     /// The items of `loop` or of a `with_` keyword. None if they cannot be told.
     pub fn loop_items(&self, keyword: &str, over: &'a Node) -> Option<Vec<&'a Node>> {
-        if over.is_list() && over.items().is_empty() {
+        if !over.is_scalar() && over.items().is_empty() && over.entries().is_empty() {
             return Some(Vec::new());
         }
         let evaluation = Evaluation::new(self);

@@ -192,7 +192,7 @@ impl<'a> Scope<'a> {
 }
 
 pub fn rooted(path: &Path) -> String {
-    format!("{ROOTED}{}", Path::new(".").join(path).display())
+    format!("{ROOTED}{}", Path::new(".").join(path).components().as_path().display())
 }
 
 fn size(node: &Node) -> usize {

@@ -21,7 +21,7 @@ const RESERVED: &str = "_ansible_";
 fn file_name<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
     let Some(name) = &fact.name else { return };
     let file = &fact.file.name;
-    let odd = |character: char| !character.is_alphanumeric() && !"-_".contains(character);
+    let odd = |character: char| !character.is_alphanumeric() && !matches!(character, '-' | '_');
     let message = match name.chars().find(|character| odd(*character)) {
         _ if file.strip_suffix(".fact").is_some_and(|stem| stem != name) => {
             format!("{file} becomes the fact `{name}`")

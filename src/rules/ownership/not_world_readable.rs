@@ -8,7 +8,8 @@ pub static RULE: Rule = Rule {
     name: RuleName::NotWorldReadable,
     severity: Severity::Warning,
     needs: Needs::Files,
-    what: "Only some users can read a fact or its directory, or run a script.",
+    what: "Only some users can read a fact or its directory, or run a script. In `lint` it is a note for a \
+        fact that seems to hold a secret, or if every play has `become`.",
     why: "a play without `become` silently gets `{}` for such data, and fails on such a script",
     example: "-rw-------  root root  exception.fact",
     remedy: "Use mode 0644 or 0755. If it holds a secret, keep its mode, and gather with `become`.",

@@ -20,7 +20,7 @@ fn check(plays: &Plays, observed: &Observed) -> Option<Advice> {
         Change::Upgrade => "upgrades packages",
         Change::Reboot => "reboots the host",
     };
-    let help = "start the play with the role `factsd.core.skip_frozen`, or turn enforcement on (`factsd doctor` shows how)";
-    (plays.uses_freezes && !plays.is_enforced)
-        .then(|| Advice::new(format!("this task {does}, even on a frozen host"), help))
+    let help =
+        "start the play with the role `factsd.core.skip_frozen`, or turn enforcement on with `factsd init`";
+    plays.uses_freezes.then(|| Advice::new(format!("this task {does}, even on a frozen host"), help))
 }

@@ -457,7 +457,12 @@ fn a_string_boolean_or_a_hyphen_is_a_note_only_if_it_is_read_and_always_safely()
             (&[&converted, flag], ""),
             (&["debug: {msg: '{{ ansible_local.flag.s.a }}'}", &defined, flag], ""),
             (&[flag], "string-boolean"),
-            (&[&defined, flag], "string-boolean"),
+            (&[&defined, flag], ""),
+            (&[&when("ansible_local.flag.s.a | lower in ['no', 'off']"), flag], ""),
+            (&[&when("ansible_local.flag.s.a | lower"), flag], "string-boolean"),
+            (&[&when("ansible_local.flag.s.a == wanted"), flag], "string-boolean"),
+            (&[&when("other | default(ansible_local.flag.s.a)"), flag], "string-boolean"),
+            (&[&converted, &when("ansible_local.flag.s[key]"), flag], "string-boolean"),
             (&[&converted, &tested, flag], "string-boolean string-condition"),
             (&[&converted, "set_fact: {a: '{{ ansible_local.flag.s.a }}'}", flag], "string-boolean"),
         ],
@@ -501,12 +506,21 @@ fn a_file_that_is_no_yaml_is_unseen_unless_it_is_a_template() {
         ("conf/sent.yml", "- url: {{ host }}:80\n", 0),
         ("conf/any.yml", "{% if a %}\n- b: [\n{% endif %}\n", 0),
         ("conf/other.yml", "a: {{ ansible_facts.distribution }}: b\n", 0),
+        ("conf/indented.yml", "- a:\n  {% for b in c %}\n", 0),
+        ("host_vars/.gitignore", "*.local\n", 0),
+        ("more/included.yml", "{% if a %}\n", 3),
+        ("inventory/hosts.yml", "{% if a %}\n", 3),
         ("includes/more.yml", "- name: {{ host }}:80\n", 3),
         ("other.yml", "- hosts: all\n  tasks:\n{% if a %}\n", 3),
         ("roles/r/tasks/sent.yml", "- name: {{ host }}:80\n", 3),
     ] {
         let sandbox = Sandbox::new();
-        sandbox.write("site.yml", play(&["template: {src: conf/sent.yml, dest: /etc/a}"])).write(path, text);
+        sandbox
+            .write(
+                "site.yml",
+                play(&["template: src=conf/sent.yml dest=/etc/a", "include_tasks: more/included.yml"]),
+            )
+            .write(path, text);
         wrong.extend((sandbox.run("lint").code != code).then_some(path));
     }
     assert_eq!(wrong, [""; 0]);
@@ -522,4 +536,39 @@ fn an_upgrade_is_guarded_after_init_unless_enforcement_only_warns() {
     assert!(!is_reported());
     sandbox.write("factsd.yml", "enforcement: warn");
     assert!(is_reported());
+    sandbox
+        .write("factsd.yml", "")
+        .write("other/ansible.cfg", "")
+        .write("other/site.yml", play(&["reboot: {}"]));
+    assert_eq!(column(&sandbox.json("lint")["findings"], "path").last().unwrap(), "other/site.yml");
+}
+
+#[test]
+fn synchronize_erases_where_it_deletes_on_the_host_and_spares_nothing() {
+    assert_plays(
+        &[],
+        &[
+            (&["synchronize: {src: /built/, dest: DIR, rsync_opts: [--delete]}"], "erases-facts"),
+            (
+                &["synchronize: {src: /built/, dest: DIR, delete: true, rsync_opts: [--chown=root]}"],
+                "erases-facts",
+            ),
+            (
+                &[
+                    "synchronize: {src: /built/, dest: DIR, delete: true, rsync_opts: [--exclude=exception.fact]}",
+                ],
+                "",
+            ),
+            (&["synchronize: {src: /built/, dest: DIR, delete: true}, check_mode: true"], ""),
+            (&["synchronize: {src: '{{ playbook_dir }}', dest: /etc/ansible/, delete: true}"], ""),
+        ],
+    );
+}
+
+#[test]
+fn a_private_mode_is_a_note_for_a_secret_or_where_every_play_is_root() {
+    let copy = |key: &str| format!("copy: {{content: {{{key}: abcdef}}, dest: DIR/a.fact, mode: '0600'}}");
+    assert_plays(&[], &[(&[&copy("tier")], "not-world-readable"), (&[&copy("password")], "")]);
+    let as_root = play(&[&copy("tier")]).replace("  tasks:", "  become: true\n  tasks:");
+    assert_eq!(raised(Sandbox::new().write("site.yml", as_root)), "");
 }
