@@ -21,7 +21,11 @@ def interface(name: str, number: int) -> Facts:
         "active": True,
         "device": name,
         "features": {f"tx_offload_feature_{n}": "off [fixed]" if n % 3 else "on" for n in range(62)},
-        "ipv4": {"address": f"10.{number // 250}.{number % 250}.7", "netmask": "255.255.255.0", "prefix": "24"},
+        "ipv4": {
+            "address": f"10.{number // 250}.{number % 250}.7",
+            "netmask": "255.255.255.0",
+            "prefix": "24",
+        },
         "ipv6": [{"address": f"fe80::5054:ff:fe00:{number:x}", "prefix": "64", "scope": "link"}],
         "macaddress": f"52:54:00:00:{number // 256:02x}:{number % 256:02x}",
         "mtu": 1500,
@@ -35,8 +39,20 @@ def disk(name: str, number: int) -> Facts:
 
 
 def mount(index: int, number: int) -> Facts:
-    sizes = ("block_available", "block_total", "inode_available", "inode_total", "size_available", "size_total")
-    names = {"device": f"/dev/sda{index}", "fstype": "ext4", "mount": f"/srv/{index}", "options": "rw,relatime"}
+    sizes = (
+        "block_available",
+        "block_total",
+        "inode_available",
+        "inode_total",
+        "size_available",
+        "size_total",
+    )
+    names = {
+        "device": f"/dev/sda{index}",
+        "fstype": "ext4",
+        "mount": f"/srv/{index}",
+        "options": "rw,relatime",
+    }
     return {**dict.fromkeys(sizes, 5_000_000 + number), **names, "uuid": f"{number:032x}"}
 
 
@@ -79,7 +95,9 @@ def audit(_: Path) -> None:
             os.sync()
             expired = f"{opened} | .ansible_local.exception.change_control | {EXPIRED} | input_filename"
             on_each = ["find", directory, "-type", "f", "-exec"]
-            jq, cat = (partial(seconds, [*on_each, *words, "{}", "+"]) for words in (["jq", "-r", expired], ["cat"]))
+            jq, cat = (
+                partial(seconds, [*on_each, *words, "{}", "+"]) for words in (["jq", "-r", expired], ["cat"])
+            )
             ours, theirs, floor = medians(5, auditor(directory), jq, cat)
             memory = mebibytes([FACTSD, "audit", directory, "--format", "json"])
             detail = f"{ours:.2f} s and {memory:.0f} MiB against {theirs:.2f} s; cat takes {floor:.2f} s"

@@ -17,7 +17,7 @@ EXPIRED = f'select(.frozen and .expires < "{day(0)}")'
 
 
 def facts(number: int, own: int = 2) -> dict[str, Any]:
-    """Ten facts. So many are the host's `own`, and most others have one of 20 texts, as a role's version would.
+    """Ten facts. So many are the host's `own`, and most others have one of 20 texts.
 
     One host in 20 is frozen, and one in 10 has a string boolean.
     """

@@ -114,6 +114,10 @@ RETURN:
     description: True only when the verdict is V(clear), or an override lasts.
     returned: always
     type: bool
+  next_clear:
+    description: When the change is first allowed, if nobody does anything. It is null if that takes a thaw, or is over 400 days away.
+    returned: always
+    type: str
   msg:
     description: The verdict and its grounds, in a line.
     returned: always

@@ -22,7 +22,7 @@
         quiet: true
       run_once: true
 
-    - name: Freeze  # noqa: ignore-errors
+    - name: Freeze  # noqa: ignore-errors jinja[spacing]
       factsd.core.freeze:
         ticket: "{{ factsd_ticket | trim }}"
         reason: "{{ factsd_reason | trim }}"

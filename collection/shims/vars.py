@@ -26,4 +26,4 @@ class VarsModule(BaseVarsPlugin):
                 "freezes cannot be enforced, because the collection factsd.core is missing; "
                 f"run `factsd install`, or remove {__file__} to do without them"
             ) from None
-        return Enforcement().get_vars(loader, path, entities)
+        return Enforcement().get_vars(loader, path, entities)  # type: ignore[no-untyped-call]

@@ -1,7 +1,7 @@
 ---
 - name: Sort the hosts by whether that was done
   ansible.builtin.group_by:
-    key: "factsd_{{ 'missed' if is_missed | bool else 'changed' if factsd_result is changed else 'unchanged' }}"
+    key: "factsd_{{ 'missed' if factsd_result is failed or factsd_result is unreachable else done }}"
   vars:
-    is_missed: "{{ factsd_result is failed or factsd_result is unreachable }}"
+    done: "{{ 'changed' if factsd_result is changed else 'unchanged' }}"
   changed_when: false

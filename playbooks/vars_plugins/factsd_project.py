@@ -18,7 +18,7 @@ _SHIPPED = Path(__file__).resolve().parents[1]
 
 
 class _Importers:
-    """The directories of the playbooks that import a shipped one. Only the loader knows which files were read."""
+    """The directories of the playbooks that import a shipped one, among the files that Ansible has read."""
 
     def __init__(self) -> None:
         self._files_seen = 0
@@ -53,8 +53,8 @@ def _project(loader: Any) -> Path:
     ]
     if len(with_variables) > 1:
         raise AnsibleError(
-            f"playbooks in {' and '.join(map(str, with_variables))} each import one of factsd's, so it cannot tell "
-            "whose group_vars and host_vars apply; run them one at a time"
+            f"playbooks in {' and '.join(map(str, with_variables))} each import one of factsd's, "
+            "so it cannot tell whose group_vars and host_vars apply; run them one at a time"
         )
     return (with_variables or importers)[0]
 

@@ -151,11 +151,12 @@ fn kind_of_directory(path: &Path) -> Kind {
     let mut surveys = names.iter().filter(|name| is_named_as_a_survey(name)).peekable();
     let has_jsonl = surveys.peek().is_some();
     let is_stored = |name: &String| Store::recognises(&path.join(name));
+    let is_a_page = |name: &String| path.join(name).is_file() && Events::holds_pages(&path.join(name));
     if surveys.take(200).any(|name| Survey::recognises(&path.join(name))) {
         Kind::Survey
     } else if names.iter().any(|name| name.ends_with(".fact")) {
         Kind::Directory
-    } else if Events::runner_events(path).is_some() || Events::holds_pages(path) {
+    } else if Events::runner_events(path).is_some() || names.first().is_some_and(is_a_page) {
         Kind::Runner
     } else if has_jsonl {
         Kind::Survey

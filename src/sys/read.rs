@@ -54,8 +54,12 @@ pub fn steady(path: &Path, limit: usize) -> Result<(Vec<u8>, Metadata), Error> {
         } else if before.len() > limit as u64 {
             return Err(Error::TooLarge);
         }
-        let mut bytes = Vec::with_capacity(before.len() as usize + 1);
-        if (&file).take(limit as u64 + 1).read_to_end(&mut bytes)? > limit {
+        // `read_to_end` alone would start with a small read.
+        let mut bytes = vec![0; before.len() as usize + 1];
+        let first = (&file).read(&mut bytes)?;
+        bytes.truncate(first);
+        (&file).take((limit as u64).saturating_add(1) - first as u64).read_to_end(&mut bytes)?;
+        if bytes.len() > limit {
             return Err(Error::TooLarge);
         } else if version(&file.metadata()?) == version(&before) {
             return Ok((bytes, before));

@@ -1,4 +1,4 @@
-//! Whatever a release offered is still offered. `tests/released` has one record for each release.
+//! Whatever a release offered is still offered. `tests/released` has a record of what each release added.
 
 use std::collections::BTreeSet;
 use std::path::Path;

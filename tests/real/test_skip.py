@@ -2,6 +2,7 @@
 
 import csv
 
+from pretend import day
 from programs import needs_root, write
 from sshd import free_port
 
@@ -99,3 +100,13 @@ def test_the_patch_plays_list_has_the_unreachable_and_is_never_an_earlier_runs(n
     assert patch({"debug": {}}, "a-down") == (2, [("a-down", "unreachable")])
     assert patch({"fail": {}}, "c-*") == (2, None)
     assert patch({"debug": {}}, "c-*") == (0, [])
+
+
+def test_the_guard_and_the_patch_plays_list_say_when_a_host_is_next_clear(newest, work):
+    write(work / "factsd.yml", {"calendar": [{"reason": "launch", "expires": day(3)}]})
+    hosts = fleet(newest, {"ansible_connection": "local", "ansible_become": False})
+    inventory = write(work / "hosts.json", {"all": {"hosts": {"c-clear": hosts["c-clear"]}}})
+    tasks = f"factsd_patch_tasks={write(work / 'none.yml', [])}"
+    newest.install().playbook("factsd.core.patch", inventory, "-e", tasks)
+    (row,) = csv.DictReader((work / "factsd-skipped.csv").read_text().splitlines())
+    assert row["next_clear"] == f"{day(4)}T00:00:00Z"

@@ -6,7 +6,10 @@
 stop() { echo "factsd-launch: $*"; [ -z "$piped" ] || cat >/dev/null; exit 0; };
 platform=$(uname -sm);
 choose "$platform" || stop foreign "$platform";
-uid=$(id -u);
+# Starting `id` would cost as much as the agent's whole run.
+uid=;
+[ -r /proc/self/status ] && while read -r key real uid rest; do [ "$key" = Uid: ] && break; done </proc/self/status;
+[ -n "$uid" ] || uid=$(id -u);
 
 # sudo and su can leave the caller's HOME in place.
 home=$HOME;

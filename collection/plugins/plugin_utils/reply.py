@@ -14,19 +14,10 @@ TAGS_ITS_DATA = tuple(int(part) for part in ansible_version.split(".")[:2]) >= (
 
 # Ansible obeys other keys, such as `add_host`, and other facts, such as `ansible_connection`.
 _KEYS = {
-    *("changed", "failed", "msg", "warnings", "diff", "ansible_facts", "findings", "evidence"),
-    *("version", "verdict", "may_change", "exemptions", "problems", "read", "override", "help"),
-    *(
-        "path",
-        "change_control",
-        "other_freezes",
-        "draft",
-        "fact",
-        "distribution",
-        "admission",
-        "journal_error",
-        "packages",
-    ),
+    *("changed", "failed", "msg", "warnings", "diff", "ansible_facts", "findings", "evidence", "packages"),
+    *("version", "verdict", "may_change", "next_clear", "exemptions", "problems", "read", "override", "help"),
+    *("path", "change_control", "other_freezes", "draft", "fact", "distribution", "admission"),
+    "journal_error",
 }
 _FACTS = {"ansible_local", "factsd_facter", "factsd_sysinspect", "gather_subset", "module_setup"}
 
