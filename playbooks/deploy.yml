@@ -8,7 +8,7 @@
   gather_facts: false
   become: true
   vars:
-    facts_directory: "{{ factsd_fact_path | default('/etc/ansible/facts.d') }}"
+    facts_directory: "{{ factsd_fact_path | default('/etc/ansible/facts.d', true) }}"
     sources: "{{ query('ansible.builtin.fileglob', factsd_source ~ '/*.fact') | sort }}"
     own_freezes: "{{ found_freezes.exemptions | selectattr('source', '==', 'host') | list }}"
     coming_blackouts: "{{ own_freezes | selectattr('ends_by_itself') | selectattr('state', '==', 'scheduled') | list }}"

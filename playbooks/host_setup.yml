@@ -12,7 +12,7 @@
     # It changes only factsd's own files, and a frozen host needs them most.
     factsd_read_only: true
     wanted_state: "{{ factsd_state | default('present', true) }}"
-    wants_veto: "{{ wanted_state == 'present' and factsd_veto | default(true) | bool }}"
+    wants_veto: "{{ wanted_state == 'present' and (factsd_veto | default(none) in [none, ''] or factsd_veto | bool) }}"
     binary_path: /usr/local/bin/factsd
     policy_path: /etc/factsd/policy.json
     inventory_path: /etc/factsd/inventory.json

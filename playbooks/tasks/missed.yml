@@ -2,6 +2,9 @@
 - name: Account for each host that was asked for
   vars:
     patterns: "{{ [factsd_hosts | default([], true), ansible_limit | default([], true)] | flatten | join(',') }}"
+    parts: "{{ patterns.split(',') | map('trim') | reject('match', '[@~]') | reject('in', groups.all) | join(' ') }}"
+    # Spaces and colons also separate names, but not within a range such as [1:3].
+    name_pattern: '(?:[^\s:\[]|\[[^]]*])+'
     unmatched: "{{ factsd_names.results | default([]) | reject('skipped') | map(attribute='item') | list }}"
     missed: "{{ groups.factsd_missed | default([]) | sort + unmatched }}"
   run_once: true  # noqa: run-once[task]
@@ -10,8 +13,8 @@
     - name: Look for mistyped names
       ansible.builtin.debug:
         msg: No host matches {{ item }}
-      loop: "{{ patterns.split(',') | map('trim') | select('match', '[^@!&~]') | unique | list }}"
-      when: item != 'localhost' and query('inventory_hostnames', item) | length == 0
+      loop: "{{ parts | regex_findall(name_pattern) | reject('match', '[!&~]') | unique | list }}"
+      when: item != 'localhost' and item not in groups and query('inventory_hostnames', item) | length == 0
       register: factsd_names
 
     - name: List the hosts that were missed

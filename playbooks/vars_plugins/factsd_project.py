@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ansible import context
 from ansible.errors import AnsibleError
 from ansible.plugins.loader import vars_loader
 from ansible.plugins.vars import BaseVarsPlugin
@@ -45,18 +46,22 @@ def _imports_in(content: Any) -> list[str]:
 _IMPORTERS = _Importers()
 
 
-def _project(loader: Any) -> Path:
-    """The directory of the playbook that imports a shipped one, or else the working directory."""
-    importers = sorted(_IMPORTERS.among_files_of(loader)) or [Path.cwd()]
-    with_variables = [
-        path for path in importers if (path / "group_vars").is_dir() or (path / "host_vars").is_dir()
-    ]
-    if len(with_variables) > 1:
+def _directories(loader: Any) -> list[Path]:
+    """That of the playbook which was run, or else the working directory; then that of the importer."""
+    given = (Path(name).absolute() for name in context.CLIARGS.get("args", ()))
+    own = (path.parent for path in given if path.is_file() and path.resolve().parent != _SHIPPED)
+    top = next(own, Path.cwd())
+    importers = sorted(path for path in _IMPORTERS.among_files_of(loader) if path != top and _has_variables(path))
+    if len(importers) > 1:
         raise AnsibleError(
-            f"playbooks in {' and '.join(map(str, with_variables))} each import one of factsd's, "
+            f"playbooks in {' and '.join(map(str, importers))} each import one of factsd's, "
             "so it cannot tell whose group_vars and host_vars apply; run them one at a time"
         )
-    return (with_variables or importers)[0]
+    return [top, *importers]
+
+
+def _has_variables(directory: Path) -> bool:
+    return (directory / "group_vars").is_dir() or (directory / "host_vars").is_dir()
 
 
 class VarsModule(BaseVarsPlugin):
@@ -67,8 +72,7 @@ class VarsModule(BaseVarsPlugin):
         return "all"
 
     def get_vars(self, loader: Any, path: str, entities: Any, cache: bool = True) -> dict[str, Any]:
-        if os.path.realpath(path) != str(_SHIPPED):
-            return {}
-        project = str(_project(loader))
-        found: dict[str, Any] = vars_loader.get("host_group_vars").get_vars(loader, project, entities)
+        found: dict[str, Any] = {}
+        for directory in _directories(loader) if os.path.realpath(path) == str(_SHIPPED) else ():
+            found.update(vars_loader.get("host_group_vars").get_vars(loader, str(directory), entities))
         return found

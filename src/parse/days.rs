@@ -46,7 +46,7 @@ impl Days {
             [] => Some(Self::OfWeek([true; 7])),
             ["last", "day"] => Some(Self::LastOfMonth(1)),
             ["last", count, "days"] => day_number(count).map(Self::LastOfMonth),
-            ["day" | "days", ranges @ ..] if !ranges.is_empty() => of_month(ranges),
+            ["day" | "days", ranges] => of_month(ranges),
             _ => of_week(words).or_else(|| nth(words)).or_else(|| of_year(&text)),
         };
         days.ok_or_else(|| {
@@ -119,22 +119,27 @@ fn of_week(words: &[&str]) -> Option<Days> {
     Some(Days::OfWeek(days))
 }
 
-/// `2nd tue+4`, or `1st 3rd sat`.
+/// The place of `1st` to `5th` and `last`.
+pub fn week(ordinal: &str) -> Option<usize> {
+    ORDINALS.iter().position(|names| names.contains(&ordinal))
+}
+
+/// `2nd tue+4`, or `1st,3rd sat`.
 fn nth(words: &[&str]) -> Option<Days> {
-    let (day, ordinals) = words.split_last().filter(|(_, ordinals)| !ordinals.is_empty())?;
+    let [ordinals, day] = words else { return None };
     let mut weeks = [false; 6];
-    for ordinal in ordinals.iter().filter(|word| **word != "and") {
-        weeks[ORDINALS.iter().position(|names| names.contains(ordinal))?] = true;
+    for ordinal in ordinals.split(',') {
+        weeks[week(ordinal)?] = true;
     }
     let (name, later) = day.split_at(day.find(['+', '-']).unwrap_or(day.len()));
     let later =
         if later.is_empty() { 0 } else { later.parse().ok().filter(|later| (-31..=31).contains(later))? };
-    weeks.contains(&true).then_some(Days::Nth { weeks, weekday: weekday(name)?, later })
+    Some(Days::Nth { weeks, weekday: weekday(name)?, later })
 }
 
-fn of_month(ranges: &[&str]) -> Option<Days> {
+fn of_month(ranges: &str) -> Option<Days> {
     let mut days = [false; 31];
-    for (first, last) in ranges.iter().map(|range| ends_of(range)) {
+    for (first, last) in ranges.split(',').map(ends_of) {
         let (first, last) = (day_number(first)?, day_number(last)?);
         (1..=31).filter(|day| is_in_cycle(*day, first, last)).for_each(|day| days[day as usize - 1] = true);
     }

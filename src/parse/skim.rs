@@ -1,80 +1,141 @@
-//! Finds one member of a large JSON object by its braces and quotes alone, which is far quicker than reading it all.
+//! Finds one member of a large JSON object. It checks all the rest as a parser would, but decodes none of it.
+//!
+//! It may turn down valid JSON that is unusual, so a caller then falls back on a parser.
 
-use memchr::{memchr_iter, memchr2_iter, memmem};
+use std::ops::Range;
 
-/// How the object's own quotes are written.
-#[derive(Clone, Copy)]
-pub enum Quotes {
-    Plain,
-    /// The object is the content of a JSON string, so each has a backslash before it.
-    Escaped,
-}
+const MOST_DEPTH: usize = 100;
+const CHUNK: usize = 16;
 
-impl Quotes {
-    fn mark(self) -> &'static str {
-        match self {
-            Self::Plain => "\"",
-            Self::Escaped => "\\\"",
+/// The text of the last value under `key`. With `ESCAPED`, the object is the content of a JSON string, so each of its
+/// quotes and backslashes has a backslash before it.
+pub fn member<'a, const ESCAPED: bool>(object: &'a str, key: &str) -> Option<&'a str> {
+    let skimmer = Skimmer::<ESCAPED>(object.as_bytes());
+    let (mut found, mut has_an_escaped_key) = (None, false);
+    let end = skimmer.object(0, 0, |name, value| {
+        has_an_escaped_key |= name.contains(&b'\\');
+        if name == key.as_bytes() {
+            found = Some(value);
         }
-    }
-
-    /// The place of each quote that is a character in one of the object's strings.
-    fn inside_strings(self, text: &[u8]) -> impl Iterator<Item = usize> {
-        let (written, period): (&[u8], _) = match self {
-            Self::Plain => (br#"\""#, 2),
-            Self::Escaped => (br#"\\\""#, 4),
-        };
-        let backslashes_before =
-            |at: usize| text[..at].iter().rev().take_while(|byte| **byte == b'\\').count();
-        memmem::find_iter(text, written)
-            .map(|start| start + written.len() - 1)
-            .filter(move |at| backslashes_before(*at) % period == period - 1)
-    }
-}
-
-/// The text of the object under `key`. None if there is none, or if `object` is cut short or runs on.
-pub fn object_under<'a>(object: &'a str, key: &str, quotes: Quotes) -> Option<&'a str> {
-    let bytes = object.as_bytes();
-    let mut inside_strings = quotes.inside_strings(bytes).peekable();
-    let (mut depth, mut counted_to, mut quote_count) = (0_usize, 0, 0);
-    let (mut start, mut found) = (None, None);
-    for at in memchr2_iter(b'{', b'}', bytes) {
-        quote_count += memchr_iter(b'"', &bytes[counted_to..at]).count();
-        counted_to = at;
-        while inside_strings.next_if(|quote| *quote < at).is_some() {
-            quote_count -= 1;
-        }
-        match (quote_count % 2, bytes[at], depth) {
-            (1, ..) => {}
-            (_, b'{', _) => {
-                start =
-                    start.or((depth == 1 && ends_in_key(&object[..at], key, quotes).is_some()).then_some(at));
-                depth += 1;
-            }
-            (_, _, 0 | 1) => return found.filter(|_| object[at + 1..].trim().is_empty()),
-            (_, _, _) => {
-                depth -= 1;
-                found = start.take_if(|_| depth == 1).map(|start| &object[start..=at]).or(found);
-            }
-        }
-    }
-    None
-}
-
-fn ends_in_key(text: &str, key: &str, quotes: Quotes) -> Option<()> {
-    let before_colon = text.trim_end().strip_suffix(':')?.trim_end();
-    let before_key =
-        before_colon.strip_suffix(quotes.mark())?.strip_suffix(key)?.strip_suffix(quotes.mark())?;
-    before_key.trim_end().ends_with([',', '{']).then_some(())
+    })?;
+    object.get(found.filter(|_| skimmer.after_space(end) == object.len() && !has_an_escaped_key)?)
 }
 
 /// The content of the string, still escaped, in an object that has only this key.
 pub fn sole_string<'a>(object: &'a str, key: &str) -> Option<&'a str> {
-    let member = object.trim().strip_prefix('{')?.strip_suffix('}')?.trim();
-    let value =
-        member.strip_prefix('"')?.strip_prefix(key)?.strip_prefix('"')?.trim_start().strip_prefix(':')?;
-    value.trim_start().strip_prefix('"')?.strip_suffix('"')
+    let member = object.trim_ascii().strip_prefix('{')?.strip_suffix('}')?.trim_ascii();
+    let value = member.strip_prefix('"')?.strip_prefix(key)?.strip_prefix("\":")?;
+    value.trim_ascii_start().strip_prefix('"')?.strip_suffix('"')
 }
+
+/// Each method takes the offset at which something starts, and returns the one at which it ends.
+#[derive(Clone, Copy)]
+struct Skimmer<'a, const ESCAPED: bool>(&'a [u8]);
+
+impl<const ESCAPED: bool> Skimmer<'_, ESCAPED> {
+    const QUOTE: &'static [u8] = if ESCAPED { b"\\\"" } else { b"\"" };
+    const BACKSLASH: &'static [u8] = if ESCAPED { b"\\\\" } else { b"\\" };
+
+    fn after(self, at: usize, text: &[u8]) -> Option<usize> {
+        (self.0.get(at..at + text.len())? == text).then_some(at + text.len())
+    }
+
+    /// The first byte from there on that passes the test. Whole chunks are tested at once, which compiles to SIMD.
+    #[inline(always)]
+    fn first(self, mut at: usize, is_wanted: impl Fn(u8) -> bool) -> usize {
+        while let Some(chunk) = self.0.get(at..).and_then(<[u8]>::first_chunk::<CHUNK>) {
+            let hits = u128::from_le_bytes(chunk.map(|byte| if is_wanted(byte) { 0xff } else { 0 }));
+            if hits != 0 {
+                return at + hits.trailing_zeros() as usize / 8;
+            }
+            at += CHUNK;
+        }
+        (at..self.0.len()).find(|at| is_wanted(self.0[*at])).unwrap_or(self.0.len())
+    }
+
+    #[inline(always)]
+    fn after_space(self, at: usize) -> usize {
+        match self.0.get(at) {
+            Some(b' ') if self.0.get(at + 1).is_some_and(|next| *next > b' ') => at + 1,
+            Some(b' ' | b'\n') => self.first(at, |byte| (byte != b' ') & (ESCAPED | (byte != b'\n'))),
+            _ => at,
+        }
+    }
+
+    fn object(self, at: usize, depth: usize, mut take: impl FnMut(&[u8], Range<usize>)) -> Option<usize> {
+        let mut at = self.after_space(self.after(at, b"{")?);
+        if let Some(end) = self.after(at, b"}") {
+            return Some(end);
+        }
+        loop {
+            let after_key = self.string(at)?;
+            let start = self.after_space(self.after(after_key, b":")?);
+            let end = self.value(start, depth)?;
+            take(&self.0[at + Self::QUOTE.len()..after_key - Self::QUOTE.len()], start..end);
+            match self.after(end, b",") {
+                Some(next) => at = self.after_space(next),
+                None => return self.after(self.after_space(end), b"}"),
+            }
+        }
+    }
+
+    fn list(self, at: usize, depth: usize) -> Option<usize> {
+        let mut at = self.after_space(at + 1);
+        if let Some(end) = self.after(at, b"]") {
+            return Some(end);
+        }
+        loop {
+            let end = self.value(at, depth)?;
+            match self.after(end, b",") {
+                Some(next) => at = self.after_space(next),
+                None => return self.after(self.after_space(end), b"]"),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn value(self, at: usize, depth: usize) -> Option<usize> {
+        match *self.0.get(at)? {
+            b'"' | b'\\' => self.string(at),
+            b'{' if depth < MOST_DEPTH => self.object(at, depth + 1, ignore),
+            b'[' if depth < MOST_DEPTH => self.list(at, depth + 1),
+            b't' => self.after(at, b"true"),
+            b'f' => self.after(at, b"false"),
+            b'n' => self.after(at, b"null"),
+            _ => self.number(at),
+        }
+    }
+
+    #[inline(always)]
+    fn string(self, at: usize) -> Option<usize> {
+        let mut at = self.after(at, Self::QUOTE)?;
+        loop {
+            at = self.first(at, |byte| (byte == b'"') | (byte == b'\\') | (byte < b' '));
+            match self.after(at, Self::QUOTE) {
+                Some(end) => return Some(end),
+                None => at = self.escape(at)?,
+            }
+        }
+    }
+
+    fn escape(self, at: usize) -> Option<usize> {
+        let at = self.after(at, Self::BACKSLASH)?;
+        match *self.0.get(at)? {
+            b'b' | b'f' | b'n' | b'r' | b't' | b'/' => Some(at + 1),
+            b'u' => self.0.get(at + 1..at + 5)?.iter().all(u8::is_ascii_hexdigit).then_some(at + 5),
+            _ => self.after(at, Self::QUOTE).or_else(|| self.after(at, Self::BACKSLASH)),
+        }
+    }
+
+    fn number(self, at: usize) -> Option<usize> {
+        let digits = |at: usize| Some(self.first(at, |byte| !byte.is_ascii_digit())).filter(|end| *end > at);
+        let at = self.after(at, b"-").unwrap_or(at);
+        let whole = self.after(at, b"0").or_else(|| digits(at))?;
+        self.after(whole, b".").map_or(Some(whole), digits)
+    }
+}
+
+fn ignore(_: &[u8], _: Range<usize>) {}
 
 #[cfg(test)]
 mod tests {
@@ -83,34 +144,62 @@ mod tests {
     use super::*;
 
     fn generated(random: &mut fastrand::Rng, depth: usize) -> Value {
-        const PIECES: [&str; 10] = ["k", "k", "k", "\"", "\\", "{", "}", ",\"k", "\": {", "é"];
+        const PIECES: [&str; 10] = ["k", "k", "k", "\"", "\\", "{", "}", ",\"k", "\": {", "é\n"];
         let mut text =
             || String::from_iter((0..random.usize(1..3)).map(|_| PIECES[random.usize(..PIECES.len())]));
         let (one, other, third) = (text(), text(), text());
         match if depth == 0 { 0 } else { random.usize(..4) } {
             0 => json!(one + &other),
-            1 => json!([generated(random, depth - 1), 1]),
+            1 => json!([generated(random, depth - 1), -10.5, true, null, []]),
             _ => Value::from_iter([one, other, third].map(|key| (key, generated(random, depth - 1)))),
         }
     }
 
+    fn parsed(text: &str) -> Option<Value> {
+        serde_json::from_str(text).ok()
+    }
+
+    fn unescaped(text: &str) -> Option<Value> {
+        parsed(parsed(&format!("\"{text}\""))?.as_str()?)
+    }
+
     #[test]
-    fn it_finds_what_a_parser_finds_and_nothing_in_an_object_that_is_cut_short() {
+    fn it_finds_what_a_parser_finds_and_nothing_in_what_a_parser_refuses() {
         let (mut random, mut found) = (fastrand::Rng::with_seed(26), 0);
-        for value in (0..3000).map(|_| generated(&mut random, 3)).filter(Value::is_object) {
-            let expected = value.get("k").filter(|member| member.is_object()).cloned();
-            let (plain, wrapped) = (format!("{value:#}"), json!({"p": value.to_string()}).to_string());
-            let parsed = |text: &str| serde_json::from_str::<Value>(text).unwrap();
-            assert_eq!(object_under(&plain, "k", Quotes::Plain).map(parsed), expected, "{plain}");
-            let escaped = object_under(sole_string(&wrapped, "p").unwrap(), "k", Quotes::Escaped);
-            assert_eq!(
-                escaped.map(|text| parsed(parsed(&format!("\"{text}\"")).as_str().unwrap())),
-                expected,
-                "{wrapped}"
-            );
-            assert_eq!(object_under(&plain[..plain.len() - 1], "k", Quotes::Plain), None, "{plain}");
-            found += usize::from(expected.is_some());
+        for value in Vec::from_iter(
+            (0..6000).map(|_| json!({"a": generated(&mut random, 3), "k": generated(&mut random, 2)})),
+        ) {
+            let wrapped = json!({"p": value.to_string()}).to_string();
+            let mut texts = [format!("{value:#}"), sole_string(&wrapped, "p").unwrap().into()];
+            assert_eq!(member::<false>(&texts[0], "k").and_then(parsed).as_ref(), Some(&value["k"]));
+            assert_eq!(member::<true>(&texts[1], "k").and_then(unescaped).as_ref(), Some(&value["k"]));
+            for text in &mut texts {
+                let at = text.floor_char_boundary(random.usize(..text.len()));
+                let end = text.ceil_char_boundary(at + random.usize(..2));
+                text.replace_range(
+                    at..end,
+                    ["", "", "0", "k", ",", "\"", "\\", "]", "}", "\n"][random.usize(..10)],
+                );
+            }
+            if let Some(text) = member::<false>(&texts[0], "k") {
+                assert_eq!(
+                    Some(parsed(text).unwrap()),
+                    parsed(&texts[0]).map(|all| all["k"].clone()),
+                    "{}",
+                    texts[0]
+                );
+                found += 1;
+            }
+            if let Some(text) = member::<true>(&texts[1], "k") {
+                assert_eq!(
+                    Some(unescaped(text).unwrap()),
+                    unescaped(&texts[1]).map(|all| all["k"].clone()),
+                    "{}",
+                    texts[1]
+                );
+            }
         }
-        assert!(found > 100);
+        assert!(found > 500);
+        assert_eq!(member::<false>(r#"{"k": 1, "k": 2}"#, "k"), Some("2"));
     }
 }

@@ -22,8 +22,9 @@ pub struct Window {
 impl Window {
     /// Days, hours and a zone. The defaults are every day, the whole day and UTC.
     pub fn parse(text: &str) -> Result<Self, String> {
+        let text = with_tight_lists(text);
         let (zones, others): (Vec<&str>, Vec<&str>) =
-            text.split([' ', '\t', ',']).filter(|word| !word.is_empty()).partition(|word| is_a_zone(word));
+            text.split_whitespace().partition(|word| is_a_zone(word));
         let zone = match zones[..] {
             [] => TimeZone::UTC,
             [name] => zone::named(name)
@@ -82,6 +83,20 @@ pub fn parse_all(text: &str) -> Result<Vec<Window>, String> {
 fn is_a_zone(word: &str) -> bool {
     word.contains('/') && word.starts_with(char::is_alphabetic)
         || ["utc", "gmt"].iter().any(|name| word.eq_ignore_ascii_case(name))
+}
+
+/// `1, 15` becomes `1,15`, and `1st and 3rd` becomes `1st,3rd`. Any other comma is only a space.
+fn with_tight_lists(text: &str) -> String {
+    let listed = text.replace(" and ", ",");
+    let mut parts = listed.split(',').map(str::trim);
+    let mut tight = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let first_word = part.split(' ').next().unwrap_or_default().to_lowercase();
+        let is_a_number =
+            first_word.starts_with(|first: char| first.is_ascii_digit()) && !first_word.contains(':');
+        tight.extend([if is_a_number || days::week(&first_word).is_some() { "," } else { " " }, part]);
+    }
+    tight
 }
 
 /// `mon – fri` becomes `mon-fri`, and `tue + 4` becomes `tue+4`.

@@ -180,8 +180,8 @@ fn check_mappings<'a>(subject: &mut Subject<'a>, fact: &'a Fact) {
                 }
             }
         });
-        // A finding may also have joined an earlier one.
-        subject.drafts.len() > before || !subject.reported.is_empty()
+        // A finding may also have joined an earlier one, or have given way to a doubt.
+        subject.drafts.len() > before || !subject.reported.is_empty() || !subject.judgement.doubts.is_empty()
     });
 }
 

@@ -18,7 +18,7 @@ use crate::facts::stored;
 use crate::parse::cause::RESERVED_KEY;
 use crate::parse::date::{self, Moment};
 use crate::parse::document::{Limits, SyntaxError};
-use crate::parse::skim::{self, Quotes};
+use crate::parse::skim;
 use crate::parse::value::Node;
 use crate::parse::{hash, json, scalar, yaml};
 use crate::sys::batch::{BATCH, Map, Take, pipeline};
@@ -231,10 +231,10 @@ fn skim_cache(bytes: &[u8]) -> Option<(Snapshot, bool)> {
     let payload = skim::sole_string(text, PAYLOAD);
     let local: Cow<str> = match payload {
         Some(payload) => {
-            let escaped = skim::object_under(payload, LOCAL, Quotes::Escaped)?;
+            let escaped = skim::member::<true>(payload, LOCAL)?;
             serde_json::from_str::<String>(&format!("\"{escaped}\"")).ok()?.into()
         }
-        None => skim::object_under(text, LOCAL, Quotes::Plain)?.into(),
+        None => skim::member::<false>(text, LOCAL)?.into(),
     };
     let has_tags = local.contains(RESERVED_KEY);
     Some((stored::ansible_from_text(&local).filter(|_| !has_tags)?, payload.is_some()))

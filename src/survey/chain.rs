@@ -156,8 +156,9 @@ fn problems_in(survey: &Survey) -> Vec<Problem> {
         |host: &str, message| Problem { host: Some(host.into()), ..Problem::new(&survey.path, message) };
     let (mut problems, mut lost) = (Vec::new(), Vec::new());
     let check = |record: Record| {
-        let edited = record
-            .edited_files()
+        let files = record.evidence.iter().flat_map(|evidence| &evidence.files);
+        let edited = files
+            .filter(|file| file.is_edited())
             .map(|file| format!("{} was edited: its text does not have its hash", file.name));
         (
             edited.map(|message| of_host(&record.host, message)).collect::<Vec<_>>(),

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::facts::evidence::{Evidence, File};
+use crate::facts::evidence::Evidence;
 use crate::packages::state::PatchState;
 use crate::policy::level::Scope;
 
@@ -92,10 +92,6 @@ impl Record {
     /// Whether it stands for the hosts whose names were lost with the roster.
     pub fn is_nameless(&self) -> bool {
         self.is_lost && self.host.starts_with('(')
-    }
-
-    pub fn edited_files(&self) -> impl Iterator<Item = &File> {
-        self.evidence.iter().flat_map(|evidence| &evidence.files).filter(|file| file.is_edited())
     }
 }
 

@@ -72,7 +72,7 @@ def test_a_form_freezes_overrides_and_thaws_and_a_host_that_was_down_fails_the_j
         return guard["verdict"], guard["may_change"]
 
     form = {**FORM, "factsd_ticket": "CHG2", "factsd_reason": "year end", "factsd_for": "7d"}
-    succeeded, artifacts = awx.init().job("freeze", **{**form, "factsd_hosts": "b, down,mistyped,!c"})
+    succeeded, artifacts = awx.init().job("freeze", **{**form, "factsd_hosts": "b:down:mistyped:!c"})
     assert (succeeded, artifacts["factsd_missed"], verdict()) == (
         False,
         ["down", "mistyped"],
@@ -105,14 +105,13 @@ def test_the_skipped_hosts_come_back_as_an_artifact(work, is_enforced):
     assert sorted(skipped) == [("a", "frozen", "CHG1"), ("down", "unreachable", "")]
 
 
-def test_a_shipped_playbook_has_the_variables_beside_its_importer_however_that_is_reached(awx, work):
+def test_a_shipped_playbook_has_the_variables_beside_the_top_playbook_and_its_importer(awx, work):
     awx.ansible.install()
-    shutil.move(work / "project/group_vars", work / "inventory")
     write(work / "project/night/host_vars/b.yml", {"no_patch": True})
     write(work / "project/night/patch.yml", [{"import_playbook": "factsd.core.patch"}])
     tasks = str(write(work / "none.yml", []))
-    _, artifacts = awx.job([{"import_playbook": "night/patch.yml"}], "--limit", "b", factsd_patch_tasks=tasks)
-    assert [(row["host"], row["verdict"]) for row in artifacts["factsd_skipped"]] == [("b", "frozen")]
+    _, artifacts = awx.job([{"import_playbook": "night/patch.yml"}], "--limit", "a,b", factsd_patch_tasks=tasks)
+    assert sorted((row["host"], row["verdict"]) for row in artifacts["factsd_skipped"]) == [("a", "frozen"), ("b", "frozen")]
 
 
 def test_pages_of_a_jobs_events_are_one_run_and_a_missing_page_is_not_passed_over(work):

@@ -36,7 +36,6 @@ impl Review<'_> {
         let all = self.examine_all();
         let mut helpers = named_in_scripts(&all);
         helpers.extend(self.repository.read_by_tasks.iter().map(String::as_str));
-        let is_root_always = self.repository.always_gathers_as_root();
         let mut found = Vec::new();
         for (source, examined) in &all {
             let Examined { snapshot, outline, .. } = examined;
@@ -68,7 +67,7 @@ impl Review<'_> {
                 }
                 rule => !may_have_more || !OF_THE_WHOLE.contains(&rule),
             });
-            found.extend(as_written(findings, source, examined, is_root_always));
+            found.extend(as_written(findings, source, examined));
         }
         catalog.allow_for_freezes();
         found
@@ -99,12 +98,7 @@ fn named_in_scripts<'a>(all: &'a [(&Source, Examined)]) -> HashSet<&'a str> {
 }
 
 /// Keeps the findings that are certain, and moves each from the file as deployed to where it is written.
-fn as_written(
-    mut found: Vec<Finding>,
-    source: &Source,
-    examined: &Examined,
-    is_root_always: bool,
-) -> Vec<Finding> {
+fn as_written(mut found: Vec<Finding>, source: &Source, examined: &Examined) -> Vec<Finding> {
     let fault = examined.snapshot.facts.iter().find_map(|fact| fact.fault.as_ref());
     match (&examined.outline, fault) {
         (Some(outline), None) => {
@@ -134,7 +128,7 @@ fn as_written(
         }
         if let (Some(task), Permissions::Set(mode)) = (&source.task, source.permissions) {
             let may_be_secret = task.hides_its_log || secret::is_mentioned_in(&examined.text);
-            if finding.rule == RuleName::NotWorldReadable && (may_be_secret || is_root_always) {
+            if finding.rule == RuleName::NotWorldReadable && may_be_secret {
                 finding.severity = Severity::Note;
             }
             finding.help = help_in_task(finding, fault.map(|fault| &fault.cause), task, mode, may_be_secret);

@@ -15,6 +15,7 @@ use crate::freeze::judge::judgement::judge;
 use crate::freeze::recognise::inventory::Inventory;
 use crate::freeze::recognise::record::Source;
 use crate::policy::layer::Layer;
+use crate::policy::rule_name::{RuleName, Severity};
 use crate::policy::settings::Policy;
 use crate::repo::Repository;
 use crate::repo::catalog::Catalog;
@@ -48,6 +49,11 @@ impl Review<'_> {
         let mut found = self.check_facts(&mut catalog, &mut coverage);
         let declares_freezes = self.check_declared_freezes(&mut found);
         self.check_plays(&catalog, declares_freezes, &mut found, &mut coverage);
+
+        if self.repository.always_gathers_as_root() {
+            let private = found.iter_mut().filter(|finding| finding.rule == RuleName::NotWorldReadable);
+            private.for_each(|finding| finding.severity = Severity::Note);
+        }
 
         // Several tasks may deploy one file, and a YAML alias repeats what it names.
         let mut seen = HashSet::new();

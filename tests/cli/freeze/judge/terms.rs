@@ -84,6 +84,8 @@ fn a_term_that_cannot_be_read_makes_the_verdict_unknown() {
         json!({"except": "Sat 22:00-23:00, Sun"}),
         json!({"during": "2nd Tue, Thu"}),
         json!({"during": "6th Tue"}),
+        json!({"except": "day 15 22-04"}),
+        json!({"except": "2nd last Fri"}),
         json!({"during": "day 0-32"}),
         json!({"during": "Feb 30"}),
         json!({"during": "Dec 20-2"}),
