@@ -51,7 +51,9 @@ def _directories(loader: Any) -> list[Path]:
     given = (Path(name).absolute() for name in context.CLIARGS.get("args", ()))
     own = (path.parent for path in given if path.is_file() and path.resolve().parent != _SHIPPED)
     top = next(own, Path.cwd())
-    importers = sorted(path for path in _IMPORTERS.among_files_of(loader) if path != top and _has_variables(path))
+    importers = sorted(
+        path for path in _IMPORTERS.among_files_of(loader) if path != top and _has_variables(path)
+    )
     if len(importers) > 1:
         raise AnsibleError(
             f"playbooks in {' and '.join(map(str, importers))} each import one of factsd's, "

@@ -68,15 +68,20 @@ pub fn vet_freeze(draft: &Draft, policy: &Policy, now: Timestamp) -> Result<()> 
         Some(Some(name)) => name == layout::FLAG || Field::ALL.map(Field::name).contains(&name),
         _ => key == draft.key,
     };
-    let mut causes = Vec::new();
+    let (mut causes, mut is_too_old) = (Vec::new(), false);
     for finding in checked.findings.iter().filter(|finding| finding.severity >= Severity::Warning) {
         // What was wrong with the file's other keys, or its other freezes, must not stand in the way of a freeze.
         // Nor must who approved it: that is for an audit to weigh, and the host needs its freeze now.
         if finding.key.as_deref().is_some_and(is_written) && finding.rule != RuleName::SelfApproved {
             causes.push(format!("{} ({})", finding.message, finding.rule));
+            is_too_old |= [RuleName::StaleFreeze, RuleName::FreezeTooLong].contains(&finding.rule);
         }
     }
     if !causes.is_empty() {
+        causes.extend(
+            is_too_old
+                .then(|| "if it must last that long, raise `max_age` for this host in the policy".into()),
+        );
         bail!("the audit would flag this freeze: {}", causes.join("; "));
     }
     if !checked.judgement.exemptions.iter().any(|exemption| is_written(exemption.key())) {

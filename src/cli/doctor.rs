@@ -25,14 +25,17 @@ pub struct Doctor {
 impl Doctor {
     pub fn run(self) -> Result<Exit> {
         let mut checks = doctor::examine()?;
-        let only_warns =
-            self.policy.load().is_ok_and(|policies| policies.global.enforcement == Enforcement::Warn);
-        for check in checks
-            .iter_mut()
-            .filter(|check| only_warns && check.name == "enforcement" && check.health == Health::Ok)
+        let layers = self.policy.load().and_then(|policies| policies.every_layer()).unwrap_or_default();
+        if let Some((layer, _)) = layers.iter().find(|(_, policy)| policy.enforcement == Enforcement::Warn)
+            && let Some(check) =
+                checks.iter_mut().find(|check| check.name == "enforcement" && check.health == Health::Ok)
         {
-            *check = Check::new(check.name, Health::Todo, "it works, but the policy has it only warn")
-                .help("when the warnings are as you expect, remove `enforcement: warn`");
+            *check = Check::new(
+                check.name,
+                Health::Todo,
+                format!("it works, but {} has it only warn", layer.path.display()),
+            )
+            .help("when the warnings are as you expect, remove `enforcement: warn`");
         }
         checks.push(self.check_policy());
         if self.format == Format::Json {

@@ -164,7 +164,8 @@ impl Thaw {
                 say(freezes.iter().map(|freeze| format!("lifted the freeze in {path}: {freeze}")))?
             }
             (_, Some(ticket)) => say([format!(
-                "changed nothing in {path}, which has no freeze under {ticket} that a command can lift"
+                "changed nothing in {path}, which has no freeze under {ticket} that a command can lift; \
+                 one that is written anywhere else takes an editor"
             )])?,
             (_, None) => say([format!("changed nothing in {path}")])?,
         }

@@ -68,8 +68,10 @@ impl Init {
             )]);
         }
         let scope =
-            if self.user { "your runs" } else { "this project's playbooks, and of whatever runs from here" };
-        say([format!("Frozen hosts are now kept out of {scope}. `factsd doctor` proves it.")])?;
+            if self.user { "your runs" } else { "this project's playbooks, and for whatever runs from here" };
+        say([format!(
+            "Enforcement is now on for {scope}. `factsd doctor` proves it, and says if the policy has it only warn."
+        )])?;
         Ok(Exit::Clean)
     }
 }

@@ -10,6 +10,7 @@ use crate::facts::evidence::Dialect;
 use crate::history::recording::write_survey;
 use crate::install::binary::{Builds, Program};
 use crate::install::collection;
+use crate::install::project::Subdirectories;
 use crate::parse::quantity;
 use crate::survey::running::{self, Progress, Request, Variables};
 use crate::survey::spool::Spool;
@@ -67,6 +68,7 @@ impl Survey {
         let (policies, folder) = (self.policy.load()?, self.output.clone());
         let builds = Builds::own_and(&self.binaries, &[Program::Agent])?;
         warn(&builds.warnings);
+        warn(freezes_out_of_reach());
         let unpack = |collections: &Path| collection::unpack(collections, &builds.binaries);
         let store = |spool: &Spool| write_survey(spool, &folder, &policies);
         let written = running::run(&self.request()?, unpack, &mut Terminal::default(), store)?;
@@ -98,6 +100,18 @@ impl Survey {
             ansible_arguments: self.ansible,
         })
     }
+}
+
+/// Only a project is searched, since the working directory may be a home or the root.
+fn freezes_out_of_reach() -> Vec<String> {
+    let project = Path::new("ansible.cfg").is_file().then(Subdirectories::of_this_project);
+    let describe = |file: PathBuf| {
+        format!(
+            "{} may declare a freeze that only the playbooks beside it see; unless it is in this inventory, move it there",
+            file.display()
+        )
+    };
+    project.and_then(Result::ok).unwrap_or_default().private_freezes.into_iter().map(describe).collect()
 }
 
 #[derive(Default)]

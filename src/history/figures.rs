@@ -101,8 +101,9 @@ impl TimeToLift {
     }
 }
 
-/// Of an even number, the greater of the middle two.
+/// Of an even number, halfway between the middle two, rounded up.
 fn median(mut days: Vec<i64>) -> Option<i64> {
     days.sort_unstable();
-    days.get(days.len() / 2).copied()
+    let (lower, upper) = (days.get(days.len().checked_sub(1)? / 2)?, days.get(days.len() / 2)?);
+    Some((lower + upper + 1).div_euclid(2))
 }

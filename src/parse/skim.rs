@@ -5,7 +5,8 @@
 use std::ops::Range;
 
 const MOST_DEPTH: usize = 100;
-const CHUNK: usize = 16;
+/// A 1 in each byte.
+const ONES: u64 = u64::MAX / 0xff;
 
 /// The text of the last value under `key`. With `ESCAPED`, the object is the content of a JSON string, so each of its
 /// quotes and backslashes has a backslash before it.
@@ -36,28 +37,31 @@ impl<const ESCAPED: bool> Skimmer<'_, ESCAPED> {
     const QUOTE: &'static [u8] = if ESCAPED { b"\\\"" } else { b"\"" };
     const BACKSLASH: &'static [u8] = if ESCAPED { b"\\\\" } else { b"\\" };
 
+    #[inline(always)]
     fn after(self, at: usize, text: &[u8]) -> Option<usize> {
         (self.0.get(at..at + text.len())? == text).then_some(at + text.len())
     }
 
-    /// The first byte from there on that passes the test. Whole chunks are tested at once, which compiles to SIMD.
+    /// The first byte from there on that `mark` sets a bit in, given eight at a time. Past the end, they are zero.
     #[inline(always)]
-    fn first(self, mut at: usize, is_wanted: impl Fn(u8) -> bool) -> usize {
-        while let Some(chunk) = self.0.get(at..).and_then(<[u8]>::first_chunk::<CHUNK>) {
-            let hits = u128::from_le_bytes(chunk.map(|byte| if is_wanted(byte) { 0xff } else { 0 }));
-            if hits != 0 {
-                return at + hits.trailing_zeros() as usize / 8;
+    fn first(self, mut at: usize, mark: impl Fn(u64) -> u64) -> usize {
+        loop {
+            let rest = self.0.get(at..).unwrap_or_default();
+            let last_few = || rest.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte));
+            let marks = mark(rest.first_chunk().map_or_else(last_few, |bytes| u64::from_le_bytes(*bytes)));
+            if marks != 0 {
+                return at + marks.trailing_zeros() as usize / 8;
             }
-            at += CHUNK;
+            at += 8;
         }
-        (at..self.0.len()).find(|at| is_wanted(self.0[*at])).unwrap_or(self.0.len())
     }
 
+    /// At most one line break, and then spaces, as JSON's writers leave them.
     #[inline(always)]
     fn after_space(self, at: usize) -> usize {
         match self.0.get(at) {
-            Some(b' ') if self.0.get(at + 1).is_some_and(|next| *next > b' ') => at + 1,
-            Some(b' ' | b'\n') => self.first(at, |byte| (byte != b' ') & (ESCAPED | (byte != b'\n'))),
+            Some(b'\n') if ESCAPED => at,
+            Some(b' ' | b'\n') => self.first(at + 1, |bytes| bytes ^ (ONES * 0x20)),
             _ => at,
         }
     }
@@ -110,7 +114,8 @@ impl<const ESCAPED: bool> Skimmer<'_, ESCAPED> {
     fn string(self, at: usize) -> Option<usize> {
         let mut at = self.after(at, Self::QUOTE)?;
         loop {
-            at = self.first(at, |byte| (byte == b'"') | (byte == b'\\') | (byte < b' '));
+            at = self
+                .first(at, |bytes| equal_to(bytes, b'"') | equal_to(bytes, b'\\') | less_than(bytes, b' '));
             match self.after(at, Self::QUOTE) {
                 Some(end) => return Some(end),
                 None => at = self.escape(at)?,
@@ -128,11 +133,24 @@ impl<const ESCAPED: bool> Skimmer<'_, ESCAPED> {
     }
 
     fn number(self, at: usize) -> Option<usize> {
-        let digits = |at: usize| Some(self.first(at, |byte| !byte.is_ascii_digit())).filter(|end| *end > at);
+        let digits = |at: usize| {
+            (at..).find(|end| !self.0.get(*end).is_some_and(u8::is_ascii_digit)).filter(|end| *end > at)
+        };
         let at = self.after(at, b"-").unwrap_or(at);
         let whole = self.after(at, b"0").or_else(|| digits(at))?;
         self.after(whole, b".").map_or(Some(whole), digits)
     }
+}
+
+/// Marks the first such byte of the eight, and perhaps later ones that are not.
+#[inline(always)]
+fn less_than(bytes: u64, limit: u8) -> u64 {
+    bytes.wrapping_sub(ONES * u64::from(limit)) & !bytes & (ONES * 0x80)
+}
+
+#[inline(always)]
+fn equal_to(bytes: u64, wanted: u8) -> u64 {
+    less_than(bytes ^ (ONES * u64::from(wanted)), 1)
 }
 
 fn ignore(_: &[u8], _: Range<usize>) {}

@@ -87,6 +87,9 @@ fn follow<'t>(document: &'t Arc<Document>, project: &Project<'t>) -> FollowedPla
     watching.staleness.has_none = is_playbook(document)
         && !project.tree.settings.cache_facts()
         && !project.variables.defines("ansible_local");
+    if is_playbook(document) {
+        watching.guarding.enforced = project.tree.settings.enforcement_of(&document.path);
+    }
     let mut walk = Walk::new(&mut watching);
     let scope = Scope::new(project, &made, likely_playbook_directory(&document.path));
     if is_playbook(document) {

@@ -6,6 +6,7 @@ use super::document::Place;
 use super::observation::{Change, Observation, Observed};
 use super::play::step::{Step, mentions, names_in};
 use super::play::walk::Play;
+use super::settings::Enforced;
 use crate::parse::shell::Command;
 use crate::parse::value::Node;
 use crate::policy::action::Action;
@@ -30,6 +31,7 @@ pub struct Guarding<'a> {
     answers: HashSet<&'a str>,
     /// The guards whose result has not been mentioned yet, each with the variable that holds it.
     pub unused: Vec<(&'a str, Place)>,
+    pub enforced: Enforced,
     is_in_a_play: bool,
     /// Whether hosts that are frozen may have been stopped: in this play, and for good.
     is_guarded: bool,
@@ -90,8 +92,10 @@ impl<'a> Guarding<'a> {
             && let Some(change) = change_of(step)
             && !step.conditions.iter().any(|condition| self.asks(condition, step))
         {
-            self.observations
-                .push(Observation { place: step.task.place(), what: Observed::UnguardedChange(change) });
+            self.observations.push(Observation {
+                place: step.task.place(),
+                what: Observed::UnguardedChange(change, self.enforced),
+            });
         }
     }
 

@@ -1,6 +1,7 @@
 //! What following a play shows about a task, beyond the facts that it deploys.
 
 use super::document::Place;
+use super::settings::Enforced;
 use crate::facts::stat::Mode;
 
 pub struct Observation {
@@ -46,7 +47,7 @@ pub enum Observed {
     UnusedGuard {
         register: Option<String>,
     },
-    UnguardedChange(Change),
+    UnguardedChange(Change, Enforced),
 }
 
 #[derive(Clone, Copy, Eq, Hash, PartialEq)]

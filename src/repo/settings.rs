@@ -11,6 +11,15 @@ const FILE: &str = "ansible.cfg";
 /// The file by which `factsd init` switches enforcement on.
 pub const ENFORCEMENT_PLUGIN: &str = "factsd_enforce.py";
 
+#[derive(Clone, Copy, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub enum Enforced {
+    #[default]
+    No,
+    /// `init` was run before the playbook's folder was made, so a run from that folder is not bound.
+    FromTheTop,
+    Yes,
+}
+
 /// By the absolute path of each file's directory.
 pub struct Settings(HashMap<PathBuf, HashMap<String, String>>);
 
@@ -23,23 +32,27 @@ impl Settings {
         Self(paths.into_iter().filter_map(|path| Some((path.parent()?.into(), values_in(&path)?))).collect())
     }
 
-    /// For a playbook or a file of tasks, by the nearest `ansible.cfg` above it. One with none may be run under any.
-    pub fn enforce_for(&self, file: &Path) -> bool {
-        for directory in absolute(file).unwrap_or_default().ancestors().skip(1) {
-            if directory.join("vars_plugins").join(ENFORCEMENT_PLUGIN).is_file() {
-                return true;
-            } else if self.0.contains_key(directory) {
-                return self.enforce_in(directory);
-            }
+    /// By the nearest `ansible.cfg` above it. A playbook with none may be run under any.
+    pub fn enforcement_of(&self, playbook: &Path) -> Enforced {
+        let playbook = absolute(playbook).unwrap_or_default();
+        if playbook.with_file_name("vars_plugins").join(ENFORCEMENT_PLUGIN).is_file() {
+            return Enforced::Yes;
         }
-        self.0.keys().any(|directory| self.enforce_in(directory))
-    }
-
-    fn enforce_in(&self, directory: &Path) -> bool {
-        let value = |name: &str| self.0[directory].get(name).map_or("", String::as_str);
-        let has_the_plugin = |path: &str| directory.join(path.trim()).join(ENFORCEMENT_PLUGIN).is_file();
-        value("vars_plugins_enabled").contains("factsd.core.enforce")
-            || value("vars_plugins").split(':').any(has_the_plugin)
+        let nearest = playbook.ancestors().find(|directory| self.0.contains_key(*directory));
+        let possible =
+            self.0.iter().filter(|(directory, _)| nearest.is_none_or(|nearest| nearest == *directory));
+        let enforcement = |(directory, values): (&PathBuf, &HashMap<String, String>)| {
+            let value = |name: &str| values.get(name).map_or("", String::as_str);
+            let has_the_plugin = |path: &str| directory.join(path.trim()).join(ENFORCEMENT_PLUGIN).is_file();
+            if value("vars_plugins_enabled").contains("factsd.core.enforce") {
+                Enforced::Yes
+            } else if value("vars_plugins").split(':').any(has_the_plugin) {
+                Enforced::FromTheTop
+            } else {
+                Enforced::No
+            }
+        };
+        possible.map(enforcement).max().unwrap_or_default()
     }
 
     pub fn gather_only_when_asked(&self, playbook: &Path) -> bool {

@@ -94,6 +94,8 @@ pub struct Plays<'a> {
     pub catalog: &'a Catalog,
     pub variables: &'a Variables,
     pub uses_freezes: bool,
+    /// Whether some level of the policy has enforcement only warn.
+    pub only_warns: bool,
     pub policy: &'a Policy,
 }
 

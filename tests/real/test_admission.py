@@ -24,6 +24,7 @@ def rolling_play(fleet):
         "hosts": "all:!lb*",
         "gather_facts": True,
         "gather_subset": LOCAL_ONLY,
+        "environment": {"SITE": "test"},
         "tasks": [
             fleet.step("drain", delegate_to="localhost"),
             {

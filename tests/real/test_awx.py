@@ -110,8 +110,13 @@ def test_a_shipped_playbook_has_the_variables_beside_the_top_playbook_and_its_im
     write(work / "project/night/host_vars/b.yml", {"no_patch": True})
     write(work / "project/night/patch.yml", [{"import_playbook": "factsd.core.patch"}])
     tasks = str(write(work / "none.yml", []))
-    _, artifacts = awx.job([{"import_playbook": "night/patch.yml"}], "--limit", "a,b", factsd_patch_tasks=tasks)
-    assert sorted((row["host"], row["verdict"]) for row in artifacts["factsd_skipped"]) == [("a", "frozen"), ("b", "frozen")]
+    _, artifacts = awx.job(
+        [{"import_playbook": "night/patch.yml"}], "--limit", "a,b", factsd_patch_tasks=tasks
+    )
+    assert sorted((row["host"], row["verdict"]) for row in artifacts["factsd_skipped"]) == [
+        ("a", "frozen"),
+        ("b", "frozen"),
+    ]
 
 
 def test_pages_of_a_jobs_events_are_one_run_and_a_missing_page_is_not_passed_over(work):

@@ -14,6 +14,7 @@ from ansible.playbook.block import Block
 from ansible.playbook.task import Task
 from ansible.plugins.action import ActionBase
 from ansible_collections.factsd.core.plugins.plugin_utils.action import Variables, is_this_machine
+from ansible_collections.factsd.core.plugins.plugin_utils.inventory import as_list
 from ansible_collections.factsd.core.plugins.plugin_utils.plays import play_of
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result
 
@@ -133,7 +134,7 @@ class Route:
         for keyword in _CONNECTING + (_BECOMING if become else ()):
             setattr(task, keyword, self.templar.template(getattr(self.keywords, keyword)))
         try:
-            task.environment = self.templar.template(play.environment)
+            task.environment = as_list(self.templar.template(play.environment))
         except AnsibleError:
             # It may depend on facts. Ansible gathers without it then too.
             task.environment = None

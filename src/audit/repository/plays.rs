@@ -12,7 +12,7 @@ use crate::parse::lines::Lines;
 use crate::policy::rule_name::RuleName;
 use crate::policy::settings::Enforcement;
 use crate::repo::catalog::Catalog;
-use crate::repo::document::{Document, Place};
+use crate::repo::document::Document;
 use crate::repo::observation::{Observation, Observed};
 use crate::repo::reference::Root;
 use crate::repo::source::Source;
@@ -42,7 +42,15 @@ impl Review<'_> {
             || catalog.has_a_key(&is_flag)
             || all_uses().any(|used| used.keys().last().is_some_and(is_flag))
             || repository.tree.documents.iter().any(|document| uses_the_collection(&document.text));
-        let plays = Plays { catalog, variables: &repository.variables, policy: self.policy, uses_freezes };
+        let policies = self.layers.iter().map(|(_, policy)| policy).chain([self.policy]);
+        let only_warns = policies.into_iter().any(|policy| policy.enforcement == Enforcement::Warn);
+        let plays = Plays {
+            catalog,
+            variables: &repository.variables,
+            policy: self.policy,
+            uses_freezes,
+            only_warns,
+        };
         let has_own_delimiters =
             repository.tree.documents.iter().any(|document| document.text.contains("_start_string"));
         let deployed: HashSet<_> = repository.sources.iter().filter_map(Source::file).collect();
@@ -75,17 +83,11 @@ impl Review<'_> {
                 }
                 // A fact that this task is seen to break says it better.
                 Observed::ExecutesAll { .. } if breaks_a_fact(&place.cite(), of_facts) => Vec::new(),
-                Observed::UnguardedChange(_) if self.is_enforced_at(place) => Vec::new(),
                 _ => check_task(plays, what),
             };
             found.extend(findings.into_iter().map(|finding| at_place(finding, place)));
         }
         found
-    }
-
-    fn is_enforced_at(&self, place: &Place) -> bool {
-        self.policy.enforcement == Enforcement::Refuse
-            && self.repository.tree.settings.enforce_for(&place.document.path)
     }
 }
 

@@ -80,9 +80,13 @@ impl Judgement {
 
     pub fn verdict_for(&self, actions: &[Action]) -> Verdict {
         let blocking = self.freezes().filter(|freeze| freeze.blocks(actions));
-        match blocking.map(|freeze| freeze.state).max() {
+        let is_in_doubt = self.problems_for(actions).next().is_some();
+        // Asked about every change, a freeze of reboots alone leaves the rest as much in doubt as it was.
+        let settles_it =
+            |freeze: &&Exemption| !is_in_doubt || !actions.is_empty() || freeze.terms.only.is_empty();
+        match blocking.filter(settles_it).map(|freeze| freeze.state).max() {
             Some(State::Active) if !self.is_unseen => Verdict::Frozen,
-            _ if self.problems_for(actions).next().is_some() => Verdict::Unknown,
+            _ if is_in_doubt => Verdict::Unknown,
             Some(_) => Verdict::Stale,
             None => Verdict::Clear,
         }

@@ -12,7 +12,8 @@ pub static RULE: Rule = Rule {
         earliest of `since`, the file's mtime and the first survey that saw it.",
     why: "a freeze this old has most likely been forgotten, and it still blocks changes",
     example: r#"{"frozen": true, "since": "2024-01-15"}"#,
-    remedy: "Lift it. If it is still needed, thaw and freeze anew under a new approval.",
+    remedy: "Lift it. If it is still needed, have that approved, and give such hosts a longer `max_age`. \
+        A renewal keeps the age.",
     checks: &[Check::Exemption(stale)],
 };
 
@@ -37,6 +38,9 @@ fn stale(subject: &mut Subject, exemption: &Exemption) {
         exemption,
         field,
         &predicate,
-        &format!("{}; if it is still needed, have it approved anew", super::way_to_lift(exemption)),
+        &format!(
+            "{}; if it is still needed, have that approved, and raise `max_age` for this host",
+            super::way_to_lift(exemption)
+        ),
     );
 }

@@ -534,7 +534,16 @@ fn an_upgrade_is_guarded_after_init_unless_enforcement_only_warns() {
     assert!(is_reported());
     sandbox.shell("HOME=$PWD/.home PATH=/nonexistent $FACTSD init").exits(0);
     assert!(!is_reported());
+    assert!(
+        sandbox
+            .write("later/site.yml", play(&["reboot: {}"]))
+            .run("lint")
+            .stdout
+            .contains("run `factsd init` again")
+    );
     sandbox.write("factsd.yml", "enforcement: warn");
+    assert!(is_reported());
+    sandbox.write("factsd.yml", "hierarchy: [db]\ndatadir: data").write("data/db.yml", "enforcement: warn");
     assert!(is_reported());
     sandbox
         .write("factsd.yml", "")

@@ -177,3 +177,10 @@ fn every_level_adds_to_the_calendar_which_ends_by_itself() {
         .on_stderr("unknown field");
     assert_eq!(sandbox.policy("calendar: [{reason: r, during: Caturday}]").verdict(), "unknown");
 }
+
+#[test]
+fn a_freeze_of_reboots_does_not_hide_a_broken_fact() {
+    let sandbox = with_terms(json!({"only": ["reboot"]}));
+    sandbox.write("facts/exception.fact", r#"{"frozen": true,}"#);
+    assert_eq!([sandbox.verdict(), sandbox.verdict_with("--action reboot")], ["unknown", "frozen"]);
+}
