@@ -68,11 +68,12 @@ impl Survey {
         let (policies, folder) = (self.policy.load()?, self.output.clone());
         let builds = Builds::own_and(&self.binaries, &[Program::Agent])?;
         warn(&builds.warnings);
-        warn(freezes_out_of_reach());
         let unpack = |collections: &Path| collection::unpack(collections, &builds.binaries);
         let store = |spool: &Spool| write_survey(spool, &folder, &policies);
         let written = running::run(&self.request()?, unpack, &mut Terminal::default(), store)?;
 
+        // Not sooner, since the threads that this starts would take a signal that is meant to end Ansible first.
+        warn(freezes_out_of_reach());
         say(written.unknown.iter().take(20).map(|(host, cause)| format!("unknown: {host}: {cause}")))?;
         say([written.outcome(), written.next_step()])?;
         Ok(if written.unknown.is_empty() { Exit::Clean } else { Exit::Unseen })

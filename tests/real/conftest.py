@@ -35,9 +35,9 @@ def work():
     shutil.rmtree(path)
 
 
-@pytest.fixture(params=VERSIONS)
+@pytest.fixture(params=[VERSIONS[0], VERSIONS[-1]])
 def ansible(request, work):
-    """Each supported ansible-core."""
+    """The oldest ansible-core and the newest. The main tests of enforcement also run the one between."""
     return Ansible(request.param, work)
 
 

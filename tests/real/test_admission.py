@@ -1,5 +1,7 @@
 """A rolling play over a real sshd: every host ends untouched or back in service."""
 
+from itertools import groupby
+
 import pytest
 from programs import LOCAL_ONLY, VERSIONS, needs_root, write
 from rolling import FREEZE, OVERRIDE, Fleet, held, outcomes
@@ -257,7 +259,14 @@ def test_looking_ahead_expects_results_and_neither_runs_a_lookup_nor_fails(fleet
         fleet.step("first", delegate_to="{{ ansible_play_hosts[0] }}", run_once=True),
     ]
     fleet.play(tasks, hosts="a-frozen,web")
-    assert fleet.take_logs()["web"] == "stop peer lookup found first"
+    # ansible-core 2.14 itself renders a task's `delegate_to` several times.
+    assert [step for step, _ in groupby(fleet.take_logs()["web"].split())] == [
+        "stop",
+        "peer",
+        "lookup",
+        "found",
+        "first",
+    ]
 
 
 def test_a_run_once_package_task_passes_to_a_host_that_may_take_it(fleet):

@@ -81,7 +81,11 @@ def test_with_no_binary_gathering_falls_back_and_the_guard_says_unknown(ansible,
     )
 
     assert [result["msg"] for result in played.of("show").values()] == [{"n": 1}, {"n": 1}]
-    assert played.output.count("[WARNING]") == 1 and "FreeBSD amd64" in played.output
+    # Only later versions show once what several workers warn of.
+    assert (
+        played.output.count("[WARNING]") == (2 if ansible.version == "2.14" else 1)
+        and "FreeBSD amd64" in played.output
+    )
     assert {(result["outcome"], result["verdict"]) for result in played.of("guard").values()} == {
         ("failed", "unknown")
     }

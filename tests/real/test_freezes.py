@@ -111,8 +111,10 @@ def test_surveys_carry_the_journal_and_an_age_follows_its_ticket(newest, work):
     newest.factsd("freeze", "facts", "--ticket", "CHG2", "--reason", "new", "--for", "9d")
     survey()
     newest.factsd("thaw", "facts", "--ticket", "CHG1")
-    (directory,) = json.loads(survey().read_text().splitlines()[2])["evidence"]["directories"]
-    assert [json.loads(line)["event"] for line in directory["journal"].splitlines()] == ["freeze", "thaw"]
+    survey()
+    records = [json.loads(path.read_text().splitlines()[2]) for path in sorted(work.glob("surveys/*.jsonl"))]
+    journal = "".join(record["evidence"]["directories"][0].get("journal", "") for record in records)
+    assert [json.loads(line)["event"] for line in journal.splitlines()] == ["freeze", "thaw"]
     (row,) = json.loads(newest.factsd("exemptions", "surveys", "--format", "json").stdout)["exemptions"]
     assert (row["ticket"], row["state"], row["age_days"]) == ("CHG2", "active", 0)
 

@@ -244,13 +244,16 @@ def test_a_filter_keeps_retired_hosts_past_overrides_and_whatever_is_unknown(pag
     page.select_option("[name=group]", "pci")
     pci = [host for host in quarter.hosts if "pci" in host.groups]
     assert shown(page, "periods") == [host.name for host in pci for _ in host.freezes]
+    overridden = {found["host"] for found in quarter.history["overrides"]}
+    assert shown(page, "past-overrides") == [host.name for host in pci if host.name in overridden] != []
+    one = next(host for host in pci if host.name in overridden)
+    page.select_option("[name=owner]", one.freezes[0].owner)
+    assert one.name in shown(page, "past-overrides")
     page.select_option("[name=owner]", "net")
     of_net = [host for host in pci if any(freeze.owner == "net" for freeze in host.freezes)]
     assert any(host.removed_from for host in of_net) and set(shown(page, "periods")) == {
         host.name for host in of_net
     }
-    overridden = {found["host"] for found in quarter.history["overrides"]}
-    assert shown(page, "past-overrides") == [host.name for host in of_net if host.name in overridden] != []
     assert sorted(shown(page, "unknown")) == [
         host.name for host in pci if host.down_from or host.removed_from and not host.freezes[0].ended
     ]

@@ -206,3 +206,11 @@ class InventoryModule(BaseInventoryPlugin, Cacheable):
 
     register = report(ansible, "exemptions", "--from", "cache")
     assert ([row["host"] for row in register["exemptions"]], register["unknown"]) == (["a"], [])
+
+
+def test_it_names_a_freeze_that_only_one_folders_playbooks_see(newest, work):
+    write(work / "night/site.yml", [{"hosts": "all"}])
+    write(work / "night/host_vars/a.yml", {"do_not_patch": True})
+    write(work / "night/host_vars/b.yml", {"port": 1})
+    said = newest.factsd("survey", "-i", inventory(newest, "a")).stderr
+    assert "night/host_vars/a.yml" in said and "b.yml" not in said

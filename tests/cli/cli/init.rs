@@ -60,15 +60,3 @@ fn it_writes_over_no_plugin_and_hides_no_configuration() {
     assert_eq!(sandbox.read("project/action_plugins/gather_facts.py"), "ours");
     assert!(sandbox.read("project/ansible.cfg").contains("vars_plugins"));
 }
-
-#[test]
-fn a_survey_names_a_freeze_that_only_one_folders_playbooks_see() {
-    let sandbox = Sandbox::new();
-    sandbox
-        .write("ansible.cfg", "")
-        .write("night/site.yml", "- hosts: all")
-        .write("night/host_vars/a.yml", "port: 1");
-    sandbox.write("night/host_vars/b.yml", "do_not_patch: true");
-    let run = sandbox.shell("PATH=/nonexistent $FACTSD survey");
-    assert_eq!((run.stderr.contains("night/host_vars/b.yml"), run.stderr.contains("a.yml")), (true, false));
-}

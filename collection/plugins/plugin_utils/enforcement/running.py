@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from inspect import signature
 from typing import Any
 
 from ansible import constants
@@ -88,8 +89,13 @@ class RunningTask:
 
     def variables_of(self, host: Any, task: Any = None) -> Variables:
         batch, everyone = self.variables["ansible_play_batch"], self.variables["ansible_play_hosts_all"]
-        found: Variables = self._variable_manager.get_vars(
-            play=self.play, host=host, task=task, _hosts=list(batch), _hosts_all=list(everyone)
+        get_vars = self._variable_manager.get_vars
+        # Old versions would render the task's `delegate_to`, and run its lookups.
+        no_delegate = (
+            {"include_delegate_to": False} if "include_delegate_to" in signature(get_vars).parameters else {}
+        )
+        found: Variables = get_vars(
+            play=self.play, host=host, task=task, _hosts=list(batch), _hosts_all=list(everyone), **no_delegate
         )
         return found
 
