@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
+use nix::unistd::{Pid, setpgid};
 use wait_timeout::ChildExt;
 
 /// After a script exits, `setup` takes its children's output until they have been silent this long.
@@ -119,7 +119,11 @@ impl CleanUpOnKill {
         let mut shell = Command::new("/bin/sh");
         let script = format!("trap '' HUP INT TERM; read -r _; {action}");
         shell.args(["-c", &script, "sh"]).args(arguments).env_clear().process_group(0);
-        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok().map(Self)
+        let shell = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
+        // Under an emulator, `spawn` can return before the shell has made its group.
+        let pid = Pid::from_raw(shell.id().cast_signed());
+        let _ = setpgid(pid, pid);
+        Some(Self(shell))
     }
 }
 
