@@ -13,6 +13,7 @@ use crate::effects;
 use crate::freeze::recognise::asking;
 use crate::freeze::recognise::inventory::Inventory;
 use crate::history::recording::write_survey;
+use crate::install::project;
 use crate::module::arguments::Arguments;
 use crate::module::freeze_guard;
 use crate::module::host_copy::HostCopy;
@@ -45,6 +46,8 @@ pub enum Internal {
         #[arg(long)]
         output: Option<PathBuf>,
     },
+    /// Print the project's folders of playbooks whose own variables declare a freeze
+    FoldersWithFreezes(PlayPolicy),
     /// Write a finished spool as a survey
     Assemble {
         spool: PathBuf,
@@ -70,6 +73,11 @@ impl PlayPolicy {
             self.flags.settings(),
             self.flags.scope(),
         )
+    }
+
+    /// A mistake in the policy must not cost the survey.
+    fn load_for_a_survey(&self) -> Result<Policies> {
+        self.load().or_else(|_| Policies::load(None, Node::map([]), Scope::new()))
     }
 }
 
@@ -114,11 +122,12 @@ impl Internal {
                 }
                 json!({"lines": skipped::lines(&hosts), "rows": skipped::rows(&hosts)}).into()
             }
+            Self::FoldersWithFreezes(policy) => {
+                let folders = project::folders_with_freezes(&policy.load_for_a_survey()?.global)?;
+                json!(Vec::from_iter(folders.iter().map(|folder| folder.to_string_lossy()))).into()
+            }
             Self::Assemble { spool, folder, policy } => {
-                // A mistake in the policy must not cost the survey.
-                let policies =
-                    policy.load().or_else(|_| Policies::load(None, Node::map([]), Scope::new()))?;
-                let written = write_survey(&Spool::open(&spool)?, &folder, &policies)?;
+                let written = write_survey(&Spool::open(&spool)?, &folder, &policy.load_for_a_survey()?)?;
                 let mut result = json!(written);
                 result["msg"] = format!("{}. {}", written.outcome(), written.next_step()).into();
                 result.into()

@@ -10,7 +10,6 @@ use crate::facts::evidence::Dialect;
 use crate::history::recording::write_survey;
 use crate::install::binary::{Builds, Program};
 use crate::install::collection;
-use crate::install::project::Subdirectories;
 use crate::parse::quantity;
 use crate::survey::running::{self, Progress, Request, Variables};
 use crate::survey::spool::Spool;
@@ -72,8 +71,6 @@ impl Survey {
         let store = |spool: &Spool| write_survey(spool, &folder, &policies);
         let written = running::run(&self.request()?, unpack, &mut Terminal::default(), store)?;
 
-        // Not sooner, since the threads that this starts would take a signal that is meant to end Ansible first.
-        warn(freezes_out_of_reach());
         say(written.unknown.iter().take(20).map(|(host, cause)| format!("unknown: {host}: {cause}")))?;
         say([written.outcome(), written.next_step()])?;
         Ok(if written.unknown.is_empty() { Exit::Clean } else { Exit::Unseen })
@@ -101,18 +98,6 @@ impl Survey {
             ansible_arguments: self.ansible,
         })
     }
-}
-
-/// Only a project is searched, since the working directory may be a home or the root.
-fn freezes_out_of_reach() -> Vec<String> {
-    let project = Path::new("ansible.cfg").is_file().then(Subdirectories::of_this_project);
-    let describe = |file: PathBuf| {
-        format!(
-            "{} may declare a freeze that only the playbooks beside it see; unless it is in this inventory, move it there",
-            file.display()
-        )
-    };
-    project.and_then(Result::ok).unwrap_or_default().private_freezes.into_iter().map(describe).collect()
 }
 
 #[derive(Default)]

@@ -208,9 +208,29 @@ class InventoryModule(BaseInventoryPlugin, Cacheable):
     assert ([row["host"] for row in register["exemptions"]], register["unknown"]) == (["a"], [])
 
 
-def test_it_names_a_freeze_that_only_one_folders_playbooks_see(newest, work):
-    write(work / "night/site.yml", [{"hosts": "all"}])
-    write(work / "night/host_vars/a.yml", {"do_not_patch": True})
-    write(work / "night/host_vars/b.yml", {"port": 1})
-    said = newest.factsd("survey", "-i", inventory(newest, "a")).stderr
-    assert "night/host_vars/a.yml" in said and "b.yml" not in said
+def test_it_has_each_freeze_that_one_folders_playbooks_obey(ansible, work):
+    hosts = inventory(ansible, "a", "b", "c", "d")
+    write(work / "d/app.fact", {"port": 1})
+    for folder in ("night", "staging", "other"):
+        write(work / folder / "site.yml", [{"hosts": "all"}])
+    write(work / "host_vars/a.yml", {"do_not_patch": False})
+    write(work / "night/host_vars/a.yml", {"do_not_patch": "{{ ready }}", "ready": True})
+    write(work / "host_vars/b.yml", {"factsd_freezes": [{"ticket": "CHG1"}]})
+    write(work / "night/host_vars/b.yml", {"factsd_freezes": [{"ticket": "CHG2"}, {"ticket": "CHG1"}]})
+    write(work / "night/host_vars/c.yml", {"skip_patching": True})
+    # These two have hosts of their own.
+    for marker in ("staging/hosts", "other/ansible.cfg"):
+        write(write(work / marker, "").with_name("group_vars") / "all.yml", {"change_freeze": True})
+
+    said = ansible.factsd("survey", "-i", hosts).stderr
+    assert "night" in said and "staging" not in said and "other" not in said
+    ansible.install().playbook("factsd.core.survey", hosts, "-e", "factsd_survey_dir=by-playbook").ok()
+    for source in (["surveys"], ["surveys", "-i", hosts], ["by-playbook"]):
+        register = report(ansible, "exemptions", *source)
+        assert sorted((row["host"], row["ticket"] or "", row["key"]) for row in register["exemptions"]) == [
+            ("a", "", "do_not_patch in night/"),
+            ("b", "CHG1", "factsd_freezes.0"),
+            ("b", "CHG2", "factsd_freezes.0 in night/"),
+            ("c", "", "skip_patching in night/"),
+        ]
+        assert (register["clear"], register["unknown"]) == (["d"], [])

@@ -12,6 +12,7 @@ from pathlib import Path
 from ansible import constants
 from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
 from ansible_collections.factsd.core.plugins.plugin_utils.action import COLLECTING, Call, Variables
 from ansible_collections.factsd.core.plugins.plugin_utils.binaries import run_on_controller
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result, untemplatable
@@ -45,16 +46,30 @@ class ActionModule(ActionBase):
             shutil.rmtree(spool, ignore_errors=True)
             spool.mkdir()
         _store(spool / "roster.json", roster)
+        folders = json.loads(
+            run_on_controller("internal", "folders-with-freezes", self._policy_flag(variables))
+        )
+        _store(spool / "folders.json", folders)
+        for folder in folders:
+            Display().warning(
+                f"only the playbooks in {folder} obey the freezes in that folder's variables; "
+                "move those to the inventory"
+            )
         return {"spool": str(spool)}
 
     def _collect(self, variables: Variables) -> Result:
+        spool = self._spool(variables)
+        folders = json.loads((spool / "folders.json").read_bytes())
         record: Result = {"observed": time.time()}
         try:
             call = Call(self, variables, {})
             call.take_variables((*COLLECTING, "root", "packages"))
             record["scope"] = call.scope()
             call.add_policy()
-            record["variables"] = call.add_inventory()
+            record["variables"] = dict(call.add_inventory())
+            if folders:
+                beside = {folder: call.variables_beside(folder) for folder in folders}
+                record["variables"]["factsd_beside_playbooks"] = beside
             result = call.run("survey")
             if result.get("failed"):
                 record["cause"] = result["msg"]
@@ -64,7 +79,7 @@ class ActionModule(ActionBase):
             unreachable = isinstance(error, AnsibleConnectionFailure)
             record.update(cause=str(error).strip(), unreachable=unreachable)
         name = hashlib.sha256(variables["inventory_hostname"].encode()).hexdigest()
-        _store(self._spool(variables) / f"{name}.host", record)
+        _store(spool / f"{name}.host", record)
         return {"seen": "evidence" in record, "msg": record.get("cause", "")}
 
     def _finish(self, variables: Variables) -> Result:
@@ -74,10 +89,10 @@ class ActionModule(ActionBase):
         _store(spool / "finished", time.time())
         if not dest:
             return {}
-        config = self._templar.template(variables.get("factsd_config") or "")
-        policy = f"--config={config}" if config else f"--also-from={self._loader.get_basedir()}"
         paths = (str(spool), os.path.expanduser(dest))
-        written = json.loads(run_on_controller("internal", "assemble", policy, "--", *paths))
+        written = json.loads(
+            run_on_controller("internal", "assemble", self._policy_flag(variables), "--", *paths)
+        )
         counts = {"seen": written["seen"], "unknown": len(written["unknown"])}
         unknown_hosts = [host for host, _ in written["unknown"]]
         summary = {
@@ -89,13 +104,17 @@ class ActionModule(ActionBase):
         stats = {"data": {"factsd_survey": summary}, "per_host": False, "aggregate": False}
         return {"changed": True, **untemplatable(written), "ansible_stats": stats}
 
+    def _policy_flag(self, variables: Variables) -> str:
+        config = self._templar.template(variables.get("factsd_config") or "")
+        return f"--config={config}" if config else f"--also-from={self._loader.get_basedir()}"
+
     def _spool(self, variables: Variables) -> Path:
         """Ansible removes its own temporary directory when it exits."""
         given = self._task.args.get("spool") or variables.get("factsd_survey_spool")
         return Path(given or _OWN_DIRECTORY / "factsd-survey")
 
 
-def _store(path: Path, record: Result | float) -> None:
+def _store(path: Path, record: Result | list[str] | float) -> None:
     unfinished = path.with_suffix(".new")
     unfinished.write_bytes(json.dumps(record).encode())
     unfinished.rename(path)

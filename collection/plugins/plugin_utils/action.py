@@ -146,22 +146,14 @@ class Call:
 
     def add_inventory(self) -> Variables:
         """Passes on, and returns, the variables that can declare a freeze. It needs the policy."""
-        given = self.arguments.get("policy")
-        policy = given if isinstance(given, Mapping) else {}
-        groups = list(self._variables.get("group_names", []))
+        policy, groups = self._policy(), self._groups()
         in_inventory = cache(lambda: inventory_variables(self._task.get_variable_manager(), self.host))
         needed = wanted(self._variables, in_inventory, groups, policy)
 
         # A null shows that a marked variable was asked for, and is not set.
         variables: Variables = dict.fromkeys(marked_variables(policy))
-        whole = [path[0] for path in needed.from_inventory if len(path) == 1]
-        for name in whole:
-            variables[name] = self._render(in_inventory()[name], in_inventory())
-        for name, key in (path for path in needed.from_inventory if path[0] not in whole):
-            variables[name] = {
-                **(variables.get(name) or {}),
-                key: self._render(in_inventory()[name][key], in_inventory()),
-            }
+        if needed.from_inventory:
+            variables.update(self._render_paths(needed.from_inventory, in_inventory()))
         for name in needed.from_play:
             try:
                 variables[name] = _plain(self.variable(name))
@@ -170,6 +162,15 @@ class Call:
         self.arguments["_ansible_factsd_variables"] = variables
         self.arguments["_ansible_factsd_groups"] = groups
         return variables
+
+    def variables_beside(self, folder: str) -> Variables:
+        """Those that can declare a freeze, as a playbook in that folder sees them. It needs the policy."""
+        try:
+            there = inventory_variables(self._task.get_variable_manager(), self.host, folder)
+        except AnsibleError as error:
+            raise AnsibleActionFail(f"the variables in {folder} cannot be read: {error}") from None
+        needed = wanted(there, lambda: there, self._groups(), self._policy())
+        return self._render_paths([*needed.from_inventory, *([name] for name in needed.from_play)], there)
 
     def run(self, module: str, *, controller_audits: bool = False) -> Result:
         """With `controller_audits`, an agent hands back what it has no rules to judge."""
@@ -214,6 +215,21 @@ class Call:
             # Old network modules run on the controller, and find their device themselves.
             return "fact_path" not in self.arguments and not is_this_machine(self.host)
         return "Linux" not in self._action._low_level_execute_command("uname -s", sudoable=False)["stdout"]
+
+    def _policy(self) -> Mapping[str, Any]:
+        given = self.arguments.get("policy")
+        return given if isinstance(given, Mapping) else {}
+
+    def _groups(self) -> list[str]:
+        return list(self._variables.get("group_names", []))
+
+    def _render_paths(self, paths: list[list[str]], inventory: Variables) -> Variables:
+        """Each path is a variable's name, or that and a key in it."""
+        whole = [path[0] for path in paths if len(path) == 1]
+        rendered = {name: self._render(inventory[name], inventory) for name in whole}
+        for name, key in (path for path in paths if path[0] not in whole):
+            rendered.setdefault(name, {})[key] = self._render(inventory[name][key], inventory)
+        return rendered
 
     def _template(self, value: Any) -> Any:
         return None if value is None else self._templar.template(value)

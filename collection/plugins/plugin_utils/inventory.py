@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -55,17 +56,23 @@ def wanted(
     return Wanted(**json.loads(run_on_controller("internal", "variables", given=json.dumps(question))))
 
 
-def inventory_variables(manager: Any, name: str) -> dict[str, Any]:
-    """What the inventory and `-e` give the host, without what a play has set or gathered."""
+def inventory_variables(manager: Any, name: str, folder: str | None = None) -> dict[str, Any]:
+    """What the inventory and `-e` give the host, without what a play has set or gathered.
+
+    With a folder, it is what they give a playbook that lies there.
+    """
     host = manager._inventory.get_host(name)
     if host is None:
         return {}
     stores = (manager._nonpersistent_fact_cache, manager._vars_cache)
     set_aside = [(store, store.pop(name)) for store in stores if name in store]
     facts, manager._fact_cache = manager._fact_cache, _NoFacts()
+    own_folder = manager._loader.get_basedir()
     try:
+        manager._loader.set_basedir(os.path.abspath(folder) if folder else own_folder)
         variables = manager.get_vars(host=host, include_hostvars=False)
     finally:
+        manager._loader.set_basedir(own_folder)
         manager._fact_cache = facts
         for store, kept in set_aside:
             store[name] = kept

@@ -82,6 +82,21 @@ impl<'a> Found<'a> {
         }
     }
 
+    /// Adds what only the variables in that folder show, and names the folder in each freeze's key.
+    pub fn add_others(&mut self, there: Found, folder: &str) {
+        for record in there.records {
+            let is_the_same = |known: &Record| known.source == record.source && known.fields == record.fields;
+            if !self.records.iter().any(is_the_same) {
+                self.add(Record { key: format!("{} in {folder}/", record.key), ..record });
+            }
+        }
+        for doubt in there.doubts {
+            if !self.doubts.iter().any(|known| known.key == doubt.key) {
+                self.doubts.push(doubt);
+            }
+        }
+    }
+
     fn add(&mut self, record: Record) {
         if self.admits(&record.key) {
             self.bytes +=

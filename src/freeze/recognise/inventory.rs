@@ -17,6 +17,9 @@ use crate::policy::settings::Policy;
 /// A host's variable replaces its group's, so each variable whose name starts with this one is read.
 pub const LIST: &str = "factsd_freezes";
 
+/// Under this name a survey has the variables that each folder of playbooks gives its own plays, by folder.
+const BESIDE_PLAYBOOKS: &str = "factsd_beside_playbooks";
+
 /// What the inventory says of one host.
 #[derive(Clone, Copy, Default)]
 pub struct Inventory<'a> {
@@ -48,6 +51,16 @@ pub fn is_about_freezes(name: &str) -> bool {
 
 impl<'a> Inventory<'a> {
     pub fn recognise(self, found: &mut Found) {
+        self.recognise_own(found);
+        for folder in self.value(BESIDE_PLAYBOOKS).map_or(&[][..], Node::entries) {
+            let (variables, mut there) =
+                (Variables::Asked(folder.node.clone()), Found::new(Source::Inventory, found.policy));
+            Inventory { variables: Some(&variables), groups: self.groups }.recognise_own(&mut there);
+            found.add_others(there, &folder.key);
+        }
+    }
+
+    fn recognise_own(self, found: &mut Found) {
         found.source = Source::Inventory;
         for entry in
             self.entries().iter().filter(|entry| entry.key.starts_with(LIST) && !entry.node.is_null())
