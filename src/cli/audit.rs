@@ -60,10 +60,9 @@ impl Audit {
                     tickets,
                     filter,
                 };
-                report.add_past(
-                    request.history()?,
-                    Verification::of(&fleet.series, &[], AsOf { given: None, ..fleet.as_of }),
-                );
+                let (history, today) = (request.history()?, AsOf { given: None, ..fleet.as_of });
+                let verification = Verification::of(&fleet.series, &[], Some(history.start()), today);
+                report.add_past(history, verification);
             }
             summary.judged_by = opened.judged_by(&filter, &summary.judged_by.warnings);
             report.add_findings(None, &in_policy, out)?;

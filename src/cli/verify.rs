@@ -4,7 +4,9 @@ use anyhow::Result;
 
 use super::exit::Exit;
 use super::format::{FORMAT_HELP, TEXT_OR_JSON, one_of};
+use super::options::{moment, start_of_history};
 use super::output::{Content, Output};
+use crate::parse::date::Moment;
 use crate::report::format::Format;
 use crate::report::{json_writer, verification};
 use crate::survey::as_of::AsOf;
@@ -26,6 +28,9 @@ pub struct Verify {
     /// A hash that was written down earlier, and that some survey must still have; may be repeated
     #[arg(long, value_name = "SHA256", value_parser = sha256)]
     expect: Vec<String>,
+    /// The first day that counts. The surveys from before it may have been archived
+    #[arg(long, value_name = "DATE", value_parser = moment)]
+    since: Option<Moment>,
     #[arg(long, value_parser = one_of(TEXT_OR_JSON), help = FORMAT_HELP)]
     format: Option<Format>,
     #[command(flatten)]
@@ -41,8 +46,9 @@ impl Verify {
     pub fn run(self) -> Result<Exit> {
         let format = self.output.format(self.format, TEXT_OR_JSON)?;
         let as_of = AsOf { now: clock::now(), given: None };
+        let series = Series::at(&self.paths)?.unless_empty(&self.paths[0])?;
         let verification =
-            Verification::of(&Series::at(&self.paths)?.unless_empty(&self.paths[0])?, &self.expect, as_of);
+            Verification::of(&series, &self.expect, start_of_history(self.since, as_of)?, as_of);
         self.output.write(Content::Report, |out| match format {
             Format::Text => Ok(verification::write_text(&verification, out)?),
             _ => Ok(json_writer::versioned(out, &verification)?),

@@ -9,7 +9,7 @@ const MOST_NAMED: usize = 10;
 #[derive(Clone)]
 pub struct Clash {
     pub host: String,
-    pub inventories: [String; 2],
+    pub inventories: Box<[String; 2]>,
 }
 
 /// One for each pair of inventories.
@@ -17,7 +17,7 @@ pub fn warnings(clashes: Vec<Clash>) -> Vec<String> {
     let mut hosts_of = BTreeMap::<_, BTreeSet<String>>::new();
     for Clash { host, mut inventories } in clashes {
         inventories.sort();
-        hosts_of.entry(inventories).or_default().insert(host);
+        hosts_of.entry(*inventories).or_default().insert(host);
     }
     let in_words = |([one, other], hosts): ([String; 2], BTreeSet<String>)| {
         let (names, first) =

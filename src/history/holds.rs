@@ -1,6 +1,7 @@
 //! Since when each of a host's packages has been held, and each hold's state at one time.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -71,19 +72,22 @@ impl HoldPeriods {
         for hold in packages.iter().flat_map(|packages| &packages.holds) {
             let earlier = before.swap_remove(&(hold.kind, hold.package.clone()));
             let since = earlier.map_or(now, |period| period.since).min(hold.written);
-            self.open.push(HoldPeriod {
-                hold: hold.clone(),
-                since,
-                last_seen: now,
-                ended: None,
-                is_hidden: false,
-            });
+            self.open.push(HoldPeriod::new(hold, since, now));
         }
         if packages.is_some_and(|packages| packages.is_read(Part::Holds)) {
             self.ended.extend(before.into_values().map(|period| HoldPeriod { ended: Some(now), ..period }));
         } else {
             self.open.extend(before.into_values().map(|period| HoldPeriod { is_hidden: true, ..period }));
         }
+    }
+
+    /// For an observation at `now`, which is after the time that is `asked` about. It shows the holds that are older.
+    pub(super) fn add_written_by(&mut self, asked: Timestamp, packages: &PatchState, now: Timestamp) {
+        let known: HashSet<_> =
+            self.open.iter().map(|period| (period.hold.kind, &period.hold.package)).collect();
+        let is_new = |hold: &&Hold| hold.written <= asked && !known.contains(&(hold.kind, &hold.package));
+        let new = packages.holds.iter().filter(is_new).map(|hold| HoldPeriod::new(hold, hold.written, now));
+        self.open.extend(Vec::from_iter(new));
     }
 
     /// For a host that has left its inventory.
@@ -101,6 +105,10 @@ impl HoldPeriods {
 }
 
 impl HoldPeriod {
+    fn new(hold: &Hold, since: Timestamp, last_seen: Timestamp) -> Self {
+        Self { hold: hold.clone(), since, last_seen, ended: None, is_hidden: false }
+    }
+
     pub(super) fn judge(
         &self,
         host: &str,

@@ -24,7 +24,7 @@ pub struct Periods {
     pub open: Vec<Period>,
     /// The run that ended last, with the time until which a new freeze would continue it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    last_run: Option<(Timestamp, FreezeRun)>,
+    last_run: Option<Box<(Timestamp, FreezeRun)>>,
     /// When the host's files were last listed, and when its inventory was last recorded.
     pub listed_at: Option<Timestamp>,
     inventory_at: Option<Timestamp>,
@@ -80,7 +80,7 @@ impl Periods {
         let mut periods: Vec<_> =
             self.ended[first_ended..].iter_mut().chain(&mut self.open).filter(has_started).collect();
         periods.sort_by_key(|period| period.started.time);
-        let mut longest = self.last_run.clone();
+        let mut longest = self.last_run.as_deref().cloned();
         for period in periods {
             let (start, until) = (period.started.time, period.renewable_until(policy));
             let before = longest.clone().filter(|(until, _)| start < *until);
@@ -90,11 +90,11 @@ impl Periods {
             run.is_exact &= period.ended.as_ref().is_none_or(Bound::is_exact);
 
             let is_outlasted =
-                |other: &Option<(Timestamp, FreezeRun)>| other.as_ref().is_none_or(|(end, _)| *end <= until);
-            if period.ended.is_some() && is_outlasted(&self.last_run) {
-                self.last_run = Some((until, run.clone()));
+                |other: Option<&(Timestamp, FreezeRun)>| other.is_none_or(|(end, _)| *end <= until);
+            if period.ended.is_some() && is_outlasted(self.last_run.as_deref()) {
+                self.last_run = Some(Box::new((until, run.clone())));
             }
-            if is_outlasted(&longest) {
+            if is_outlasted(longest.as_ref()) {
                 longest = Some((until, run));
             }
         }
@@ -111,7 +111,7 @@ impl Periods {
         }
         if observation.judgement.problems.is_empty() {
             self.true_since.clear();
-            self.last_run.take_if(|(until, _)| *until <= observation.time);
+            self.last_run.take_if(|last| last.0 <= observation.time);
         }
     }
 

@@ -108,7 +108,7 @@ impl HistoryRequest<'_> {
         timelines.by_host.sort_unstable_keys();
         let mut has_hosts = false;
         for (host, timeline) in timelines.by_host {
-            has_hosts |= self.add_host(&host, timeline, &mut history);
+            has_hosts |= self.add_host(&host, *timeline, &mut history);
         }
         if self.filter.narrows() && !has_hosts {
             history.gaps.push(Gap::new(GapKind::NoHost, Cause::NoneMatches));

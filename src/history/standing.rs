@@ -182,7 +182,7 @@ impl<'a> Standings<'a> {
         let (as_of, is_left_out) = (self.fleet.as_of, host.is_left_out());
         let timing = host.surveyed.as_ref().map(|surveyed| as_of.timing(surveyed.survey.header.started));
         let is_of_a_folded_survey = timing.map_or(is_left_out, |timing| timing != Timing::InTheFuture);
-        let past = folded.and_then(|timelines| timelines.by_host.get(&host.name));
+        let past = folded.and_then(|timelines| timelines.by_host.get(&host.name)).map(Box::as_ref);
         let past = past.filter(|timeline| is_of_a_folded_survey || timeline.periods.asked_time().is_none());
         let has_its_record = past.is_some() && is_of_a_folded_survey;
         let Some(mut timeline) =

@@ -39,6 +39,8 @@ pub fn add_observation(
     step.reconcile(&ages);
     periods.link_runs(first_ended, observation.time, policy);
     periods.note_what_was_visible(observation);
+    // A history holds this for every host, and most have one freeze or none.
+    periods.open.shrink_to_fit();
 }
 
 impl Step<'_> {

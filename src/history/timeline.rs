@@ -106,7 +106,12 @@ impl Timeline {
         self.note_what_is_carried(&observation.host);
         self.follow_freezes(observation, policy);
         match self.periods.asked_time() {
-            Some(asked) => self.note_gaps_around(asked, observation),
+            Some(asked) => {
+                self.note_gaps_around(asked, observation);
+                if let Some(packages) = &observation.host.packages {
+                    self.holds.add_written_by(asked, packages, observation.time);
+                }
+            }
             None => self.follow_presence(observation, policy),
         }
         self.observed = Some(observation.time);
@@ -201,7 +206,7 @@ impl Timeline {
                 && !is_same_inventory(inventory, observation.inventory());
             self.clash = is_another.then(|| Clash {
                 host: observation.host.name.clone(),
-                inventories: [inventory.clone(), observation.inventory().into()],
+                inventories: Box::new([inventory.clone(), observation.inventory().into()]),
             });
             self.presence.target(&surveyed.survey.header, observation.time);
         }

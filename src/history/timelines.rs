@@ -35,7 +35,8 @@ const SETTINGS: [&str; 11] = [
 ];
 
 pub struct Timelines<'a> {
-    pub by_host: IndexMap<String, Timeline>,
+    /// Each is boxed, so that a large fleet is not held twice while the map grows.
+    pub by_host: IndexMap<String, Box<Timeline>>,
     policies: &'a Policies,
     as_of: AsOf,
     /// When each of the surveys started that stand for the fleet. A host of one counts even if the next lacks it.
@@ -102,22 +103,25 @@ impl<'a> Timelines<'a> {
                     (observation.host.name.clone(), Timeline::carried_by(&observation.host));
                 let (is_damaged, mut timeline) = (carried.is_none(), carried.unwrap_or_default());
                 add_record(observation, &policy, &mut timeline);
-                return (is_nameless, Some(Box::new(NewHost { name, timeline, is_damaged })));
+                return (is_nameless, Some(NewHost { name, timeline, is_damaged }));
             };
             if let Some(timeline) = slot.lock().ok().and_then(|mut slot| slot.take()) {
                 add_record(observation, &policy, timeline);
             }
             (is_nameless, None)
         };
-        let (mut new_hosts, mut is_whole) = (Vec::new(), !survey.header.limited);
+        let (mut new_hosts, mut is_whole, mut is_intact) = (Vec::new(), !survey.header.limited, true);
         survey.records(&read, &mut |(is_nameless, new_host)| {
             is_whole &= !is_nameless;
-            new_hosts.extend(new_host);
+            if let Some(NewHost { name, timeline, is_damaged }) = new_host {
+                is_intact &= !is_damaged;
+                // What this thread allocates, it can use again for the report.
+                new_hosts.push((name, Box::new(timeline)));
+            }
             Ok(())
         })?;
 
-        let is_intact = new_hosts.iter().all(|new| !new.is_damaged);
-        self.by_host.extend(new_hosts.into_iter().map(|new| (new.name, new.timeline)));
+        self.by_host.extend(new_hosts);
         for timeline in self.by_host.values_mut() {
             if timeline.presence.absence.is_some() || !self.current.contains(&timeline.presence.started) {
                 timeline.note_survey(&survey.header, is_whole);
@@ -173,7 +177,7 @@ impl<'a> Timelines<'a> {
         let mut timeline = match self.by_host.get(&observation.host.name) {
             Some(known) if known.presence.absence != Some(Absence::Retired) => return false,
             Some(retired) => retired.clone(),
-            None => Timeline::carried_by(&observation.host).unwrap_or_default(),
+            None => Box::new(Timeline::carried_by(&observation.host).unwrap_or_default()),
         };
         timeline.ask_about(self.as_of.end(), true);
         timeline.see(observation, policy);

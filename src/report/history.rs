@@ -72,7 +72,10 @@ const OVERRIDES: &[Column<OverridePeriod>] = &[
     ("reason", "Reason", |period| Cell::text(period.reason.as_ref())),
     ("user", "By", |period| Cell::of(&period.user)),
     ("started", "Started (UTC)", |period| Cell::Time(period.started)),
-    ("ended", "Ended (UTC)", |period| Cell::time(period.ended)),
+    ("ended", "", |period| Cell::time(period.ended)),
+    ("", "Ended (UTC)", |period| {
+        if period.is_for_a_run { Cell::of("with its run") } else { Cell::time(period.ended) }
+    }),
     ("ticket_state", "Ticket state", |period| Cell::text(period.ticket_state.as_ref())),
     ("expires", "", |period| Cell::time(period.expires)),
     ("is_for_a_run", "", |period| Cell::of(period.is_for_a_run)),
@@ -183,9 +186,10 @@ fn frozen_under(gap: &Gap) -> Cell {
 
 fn summary(history: &History, figures: TimeToLift) -> Vec<String> {
     let periods = || history.periods.iter().map(|listed| &listed.period);
+    // With no first day, a host's journal and dates may reach back before the first survey.
+    let from = history.since.map_or("Up".into(), |since| format!("From {}", time::date(since)));
     let mut lines = vec![format!(
-        "From {} to {}: {}, {}, {} and {}, in {}.",
-        time::date(history.start()),
+        "{from} to {}: {}, {}, {} and {}, in {}.",
         time::date(history.until),
         count(history.periods.len(), "period"),
         count(periods().filter(|period| period.renews.is_some()).count(), "renewal"),

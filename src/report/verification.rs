@@ -6,12 +6,13 @@ use crate::parse::text::{count, printable};
 use crate::survey::chain::Verification;
 
 pub fn write_text(verification: &Verification, out: &mut dyn Write) -> io::Result<()> {
-    let Verification { surveys, problems, newest } = verification;
+    let Verification { surveys, problems, newest, archived } = verification;
     let mut lines: Vec<String> = problems.iter().map(|problem| format!("error: {problem}")).collect();
     let found =
         if problems.is_empty() { "No sign of an edit".into() } else { count(problems.len(), "problem") };
     lines.push(format!("{found} in {}.", count(surveys.len(), "survey")));
 
+    lines.extend(archived.iter().map(|path| format!("Not checked: {path}, which is taken to be archived.")));
     for link in verification.unchained() {
         lines.push(format!(
             "Not chained: no later survey holds the hash of {}, SHA-256 {}",

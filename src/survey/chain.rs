@@ -13,16 +13,18 @@ use serde::Serialize;
 use super::as_of::{AsOf, Timing};
 use super::format::Record;
 use super::reader::Survey;
-use super::series::Series;
+use super::series::{LONGEST_WAIT, Series};
 use crate::parse::time;
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 pub struct Verification {
     /// Oldest first.
     pub surveys: Vec<Link>,
     pub problems: Vec<Problem>,
     /// The one whose hash stands for all that are chained to it.
     pub newest: Option<Link>,
+    /// The surveys from before the period that the oldest ones follow, and that are not here.
+    pub archived: Vec<String>,
 }
 
 #[derive(Clone, Serialize)]
@@ -54,11 +56,14 @@ impl fmt::Display for Problem {
     }
 }
 
-/// The same as `verify` finds, except that the oldest survey of a directory may follow one that was archived.
+/// The oldest survey of a directory may follow one that was archived, which leaves no gap after it.
 pub fn breaks_within(surveys: &[Arc<Survey>], index: usize) -> Vec<Problem> {
-    let is_oldest =
-        surveys[..index].iter().all(|earlier| earlier.path.parent() != surveys[index].path.parent());
-    if is_oldest { Vec::new() } else { breaks_before(surveys, index) }
+    if is_oldest(surveys, index) { Vec::new() } else { breaks_before(surveys, index) }
+}
+
+/// Of its directory.
+fn is_oldest(surveys: &[Arc<Survey>], index: usize) -> bool {
+    surveys[..index].iter().all(|earlier| earlier.path.parent() != surveys[index].path.parent())
 }
 
 /// What has become of the surveys that the one at this index follows. One that nothing has read is hashed only if
@@ -105,8 +110,8 @@ fn held_hashes(surveys: &[Arc<Survey>]) -> HashSet<&str> {
 }
 
 impl Verification {
-    /// `expected` are hashes that were written down elsewhere.
-    pub fn of(series: &Series, expected: &[String], as_of: AsOf) -> Self {
+    /// `expected` are hashes that were written down elsewhere. The surveys from before `since` may have been archived.
+    pub fn of(series: &Series, expected: &[String], since: Option<Timestamp>, as_of: AsOf) -> Self {
         let mut problems = Vec::new();
         for (path, error) in &series.broken {
             problems.push(Problem::new(path, format!("it cannot be read: {error}")));
@@ -124,14 +129,26 @@ impl Verification {
             let is_vouched_for = held.contains(&*sha256) || expected.contains(&sha256);
             surveys.push(Link { path: survey.path.display().to_string(), started, sha256, is_vouched_for });
         }
-        problems.extend((0..surveys.len()).flat_map(|index| breaks_before(&series.surveys, index)));
+        let mut archived = Vec::new();
+        for (index, link) in surveys.iter().enumerate() {
+            let breaks = breaks_before(&series.surveys, index).into_iter();
+            if !is_oldest(&series.surveys, index) {
+                problems.extend(breaks);
+            } else if since.is_some_and(|since| since.duration_until(link.started) <= LONGEST_WAIT) {
+                archived.extend(breaks.map(|problem| problem.path));
+            } else {
+                let way_out = format!("; if it was archived, give `--since {}`", time::date(link.started));
+                problems
+                    .extend(breaks.map(|problem| Problem { message: problem.message + &way_out, ..problem }));
+            }
+        }
         for sha256 in expected.iter().filter(|sha256| surveys.iter().all(|link| link.sha256 != **sha256)) {
             let message = format!("no survey has the hash {sha256}, so that one was edited or removed");
             problems.push(Problem::new(Path::new(""), message));
         }
         let past = surveys.iter().filter(|link| as_of.timing(link.started) != Timing::InTheFuture);
         let newest = past.max_by_key(|link| !held.contains(&*link.sha256)).cloned();
-        Self { surveys, problems, newest }
+        Self { surveys, problems, newest, archived }
     }
 
     /// The surveys with no problem of their own, other than the newest, whose hash nothing holds.

@@ -57,7 +57,7 @@ fn scope(summary: &Summary) -> String {
 }
 
 fn chain(verification: &Verification) -> String {
-    let Verification { surveys, problems, newest } = verification;
+    let Verification { surveys, problems, newest, archived } = verification;
     let surveys = count(surveys.len(), "survey");
     let finding = match (problems.len(), verification.unchained().count()) {
         (0, 0) if verification.surveys.len() == 1 => "Not checked, since one survey is no chain.".into(),
@@ -77,7 +77,8 @@ fn chain(verification: &Verification) -> String {
     let hash = newest.as_ref().map(|newest| {
         format!(" Only a copy of its hash, kept elsewhere, vouches for the newest: {}.", newest.sha256)
     });
-    finding + &hash.unwrap_or_default()
+    let earlier = if archived.is_empty() { "" } else { " Earlier surveys were taken, and are not here." };
+    finding + earlier + &hash.unwrap_or_default()
 }
 
 fn counts(register: &Register, summary: &Summary) -> Vec<Tally> {

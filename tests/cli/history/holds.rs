@@ -134,3 +134,16 @@ fn what_is_not_known_of_a_patch_state_matches_no_query_and_accuses_nobody() {
     assert_eq!(rows(&audit["findings"], &["host", "rule"]), json!([["behind", "unpatched-host"]]));
     assert!(audit["summary"]["not_checked"].as_array().unwrap().contains(&"unpatched-host".into()));
 }
+
+#[test]
+fn a_past_day_has_the_holds_that_the_next_survey_shows_to_be_older() {
+    let sandbox = Sandbox::new();
+    sandbox.survey(-14, &[held(clear("db"), -30, &[("old", "")])]);
+    sandbox.survey(-7, &[held(clear("db"), -12, &[("old", ""), ("new", "")])]);
+    for (offset, packages) in [(-40, &[][..]), (-20, &["old"]), (-13, &["old"]), (-10, &["old", "new"])] {
+        let register = sandbox.json(&format!("exemptions surveys --as-of {}", day(offset)));
+        assert_eq!(column(&register["holds"], "package"), packages, "{offset}");
+        let history = sandbox.json(&format!("history --until {}", day(offset)));
+        assert_eq!(column(&history["holds"], "package"), packages, "{offset}");
+    }
+}

@@ -14,7 +14,7 @@ fn verify_names_what_was_edited_or_removed() {
     sandbox.write(&second, &as_written).shell(&format!("mv {second} surveys/renamed.jsonl"));
     sandbox.run("verify").exits(0);
     sandbox.shell(&format!("mv {first} ."));
-    sandbox.run("verify").exits(1).on_stdout(&format!("{first}: it was removed"));
+    sandbox.run("verify").exits(1).on_stdout(&format!("{first}: it was removed")).on_stdout("--since");
 }
 
 #[test]
@@ -71,12 +71,15 @@ fn an_edited_survey_is_unknown_or_a_gap() {
 }
 
 #[test]
-fn a_survey_that_was_removed_is_a_gap_unless_it_was_the_oldest() {
-    for (place, code) in [(0, 0), (1, 3)] {
+fn every_command_allows_for_archived_surveys_but_only_before_its_period() {
+    for (removed, since, is_whole) in [(0, -10, true), (0, -14, true), (0, -30, false), (1, -14, false)] {
         let sandbox = Sandbox::new();
-        let paths = [-6, -3, 0].map(|offset| sandbox.survey(offset, &[clear("db")]));
-        sandbox.shell(&format!("rm {}", paths[place]));
-        sandbox.run("history").exits(code);
-        sandbox.run("audit surveys").exits(code);
+        let paths = [-15, -10, -5, 0].map(|offset| sandbox.survey(offset, &[clear("db")]));
+        sandbox.shell(&format!("rm {}", paths[removed]));
+        sandbox.run("audit surveys").exits(if removed == 0 { 0 } else { 3 });
+        sandbox.run(&format!("history --since {}", day(since))).exits(if is_whole { 0 } else { 3 });
+        sandbox.run(&format!("verify --since {}", day(since))).exits(if is_whole { 0 } else { 1 });
+        let page = sandbox.run(&format!("audit surveys --since {} --format html", day(since)));
+        page.on_stdout(if is_whole { "are not here" } else { "Broken" });
     }
 }
