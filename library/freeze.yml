@@ -109,6 +109,10 @@ RETURN:
     description: The file's other freezes, as they now stand.
     returned: success
     type: list
+  lifted_before:
+    description: Whether the journal shows that this ticket's freeze was lifted earlier.
+    returned: when there is no freeze to lift
+    type: bool
   verdict:
     description: The host's verdict afterwards.
     returned: when O(state=absent), outside check mode

@@ -1,5 +1,5 @@
 ---
-# Lifts the freeze under one ticket from each host that has it, and no other. It fails if none has it.
+# Lifts the freeze under one ticket from each host that has it, and no other. It fails if none ever had it.
 # An empty variable counts as not given, as a job template's form leaves one. A host that is down fails the run,
 # and is named in the run's stats as `factsd_missed`.
 #
@@ -41,6 +41,6 @@
 
     - name: Fail if the ticket was mistyped  # noqa: run-once[task]
       ansible.builtin.fail:
-        msg: None of these hosts has a freeze under that ticket.
+        msg: None of these hosts has had a freeze under that ticket.
       when: "'factsd_changed' not in groups"
       run_once: true

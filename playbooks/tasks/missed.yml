@@ -1,7 +1,11 @@
 ---
 - name: Account for each host that was asked for
   vars:
-    patterns: "{{ [factsd_hosts | default([], true), ansible_limit | default([], true)] | flatten | join(',') }}"
+    limits: "{{ (ansible_limit | default('', true)).split(',') | map('trim') | list }}"
+    limit_files: "{{ limits | select('match', '@') | map('regex_replace', '^@') | map('realpath') | list }}"
+    in_files: "{{ query('ansible.builtin.file', *limit_files) | map('split', newline) | list }}"
+    newline: "\n"
+    patterns: "{{ [factsd_hosts | default([], true), limits, in_files] | flatten | join(',') }}"
     parts: "{{ patterns.split(',') | map('trim') | reject('match', '[@~]') | reject('in', groups.all) | join(' ') }}"
     # Spaces and colons also separate names, but not within a range such as [1:3].
     name_pattern: '(?:[^\s:\[]|\[[^]]*])+'

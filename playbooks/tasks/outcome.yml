@@ -3,5 +3,7 @@
   ansible.builtin.group_by:
     key: "factsd_{{ 'missed' if factsd_result is failed or factsd_result is unreachable else done }}"
   vars:
-    done: "{{ 'changed' if factsd_result is changed else 'unchanged' }}"
+    # A job that is run again finds its work done.
+    is_done: "{{ factsd_result is changed or factsd_result.lifted_before | default(false) }}"
+    done: "{{ 'changed' if is_done else 'unchanged' }}"
   changed_when: false

@@ -13,6 +13,7 @@ use crate::freeze::judge::judgement::Verdict;
 use crate::freeze::recognise::inventory::Inventory;
 use crate::freeze::write::directory::Effect;
 use crate::freeze::write::freezing::Freeze;
+use crate::freeze::write::journal;
 use crate::freeze::write::outcome::Outcome;
 use crate::freeze::write::terms::{End, TypedTerms};
 use crate::freeze::write::thawing::Thaw;
@@ -68,9 +69,13 @@ pub fn run(arguments: &Arguments, auditor: Option<&Auditor>) -> Result<Reply> {
             freezes.join("; ")
         )),
         Outcome::NoneToLift => {
-            let under =
-                arguments.text("ticket")?.map(|ticket| format!(" under {ticket}")).unwrap_or_default();
+            let ticket = arguments.text("ticket")?;
+            let under = ticket.as_ref().map(|ticket| format!(" under {ticket}")).unwrap_or_default();
             reply.set("msg", json!(format!("there is no freeze{under} to lift")));
+            reply.set(
+                "lifted_before",
+                json!(ticket.is_some_and(|ticket| journal::has_thaw(directory, &ticket))),
+            );
         }
         Outcome::StillFrozen(_) => {
             let terms = &change.described;

@@ -17,7 +17,7 @@ _KEYS = {
     *("changed", "failed", "msg", "warnings", "diff", "ansible_facts", "findings", "evidence", "packages"),
     *("version", "verdict", "may_change", "next_clear", "exemptions", "problems", "read", "override", "help"),
     *("path", "change_control", "other_freezes", "draft", "fact", "distribution", "admission"),
-    "journal_error",
+    *("journal_error", "lifted_before"),
 }
 _FACTS = {"ansible_local", "factsd_facter", "factsd_sysinspect", "gather_subset", "module_setup"}
 

@@ -11,8 +11,9 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::directory;
-use super::journal_entry::Entry;
+use super::journal_entry::{Entry, Event};
 use crate::facts::own_files;
+use crate::freeze::judge::ticket;
 use crate::freeze::recognise::layout;
 use crate::parse::hash;
 use crate::sys::{atomic, read};
@@ -47,6 +48,13 @@ pub fn mend(directory: &Path) {
     {
         let _ = Journal { directory, mode: mode_beside(directory), _lock: lock }.add_what_is_owed();
     }
+}
+
+/// Whether it shows that a freeze under this ticket was lifted.
+pub fn has_thaw(directory: &Path, ticket: &str) -> bool {
+    let text = own_files::journal_of(directory).ok().flatten().unwrap_or_default();
+    let mut thaws = text.lines().filter_map(Entry::read).filter(|entry| entry.event == Event::Thaw);
+    thaws.any(|entry| entry.ticket.is_some_and(|lifted| ticket::is_same(&lifted, ticket)))
 }
 
 /// The journal repeats reasons, so it is no more open than the fact.
