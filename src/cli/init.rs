@@ -10,6 +10,7 @@ use super::output::{say, warn};
 use crate::install::project::Subdirectories;
 use crate::install::shims::{self, ENFORCEMENT, GATHERING, Shim};
 use crate::install::{configuration, location};
+use crate::repo::settings;
 use crate::sys::directory::visible_names;
 use crate::sys::{accounts, ansible, atomic};
 
@@ -106,9 +107,8 @@ fn write(shim: &Shim, path: &Path) -> Result<()> {
 
 fn configure(mut text: String, shims: &[Shim]) -> Result<()> {
     let by_variable = location::variable("ANSIBLE_HOME").map(|_| "$ANSIBLE_HOME".to_owned());
-    let homes = Vec::from_iter(
-        by_variable.into_iter().chain([configuration::value(&text, "home").unwrap_or("~/.ansible").into()]),
-    );
+    let by_setting = settings::values_in(&text).remove("home").unwrap_or_else(|| "~/.ansible".into());
+    let homes = Vec::from_iter(by_variable.into_iter().chain([by_setting]));
     let mut changed = Vec::new();
     for shim in shims {
         let (setting, of_the_system) = (shim.setting(), format!("/usr/share/ansible/plugins/{}", shim.kind));

@@ -48,8 +48,3 @@ fn start_of_value(line: &str, setting: &str) -> Option<usize> {
     let (name, _) = line.split_once(['=', ':'])?;
     name.trim().eq_ignore_ascii_case(setting).then_some(name.len() + 1)
 }
-
-pub fn value<'a>(text: &'a str, setting: &str) -> Option<&'a str> {
-    let value = text.lines().find_map(|line| Some(&line[start_of_value(line, setting)?..]))?;
-    value.split(" ;").next().map(str::trim)
-}

@@ -84,7 +84,7 @@ fn outermost(mut playbooks: Vec<FollowedPlaybook>) -> Vec<FollowedPlaybook> {
 fn follow<'t>(document: &'t Arc<Document>, project: &Project<'t>) -> FollowedPlaybook<'t> {
     let made = Arena::new();
     let mut watching = Watching::default();
-    watching.staleness.has_none = is_playbook(document)
+    watching.staleness.is_nothing_gathered = is_playbook(document)
         && !project.tree.settings.cache_facts()
         && !project.variables.defines("ansible_local");
     if is_playbook(document) {

@@ -20,8 +20,10 @@ pub enum Enforced {
     Yes,
 }
 
+type Values = HashMap<String, String>;
+
 /// By the absolute path of each file's directory.
-pub struct Settings(HashMap<PathBuf, HashMap<String, String>>);
+pub struct Settings(HashMap<PathBuf, Values>);
 
 impl Settings {
     pub fn read(files: &BTreeSet<PathBuf>, roots: &[PathBuf]) -> Self {
@@ -29,36 +31,32 @@ impl Settings {
         for root in roots.iter().flat_map(absolute) {
             paths.extend(root.ancestors().map(|directory| directory.join(FILE)).find(|path| path.is_file()));
         }
-        Self(paths.into_iter().filter_map(|path| Some((path.parent()?.into(), values_in(&path)?))).collect())
+        let read = |path: PathBuf| {
+            let (bytes, _) = read::steady(&path, Limits::default().size).ok()?;
+            Some((path.parent()?.into(), values_in(&encoding::decode(&bytes))))
+        };
+        Self(paths.into_iter().filter_map(read).collect())
     }
 
     /// By the nearest `ansible.cfg` above it. A playbook with none may be run under any.
     pub fn enforcement_of(&self, playbook: &Path) -> Enforced {
-        let playbook = absolute(playbook).unwrap_or_default();
         if playbook.with_file_name("vars_plugins").join(ENFORCEMENT_PLUGIN).is_file() {
             return Enforced::Yes;
         }
-        let nearest = playbook.ancestors().find(|directory| self.0.contains_key(*directory));
-        let possible =
-            self.0.iter().filter(|(directory, _)| nearest.is_none_or(|nearest| nearest == *directory));
-        let enforcement = |(directory, values): (&PathBuf, &HashMap<String, String>)| {
-            let value = |name: &str| values.get(name).map_or("", String::as_str);
-            let has_the_plugin = |path: &str| directory.join(path.trim()).join(ENFORCEMENT_PLUGIN).is_file();
-            if value("vars_plugins_enabled").contains("factsd.core.enforce") {
-                Enforced::Yes
-            } else if value("vars_plugins").split(':').any(has_the_plugin) {
-                Enforced::FromTheTop
-            } else {
-                Enforced::No
-            }
-        };
-        possible.map(enforcement).max().unwrap_or_default()
+        match self.nearest(playbook) {
+            Some(file) => enforcement_by(file),
+            None => self.0.iter().map(enforcement_by).max().unwrap_or_default(),
+        }
     }
 
     pub fn gather_only_when_asked(&self, playbook: &Path) -> bool {
-        let nearest =
-            absolute(playbook).unwrap_or_default().ancestors().find_map(|directory| self.0.get(directory));
-        nearest.and_then(|values| values.get("gathering")).is_some_and(|value| value == "explicit")
+        self.nearest(playbook)
+            .and_then(|(_, values)| values.get("gathering"))
+            .is_some_and(|value| value == "explicit")
+    }
+
+    fn nearest(&self, playbook: &Path) -> Option<(&PathBuf, &Values)> {
+        absolute(playbook).ok()?.ancestors().find_map(|directory| self.0.get_key_value(directory))
     }
 
     /// Whether some play may find facts that an earlier run has gathered.
@@ -71,8 +69,19 @@ impl Settings {
     }
 }
 
-fn values_in(path: &Path) -> Option<HashMap<String, String>> {
-    let text = encoding::decode(&read::steady(path, Limits::default().size).ok()?.0);
+fn enforcement_by((directory, values): (&PathBuf, &Values)) -> Enforced {
+    let value = |name: &str| values.get(name).map_or("", String::as_str);
+    let has_the_plugin = |path: &str| directory.join(path.trim()).join(ENFORCEMENT_PLUGIN).is_file();
+    if value("vars_plugins_enabled").contains("factsd.core.enforce") {
+        Enforced::Yes
+    } else if value("vars_plugins").split(':').any(has_the_plugin) {
+        Enforced::FromTheTop
+    } else {
+        Enforced::No
+    }
+}
+
+pub fn values_in(text: &str) -> Values {
     let pairs = text.lines().filter_map(|line| line.split(" ;").next()?.split_once(['=', ':']));
-    Some(pairs.map(|(name, value)| (name.trim().to_lowercase(), value.trim().into())).collect())
+    pairs.map(|(name, value)| (name.trim().to_lowercase(), value.trim().into())).collect()
 }

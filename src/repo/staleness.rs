@@ -25,7 +25,7 @@ pub struct Staleness<'a> {
     /// The facts that the play counts on before it writes them, and that so must be there already.
     expected: HashSet<String>,
     /// Whether it is certain that nothing has gathered any fact yet.
-    pub has_none: bool,
+    pub is_nothing_gathered: bool,
     pub observations: Vec<Observation>,
 }
 
@@ -39,7 +39,7 @@ impl<'a> Staleness<'a> {
             Some(setting) => play.scope.resolve(setting).and_then(flag::truth) != Some(false),
             None => !play.scope.project().tree.settings.gather_only_when_asked(&play.document.path),
         };
-        self.has_none &= !gathers;
+        self.is_nothing_gathered &= !gathers;
     }
 
     pub fn step(&mut self, step: &Step<'a>, written: Written) {
@@ -50,13 +50,13 @@ impl<'a> Staleness<'a> {
             return;
         }
         // A handler may gather.
-        self.has_none &= step.task.node.get("notify").is_none();
+        self.is_nothing_gathered &= step.task.node.get("notify").is_none();
         for used in certain_reads(step) {
             let Some(name) = used.keys().next() else { continue };
             let write =
                 self.ungathered.get(name).filter(|write| follows_from(&write.conditions, &step.conditions));
             // Every later read has the same cause, so only the first is reported.
-            if std::mem::take(&mut self.has_none) || write.is_some() {
+            if std::mem::take(&mut self.is_nothing_gathered) || write.is_some() {
                 self.observations.push(Observation {
                     place: Place { document: step.task.document.clone(), span: used.span },
                     what: Observed::ReadsBeforeGather {
@@ -91,7 +91,7 @@ impl<'a> Staleness<'a> {
 
     pub fn may_have_gathered(&mut self) {
         self.ungathered.clear();
-        self.has_none = false;
+        self.is_nothing_gathered = false;
     }
 
     pub fn end_play(&mut self) {

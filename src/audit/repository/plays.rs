@@ -42,8 +42,8 @@ impl Review<'_> {
             || catalog.has_a_key(&is_flag)
             || all_uses().any(|used| used.keys().last().is_some_and(is_flag))
             || repository.tree.documents.iter().any(|document| uses_the_collection(&document.text));
-        let policies = self.layers.iter().map(|(_, policy)| policy).chain([self.policy]);
-        let only_warns = policies.into_iter().any(|policy| policy.enforcement == Enforcement::Warn);
+        let mut policies = self.layers.iter().map(|(_, policy)| policy).chain([self.policy]);
+        let only_warns = policies.any(|policy| policy.enforcement == Enforcement::Warn);
         let plays = Plays {
             catalog,
             variables: &repository.variables,

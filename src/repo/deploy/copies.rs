@@ -67,10 +67,11 @@ impl<'a> Deploying<'a> {
     /// `synchronize` with `delete` removes what its `src` lacks, wherever that lies.
     fn notice_deletion(&mut self, step: &Step<'a>, dest: &str) {
         let into = directory_on_host(dest, &step.text(&["src"]).unwrap_or_default());
-        let options = step.argument(&["rsync_opts"]).map(ToString::to_string).unwrap_or_default();
-        let deletes = step.switch("delete", false) == Some(true) || options.contains("--del");
-        let may_spare_some =
-            ["--exclude", "--filter", "-f", "{{"].iter().any(|option| options.contains(option));
+        let given = step.argument(&["rsync_opts"]).map_or(&[][..], Node::one_or_many);
+        let options = Vec::from_iter(given.iter().map(ToString::to_string));
+        let mut names = options.iter().flat_map(|option| option.split([' ', ',', '=']));
+        let deletes = step.switch("delete", false) == Some(true) || names.clone().any(rsync_deletes);
+        let may_spare_some = names.any(rsync_may_spare_files);
         let is_on_the_host = step.module() == "synchronize" && !step.is_elsewhere;
         if is_on_the_host && deletes && !may_spare_some && target::holds_directory(&into) {
             self.observe(step, Observed::Erases { path: into, is_conditional: !step.conditions.is_empty() });
@@ -214,4 +215,17 @@ fn hide_templates(node: &mut Node) {
         Value::Text(_) | Value::Null => *node = Node::text(UNKNOWN.to_string()),
         _ => {}
     }
+}
+
+fn rsync_deletes(option: &str) -> bool {
+    option == "--del" || option == "--delete" || option.starts_with("--delete-")
+}
+
+/// Short options may be joined, as in `-avF`, and a template may give any.
+fn rsync_may_spare_files(option: &str) -> bool {
+    const FILTERS: [&str; 4] = ["--exclude", "--exclude-from", "--filter", "--files-from"];
+    let letters = option.strip_prefix('-').filter(|letters| !letters.starts_with('-'));
+    FILTERS.contains(&option)
+        || letters.is_some_and(|letters| letters.contains(['f', 'F']))
+        || option.contains("{{")
 }

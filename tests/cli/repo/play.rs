@@ -559,6 +559,12 @@ fn synchronize_erases_where_it_deletes_on_the_host_and_spares_nothing() {
         &[
             (&["synchronize: {src: /built/, dest: DIR, rsync_opts: [--delete]}"], "erases-facts"),
             (
+                &["synchronize: {src: /built/, dest: DIR, rsync_opts: [--delete-after, --force]}"],
+                "erases-facts",
+            ),
+            (&["synchronize: {src: /built/, dest: DIR, rsync_opts: [--delay-updates]}"], ""),
+            (&["synchronize: {src: /built/, dest: DIR, delete: true, rsync_opts: [-vF]}"], ""),
+            (
                 &["synchronize: {src: /built/, dest: DIR, delete: true, rsync_opts: [--chown=root]}"],
                 "erases-facts",
             ),
