@@ -2,24 +2,40 @@
 //!
 //! Its interface is the command line and the Ansible modules. `docs/architecture.md` maps the code.
 
-mod audit;
-mod cli;
-mod effects;
+// The controller's rooms are the only users of much in the agent's.
+#![cfg_attr(not(feature = "controller"), allow(dead_code, unused_imports))]
+
 mod facts;
 mod freeze;
-mod history;
-mod install;
 mod module;
 mod packages;
 mod parse;
 mod policy;
-mod query;
-mod repo;
-mod report;
-mod rules;
-mod sources;
-mod survey;
 mod sys;
+
+#[cfg(feature = "controller")]
+mod audit;
+#[cfg(feature = "controller")]
+mod cli;
+#[cfg(feature = "controller")]
+mod effects;
+#[cfg(feature = "controller")]
+mod history;
+#[cfg(feature = "controller")]
+mod install;
+#[cfg(feature = "controller")]
+mod query;
+#[cfg(feature = "controller")]
+mod repo;
+#[cfg(feature = "controller")]
+mod report;
+#[cfg(feature = "controller")]
+mod rules;
+#[cfg(feature = "controller")]
+mod sources;
+#[cfg(feature = "controller")]
+mod survey;
+#[cfg(feature = "controller")]
 mod tickets;
 
 #[cfg(any(test, fuzzing))]
@@ -30,6 +46,7 @@ use std::process::ExitCode;
 use module::call::{AGENT_VERSION, Call};
 
 /// `factsd`: an Ansible module or a command, whichever the process's arguments ask for.
+#[cfg(feature = "controller")]
 pub fn run() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
     match Call::recognise(&arguments, cli::is_command) {
@@ -53,6 +70,7 @@ pub fn run_agent() -> ExitCode {
 }
 
 /// The command line's definition, from which the release's man pages are written.
+#[cfg(feature = "controller")]
 pub fn command() -> clap::Command {
     cli::definition()
 }

@@ -12,18 +12,9 @@ use crate::parse::hash;
 use crate::parse::text::{with_stray_bytes, without_stray_characters};
 
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    Deserialize,
-    Eq,
-    PartialEq,
-    Serialize,
-    clap::ValueEnum,
-    strum::EnumString,
-    strum::VariantNames,
+    Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize, strum::EnumString, strum::VariantNames,
 )]
+#[cfg_attr(feature = "controller", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Dialect {

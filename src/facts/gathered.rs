@@ -10,7 +10,8 @@ use crate::parse::value::{Entry, Node};
 /// Starts the error string of a fact for which `setup` has none. Ansible stores it, so never reword it.
 pub const REFUSAL: &str = "error loading fact ";
 
-#[derive(Clone, Copy, Default, Eq, PartialEq, clap::ValueEnum, strum::EnumString, strum::VariantNames)]
+#[derive(Clone, Copy, Default, Eq, PartialEq, strum::EnumString, strum::VariantNames)]
+#[cfg_attr(feature = "controller", derive(clap::ValueEnum))]
 #[strum(serialize_all = "lowercase")]
 pub enum OnError {
     /// Warn where `setup` warns, and fail where it fails or hangs

@@ -11,7 +11,7 @@ use super::value::{FactValue, SharedValue};
 use crate::parse::fact::Syntax;
 use crate::sys::recent::{Hash, LONGEST_TEXT, Recent};
 
-struct Known {
+struct ParsedText {
     file_name: CompactString,
     sha256: Option<String>,
     text: String,
@@ -21,7 +21,7 @@ struct Known {
 }
 
 thread_local! {
-    static KNOWN: RefCell<Recent<Known>> = RefCell::default();
+    static PARSED: RefCell<Recent<ParsedText>> = RefCell::default();
 }
 
 /// Calls `read`, unless a file with this name, hash and text has given a sound fact before.
@@ -36,9 +36,10 @@ pub fn read_once<E>(
         return read(file);
     }
     let hash = Hash::of(&file.name, file.sha256.as_ref().and_then(|sha256| sha256.get(..12)).unwrap_or(text));
-    let is_the_same =
-        |known: &&Known| known.text == text && known.file_name == file.name && known.sha256 == file.sha256;
-    let found = KNOWN.with_borrow(|table| {
+    let is_the_same = |known: &&ParsedText| {
+        known.text == text && known.file_name == file.name && known.sha256 == file.sha256
+    };
+    let found = PARSED.with_borrow(|table| {
         table
             .get(hash)
             .filter(is_the_same)
@@ -50,7 +51,7 @@ pub fn read_once<E>(
 
     let fact = read(file)?;
     if let Some(node) = fact.known().filter(|_| fact.repeats.is_empty()) {
-        let known = || Known {
+        let known = || ParsedText {
             file_name: fact.file.name.clone(),
             sha256: fact.file.sha256.clone(),
             text: stored.unwrap_or(fact.file.text()).into(),
@@ -58,7 +59,7 @@ pub fn read_once<E>(
             syntax: fact.syntax,
             value: Arc::new(SharedValue::new(node.clone())),
         };
-        KNOWN.with_borrow_mut(|table| table.offer(hash, known));
+        PARSED.with_borrow_mut(|table| table.offer(hash, known));
     }
     Ok(fact)
 }

@@ -11,11 +11,11 @@ use serde::Serialize;
     PartialEq,
     PartialOrd,
     Serialize,
-    clap::ValueEnum,
     strum::Display,
     strum::EnumString,
     strum::VariantNames,
 )]
+#[cfg_attr(feature = "controller", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Action {

@@ -10,17 +10,9 @@ use crate::parse::document::SyntaxError;
 use crate::parse::value::{Node, Value};
 
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    Eq,
-    PartialEq,
-    clap::ValueEnum,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
+    Clone, Copy, Debug, Default, Eq, PartialEq, strum::Display, strum::EnumString, strum::VariantNames,
 )]
+#[cfg_attr(feature = "controller", derive(clap::ValueEnum))]
 #[strum(serialize_all = "lowercase")]
 pub enum Merge {
     /// The most specific level that has the key

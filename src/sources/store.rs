@@ -236,8 +236,11 @@ fn skim_cache(bytes: &[u8]) -> Option<(Snapshot, bool)> {
         }
         None => skim::member::<false>(text, LOCAL)?.into(),
     };
-    let has_tags = local.contains(RESERVED_KEY);
-    Some((stored::ansible_from_text(&local).filter(|_| !has_tags)?, payload.is_some()))
+    // Only the parser unwraps Ansible's tagged values.
+    if local.contains(RESERVED_KEY) {
+        return None;
+    }
+    Some((stored::ansible_from_text(&local)?, payload.is_some()))
 }
 
 /// For any other file: the keys that are wanted, and whether they are inside a payload.

@@ -161,7 +161,7 @@ fn first_line(path: &Path) -> io::Result<String> {
 /// Which hosts of the roster have had their line.
 struct MissingHosts {
     /// The targeted hosts, then those left out.
-    has_line: IndexMap<CompactString, bool>,
+    has_line: IndexMap<CompactString, bool, foldhash::fast::RandomState>,
     /// Zero if the roster's own line is damaged.
     targeted: usize,
     targeted_lines: usize,

@@ -1,6 +1,8 @@
 //! A table of what keeps coming up, for one thread. It has a fixed size, and forgets freely.
 
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
 
 const SLOTS: usize = 2048;
 /// No longer text is worth a place, which bounds a table's memory.
@@ -19,10 +21,7 @@ pub struct Hash(u64);
 
 impl Hash {
     pub fn of(one: &str, other: &str) -> Self {
-        let mut hasher = DefaultHasher::new();
-        hasher.write(one.as_bytes());
-        hasher.write(other.as_bytes());
-        Self(hasher.finish())
+        Self(FixedState::default().hash_one((one, other)))
     }
 }
 

@@ -49,7 +49,8 @@ def fleet(request, work, sshd):
 
 @pytest.fixture
 def sshd(work):
-    server = Sshd(work / "sshd")
+    # On loopback, compressing each upload only takes time.
+    server = Sshd(work / "sshd", Compression="no")
     yield server
     server.stop()
 

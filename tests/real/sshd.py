@@ -26,7 +26,7 @@ def free_port():
 class Sshd:
     """`free` may sudo without a password, and `asked` with one. `readonly` and `noexec` have such homes."""
 
-    def __init__(self, work):
+    def __init__(self, work, **more_settings):
         self.work, self.port, self.log = work, free_port(), work / "commands.log"
         program("sudo")
         work.mkdir(exist_ok=True)
@@ -69,6 +69,7 @@ class Sshd:
             "MaxStartups": 200,
             "MaxSessions": 200,
             "LogLevel": "VERBOSE",
+            **more_settings,
         }
         write(work / "sshd_config", "".join(f"{name} {value}\n" for name, value in settings.items()))
         steps = [

@@ -4,10 +4,9 @@ import json
 import os
 import shutil
 import struct
-from pathlib import Path
 
 import pytest
-from programs import FACTSD, ROOT, factsd, factsd_json, needs_root, run, write
+from programs import AGENT, FACTSD, ROOT, factsd, factsd_json, needs_root, run, write
 
 SCRIPT = '#!/bin/sh\ntouch "$0.ran"; echo {}\n'
 
@@ -28,8 +27,9 @@ def test_factsd_is_static():
 
 
 def test_what_a_host_receives_is_static_and_at_most_3_mib():
-    path = os.environ.get("FACTSD_RELEASE_AGENT") or pytest.skip("needs the build that scripts/test makes")
-    image = Path(path).read_bytes()
+    if AGENT.parent.name == "debug":
+        pytest.skip("needs the build that scripts/test makes")
+    image = AGENT.read_bytes()
     assert is_static(image)
     assert len(image) <= 3 * 2**20
 

@@ -14,21 +14,22 @@ def local(ansible, **variables):
     return {"ansible_connection": "local", "ansible_python_interpreter": str(ansible.python), **variables}
 
 
-def test_install_is_idempotent_documented_and_buildable(ansible, work):
+def test_install_is_idempotent_and_documented(ansible, work):
     write(work / "ansible.cfg", "[defaults]\ncollections_path = ./mine\n")
-    root = work / "mine/ansible_collections/factsd/core"
     assert "Installed" in ansible.factsd("install").stdout
     assert "Already up to date" in ansible.factsd("install").stdout
     for module in ("local_facts", "freeze_guard", "freeze", "survey"):
         page = ansible.run("ansible-doc", f"factsd.core.{module}")
         assert "EXAMPLES" in page.stdout and "WARNING" not in page.stderr
 
-    built = ansible.run("ansible-galaxy", "collection", "build", root)
+
+def test_the_collection_works_from_a_tarball(newest, work):
+    built = newest.run("ansible-galaxy", "collection", "build", newest.install().collection)
     assert built.returncode == 0, built.stderr
     write(work / "ansible.cfg", "[defaults]\ncollections_path = ./from-tarball\n")
     (tarball,) = work.glob("factsd-core-*.tar.gz")
-    assert ansible.run("ansible-galaxy", "collection", "install", "--offline", tarball).returncode == 0
-    played = ansible.play([{"name": "guard", "factsd.core.freeze_guard": {"fact_path": f"{work}/none"}}]).ok()
+    assert newest.run("ansible-galaxy", "collection", "install", "--offline", tarball).returncode == 0
+    played = newest.play([{"name": "guard", "factsd.core.freeze_guard": {"fact_path": f"{work}/none"}}]).ok()
     assert played["guard"]["may_change"] is True
 
 
