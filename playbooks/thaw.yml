@@ -41,6 +41,6 @@
 
     - name: Fail if the ticket was mistyped  # noqa: run-once[task]
       ansible.builtin.fail:
-        msg: None of these hosts has had a freeze under that ticket.
+        msg: None of these hosts has a freeze under that ticket, or has thawed one.
       when: "'factsd_changed' not in groups"
       run_once: true

@@ -2,7 +2,7 @@
 //!
 //! Its interface is the command line and the Ansible modules. `docs/architecture.md` maps the code.
 
-// The controller's rooms are the only users of much in the agent's.
+// Some of the code that the agent shares is called only by the controller.
 #![cfg_attr(not(feature = "controller"), allow(dead_code, unused_imports))]
 
 mod facts;

@@ -3,9 +3,12 @@
   vars:
     limits: "{{ (ansible_limit | default('', true)).split(',') | map('trim') | list }}"
     limit_files: "{{ limits | select('match', '@') | map('regex_replace', '^@') | map('realpath') | list }}"
-    in_files: "{{ query('ansible.builtin.file', *limit_files) | map('split', newline) | list }}"
     newline: "\n"
-    patterns: "{{ [factsd_hosts | default([], true), limits, in_files] | flatten | join(',') }}"
+    in_files: "{{ query('ansible.builtin.file', *limit_files) | map('split', newline) | flatten | map('trim') | list }}"
+    lines: "{{ in_files | select | reject('match', '[#!&~]') | reject('in', groups.all) | list }}"
+    # Ansible takes a whole line of such a file for one name.
+    unsplit: "{{ lines | reject('match', '^(?!.*,)' ~ name_pattern ~ '$') | list }}"
+    patterns: "{{ [factsd_hosts | default([], true), limits] | flatten | join(',') }}"
     parts: "{{ patterns.split(',') | map('trim') | reject('match', '[@~]') | reject('in', groups.all) | join(' ') }}"
     # Spaces and colons also separate names, but not within a range such as [1:3].
     name_pattern: '(?:[^\s:\[]|\[[^]]*])+'
@@ -17,8 +20,10 @@
     - name: Look for mistyped names
       ansible.builtin.debug:
         msg: No host matches {{ item }}
-      loop: "{{ parts | regex_findall(name_pattern) | reject('match', '[!&~]') | unique | list }}"
-      when: item != 'localhost' and item not in groups and query('inventory_hostnames', item) | length == 0
+      loop: "{{ (parts | regex_findall(name_pattern) + lines) | reject('match', '[!&~]') | unique | list }}"
+      when: >-
+        item in unsplit
+        or item != 'localhost' and item not in groups and query('inventory_hostnames', item) | length == 0
       register: factsd_names
 
     - name: List the hosts that were missed

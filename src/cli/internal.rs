@@ -13,13 +13,13 @@ use crate::effects;
 use crate::freeze::recognise::asking;
 use crate::freeze::recognise::inventory::Inventory;
 use crate::history::recording::write_survey;
-use crate::install::project;
 use crate::module::arguments::Arguments;
 use crate::module::freeze_guard;
 use crate::module::host_copy::HostCopy;
 use crate::parse::value::Node;
 use crate::policy::hierarchy::Policies;
 use crate::policy::level::Scope;
+use crate::repo::folder_freezes;
 use crate::report::skipped::{self, Skipped};
 use crate::report::tables::csv;
 use crate::survey::spool::Spool;
@@ -47,7 +47,11 @@ pub enum Internal {
         output: Option<PathBuf>,
     },
     /// Print the project's folders of playbooks whose own variables declare a freeze
-    FoldersWithFreezes(PlayPolicy),
+    FolderFreezes {
+        inventories: Vec<PathBuf>,
+        #[command(flatten)]
+        policy: PlayPolicy,
+    },
     /// Write a finished spool as a survey
     Assemble {
         spool: PathBuf,
@@ -122,9 +126,9 @@ impl Internal {
                 }
                 json!({"lines": skipped::lines(&hosts), "rows": skipped::rows(&hosts)}).into()
             }
-            Self::FoldersWithFreezes(policy) => {
-                let folders = project::folders_with_freezes(&policy.load_for_a_survey()?.global)?;
-                json!(Vec::from_iter(folders.iter().map(|folder| folder.to_string_lossy()))).into()
+            Self::FolderFreezes { inventories, policy } => {
+                let (here, policies) = (std::env::current_dir()?, policy.load_for_a_survey()?);
+                json!(folder_freezes::find(&here, &inventories, &policies.global)?).into()
             }
             Self::Assemble { spool, folder, policy } => {
                 let written = write_survey(&Spool::open(&spool)?, &folder, &policy.load_for_a_survey()?)?;

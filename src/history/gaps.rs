@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::period::Period;
 use crate::parse::text::count;
 use crate::parse::time;
-use crate::survey::chain::breaks_within;
+use crate::survey::chain::breaks_since;
 use crate::survey::series::{LONGEST_WAIT, Series};
 
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd, Serialize, strum::Display)]
@@ -57,12 +57,13 @@ impl Gap {
 pub fn of_the_surveys(series: &Series, since: Option<Timestamp>, until: Timestamp) -> Vec<Gap> {
     let mut gaps = without_surveys(series, since, until);
     gaps.extend(series.broken.iter().map(|(_, error)| Gap::new(GapKind::UnreadableSurvey, error)));
-    for (index, pair) in
-        (1..).zip(series.surveys.windows(2)).filter(|(_, pair)| pair[0].sha256_if_read().is_some())
-    {
-        let (from, to) = (Some(pair[0].header.started), Some(pair[1].header.started));
-        let breaks = breaks_within(&series.surveys, index).into_iter();
-        gaps.extend(breaks.map(|problem| Gap { from, to, ..Gap::new(GapKind::BrokenChain, problem) }));
+    for (index, survey) in series.surveys.iter().enumerate() {
+        let before = series.surveys[..index].last();
+        if before.is_none_or(|before| before.sha256_if_read().is_some()) {
+            let (from, to) = (before.map(|before| before.header.started), Some(survey.header.started));
+            let breaks = breaks_since(&series.surveys, index, since).into_iter();
+            gaps.extend(breaks.map(|problem| Gap { from, to, ..Gap::new(GapKind::BrokenChain, problem) }));
+        }
     }
     gaps
 }

@@ -22,7 +22,7 @@ use crate::sources::fleet::Fleet;
 use crate::sources::host::{Host, Surveyed};
 use crate::sources::unknown::{Cause, Unknown};
 use crate::survey::as_of::{AsOf, Timing};
-use crate::survey::chain::breaks_within;
+use crate::survey::chain::breaks_since;
 use crate::survey::series::last_that_carries_the_past;
 
 #[derive(Clone, Copy)]
@@ -238,7 +238,9 @@ impl<'a> Standings<'a> {
             let (before, started) = (&surveys[index - 1], surveys[index].header.started);
             let is_recent = time::after(started, self.policies.global.max_data_age) >= newest;
             if is_recent && (started <= newest || before.sha256_if_read().is_some()) {
-                causes.extend(breaks_within(surveys, index).iter().map(|problem| problem.to_string().into()));
+                causes.extend(
+                    breaks_since(surveys, index, None).iter().map(|problem| problem.to_string().into()),
+                );
             }
         }
         causes.into_iter().map(|cause| Unknown::new("", cause)).collect()

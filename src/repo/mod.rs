@@ -5,6 +5,7 @@ mod context;
 mod deploy;
 pub mod document;
 pub mod examine;
+pub mod folder_freezes;
 mod follow;
 mod guards;
 pub mod inventory;

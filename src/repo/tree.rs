@@ -34,6 +34,12 @@ pub fn tidy(path: &Path) -> PathBuf {
     path.components().filter(|part| *part != std::path::Component::CurDir).collect()
 }
 
+/// False within a directory that holds other people's code, or tests. The path is from the project's top.
+pub fn is_the_projects_own(path: &Path) -> bool {
+    const OTHERS: [&str; 4] = ["roles", "ansible_collections", "site-packages", "molecule"];
+    !path.iter().any(|part| OTHERS.iter().any(|name| part == *name))
+}
+
 impl Tree {
     pub fn walk(roots: &[PathBuf]) -> Result<Self> {
         let mut unseen = Vec::new();

@@ -11,9 +11,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::as_of::{AsOf, Timing};
-use super::format::Record;
+use super::format::{self, Record};
 use super::reader::Survey;
-use super::series::{LONGEST_WAIT, Series};
+use super::series::Series;
 use crate::parse::time;
 
 #[derive(Serialize)]
@@ -41,11 +41,20 @@ pub struct Problem {
     pub path: String,
     pub host: Option<String>,
     pub message: String,
+    /// Whether the survey is the one before a directory's oldest, and so may have been archived.
+    #[serde(skip)]
+    is_before_oldest: bool,
 }
 
 impl Problem {
     fn new(path: &Path, message: String) -> Self {
-        Self { path: path.display().to_string(), host: None, message }
+        Self { path: path.display().to_string(), host: None, message, is_before_oldest: false }
+    }
+
+    /// `next` is the survey that follows the missing one, whose name tells when it started unless it was renamed.
+    fn is_archived_by(&self, since: Timestamp, next: &Survey) -> bool {
+        self.is_before_oldest
+            && format::time_in_name(&self.path).map_or(next.header.started <= since, |time| time < since)
     }
 }
 
@@ -56,14 +65,11 @@ impl fmt::Display for Problem {
     }
 }
 
-/// The oldest survey of a directory may follow one that was archived, which leaves no gap after it.
-pub fn breaks_within(surveys: &[Arc<Survey>], index: usize) -> Vec<Problem> {
-    if is_oldest(surveys, index) { Vec::new() } else { breaks_before(surveys, index) }
-}
-
-/// Of its directory.
-fn is_oldest(surveys: &[Arc<Survey>], index: usize) -> bool {
-    surveys[..index].iter().all(|earlier| earlier.path.parent() != surveys[index].path.parent())
+/// The surveys from before `since` may have been archived, and with no `since`, any before a directory's oldest.
+pub fn breaks_since(surveys: &[Arc<Survey>], index: usize, since: Option<Timestamp>) -> Vec<Problem> {
+    let mut breaks = breaks_before(surveys, index);
+    breaks.retain(|problem| !problem.is_archived_by(since.unwrap_or(Timestamp::MAX), &surveys[index]));
+    breaks
 }
 
 /// What has become of the surveys that the one at this index follows. One that nothing has read is hashed only if
@@ -73,7 +79,10 @@ fn breaks_before(surveys: &[Arc<Survey>], index: usize) -> Vec<Problem> {
     let mut problems = Vec::new();
     for (name, expected) in survey.header.predecessors() {
         let path = survey.path.with_file_name(Path::new(name).file_name().unwrap_or_default());
-        let named = surveys.iter().find(|other| other.name() == name && other.path.parent() == path.parent());
+        let is_beside = |other: &&Arc<Survey>| other.path.parent() == path.parent();
+        let mut namesakes =
+            surveys.iter().filter(|other| other.name() == name && !Arc::ptr_eq(other, survey));
+        let named = namesakes.clone().find(is_beside).or(namesakes.next());
         // A survey that was only renamed is still found, by its hash.
         let is_intact = || {
             let likeliest = named.or(surveys[..index].last()).map(|other| other.sha256());
@@ -91,7 +100,10 @@ fn breaks_before(surveys: &[Arc<Survey>], index: usize) -> Vec<Problem> {
             None if path.exists() => {
                 problems.push(Problem::new(&path, format!("it is damaged: {next} follows it")))
             }
-            None => problems.push(Problem::new(&path, format!("it was removed: {next} follows it"))),
+            None => problems.push(Problem {
+                is_before_oldest: !surveys[..index].iter().any(|earlier| is_beside(&earlier)),
+                ..Problem::new(&path, format!("it was removed: {next} follows it"))
+            }),
         }
     }
     problems
@@ -130,16 +142,15 @@ impl Verification {
             surveys.push(Link { path: survey.path.display().to_string(), started, sha256, is_vouched_for });
         }
         let mut archived = Vec::new();
-        for (index, link) in surveys.iter().enumerate() {
-            let breaks = breaks_before(&series.surveys, index).into_iter();
-            if !is_oldest(&series.surveys, index) {
-                problems.extend(breaks);
-            } else if since.is_some_and(|since| since.duration_until(link.started) <= LONGEST_WAIT) {
-                archived.extend(breaks.map(|problem| problem.path));
-            } else {
-                let way_out = format!("; if it was archived, give `--since {}`", time::date(link.started));
-                problems
-                    .extend(breaks.map(|problem| Problem { message: problem.message + &way_out, ..problem }));
+        for (index, survey) in series.surveys.iter().enumerate() {
+            for mut problem in breaks_before(&series.surveys, index) {
+                if since.is_some_and(|since| problem.is_archived_by(since, survey)) {
+                    archived.push(problem.path);
+                    continue;
+                } else if problem.is_before_oldest {
+                    problem.message += "; if it was archived, give a later day as `--since`";
+                }
+                problems.push(problem);
             }
         }
         for sha256 in expected.iter().filter(|sha256| surveys.iter().all(|link| link.sha256 != **sha256)) {

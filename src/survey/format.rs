@@ -5,6 +5,8 @@ use std::path::Path;
 
 use compact_str::CompactString;
 use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -99,4 +101,13 @@ impl Record {
 pub fn is_same_inventory(one: &str, other: &str) -> bool {
     let ends_in = |whole: &str, end: &str| Path::new(whole).is_absolute() && Path::new(whole).ends_with(end);
     one == other || ends_in(one, other) || ends_in(other, one)
+}
+
+/// As a survey's file name has it.
+pub const TIME_IN_NAME: &str = "survey-%Y%m%dT%H%M%S%.3fZ";
+
+/// When the survey at this path started, if it has the name that it was written under.
+pub fn time_in_name(path: &str) -> Option<Timestamp> {
+    let (name, _) = path.rsplit('/').next()?.rsplit_once('-')?;
+    Offset::UTC.to_timestamp(DateTime::strptime(TIME_IN_NAME, name).ok()?).ok()
 }

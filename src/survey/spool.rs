@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::format::{Header, Record, Status, VERSION};
+use super::format::{Header, Record, Status, TIME_IN_NAME, VERSION};
 use crate::facts::evidence::Evidence;
 use crate::module::host_copy::masked_variables;
 use crate::packages::state::PatchState;
@@ -86,7 +86,7 @@ impl Spool {
         let tag = hash::sha256(
             format!("{:?} {:?} {}", header.previous_sha256, self.hosts, self.path.display()).as_bytes(),
         );
-        format!("survey-{}-{}.jsonl", header.started.strftime("%Y%m%dT%H%M%S%.3fZ"), &tag[..6])
+        format!("{}-{}.jsonl", header.started.strftime(TIME_IN_NAME), &tag[..6])
     }
 
     /// One for each host, read as it is asked for.

@@ -90,9 +90,9 @@ def test_a_form_freezes_overrides_and_thaws_and_a_host_that_was_down_fails_the_j
     assert awx.job("thaw", "--limit", "a,b", **form)[0] and verdict() == ("clear", True)
     assert factsd_json("guard", work / "a", cwd=work)["verdict"] == "frozen"
     assert awx.job("thaw", "--limit", "a,b", **form)[0]
-    listed = write(work / "listed", "b\nmistyped\n")
+    listed = write(work / "listed", "# for tonight\r\nb\r\n\r\nmistyped\r\na,b\r\n")
     succeeded, artifacts = awx.job("thaw", "--limit", f"@{listed}", **form)
-    assert (succeeded, artifacts["factsd_missed"]) == (False, ["mistyped"])
+    assert (succeeded, artifacts["factsd_missed"]) == (False, ["mistyped", "a,b"])
     assert not awx.job("thaw", **{**form, "factsd_hosts": "nobody"})[0]
 
 

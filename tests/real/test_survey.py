@@ -208,29 +208,63 @@ class InventoryModule(BaseInventoryPlugin, Cacheable):
     assert ([row["host"] for row in register["exemptions"]], register["unknown"]) == (["a"], [])
 
 
-def test_it_has_each_freeze_that_one_folders_playbooks_obey(ansible, work):
-    hosts = inventory(ansible, "a", "b", "c", "d")
+def test_it_has_each_freeze_that_one_folders_playbooks_obey_wherever_it_is_run(ansible, work):
+    hosts = inventory(ansible, "a", "b", "c", "d", "e")
     write(work / "d/app.fact", {"port": 1})
-    for folder in ("night", "staging", "other"):
+    for folder in (".", "night", "linked", "staging", "other"):
         write(work / folder / "site.yml", [{"hosts": "all"}])
-    write(work / "host_vars/a.yml", {"do_not_patch": False})
+    write(work / "group_vars/fleet.yml", {"do_not_patch": False})
+    write(work / "night/hosts.j2", "")
     write(work / "night/host_vars/a.yml", {"do_not_patch": "{{ ready }}", "ready": True})
     write(work / "host_vars/b.yml", {"factsd_freezes": [{"ticket": "CHG1"}]})
     write(work / "night/host_vars/b.yml", {"factsd_freezes": [{"ticket": "CHG2"}, {"ticket": "CHG1"}]})
-    write(work / "night/host_vars/c.yml", {"skip_patching": True})
-    # These two have hosts of their own.
-    for marker in ("staging/hosts", "other/ansible.cfg"):
-        write(write(work / marker, "").with_name("group_vars") / "all.yml", {"change_freeze": True})
+    (work / "linked/host_vars").symlink_to(write(work / "shared/c.yml", {"skip_patching": True}).parent)
+    write(work / "host_vars/e.yml", {"no_patch": True})
+    write(work / "night/host_vars/e.yml", {"change_freeze": True})
+    # The first two have hosts of their own, and the third has no play.
+    write(work / "staging/inventory/hosts", "")
+    write(work / "other/ansible.cfg", "")
+    write(work / "ops/all.yml", [{"import_playbook": "../site.yml"}])
+    for folder in ("staging", "other", "ops"):
+        write(work / folder / "group_vars/all.yml", {"change_freeze": True})
 
     said = ansible.factsd("survey", "-i", hosts).stderr
     assert "night" in said and "staging" not in said and "other" not in said
-    ansible.install().playbook("factsd.core.survey", hosts, "-e", "factsd_survey_dir=by-playbook").ok()
-    for source in (["surveys"], ["surveys", "-i", hosts], ["by-playbook"]):
+    run(FACTSD, "survey", "-i", hosts, "-o", work / "from-below", env=ansible.env, cwd=work / "night")
+    importer = write(work / "night/survey.yml", [{"import_playbook": "factsd.core.survey"}])
+    ansible.install().playbook(importer, hosts, "-e", "factsd_survey_dir=by-playbook").ok()
+    for source in (["surveys"], ["surveys", "-i", hosts], ["from-below"], ["by-playbook"]):
         register = report(ansible, "exemptions", *source)
-        assert sorted((row["host"], row["ticket"] or "", row["key"]) for row in register["exemptions"]) == [
-            ("a", "", "do_not_patch in night/"),
-            ("b", "CHG1", "factsd_freezes.0"),
-            ("b", "CHG2", "factsd_freezes.0 in night/"),
-            ("c", "", "skip_patching in night/"),
-        ]
+        assert sorted((row["host"], row["ticket"] or row["key"]) for row in register["exemptions"]) == [
+            ("a", "do_not_patch"),
+            ("b", "CHG1"),
+            ("b", "CHG2"),
+            ("c", "skip_patching"),
+            ("e", "change_freeze"),
+            ("e", "no_patch"),
+        ], source
         assert (register["clear"], register["unknown"]) == (["d"], [])
+
+
+def test_a_folders_vault_that_cannot_be_opened_costs_no_evidence_and_lifts_nothing(newest, work):
+    write(work / "a/exception.fact", freeze("CHG1"))
+    write(work / "night/site.yml", [{"hosts": "all"}])
+    write(work / "night/host_vars/b.yml", {"no_patch": True})
+    assert newest.factsd("survey", "-i", inventory(newest, "a", "b")).returncode == 0
+    write(work / "night/group_vars/all.yml", "$ANSIBLE_VAULT;1.1;AES256\n3030\n")
+    assert "cannot be read" in newest.factsd("survey", "-i", "hosts.json").stderr
+    register = report(newest, "exemptions", "surveys")
+    assert "CHG1" in [row["ticket"] for row in register["exemptions"]] and register["clear"] == []
+    assert "`night`" in register["unknown"][-1]["cause"]
+    assert "lifted" not in newest.factsd("diff", "surveys").stdout
+
+
+def test_only_the_marked_key_of_a_variable_is_recorded(newest, work):
+    write(work / "a/app.fact", {"port": 1})
+    write(work / "factsd.yml", {"marks": [{"variable": "app.hold"}]})
+    write(work / "host_vars/a.yml", {"app": {"hold": "yes", "conn": "{{ vaulted }}"}, "vaulted": "pumpkin"})
+    newest.factsd("survey", "-i", inventory(newest, "a"))
+    assert "pumpkin" not in next(work.glob("surveys/*.jsonl")).read_text()
+    assert [row["key"] for row in report(newest, "exemptions", "surveys")["exemptions"]] == ["app.hold"]
+    write(work / "factsd.yml", {"marks": [{"variable": "app.conn"}]})
+    assert "did not record" in newest.factsd("exemptions", "surveys").stdout

@@ -46,16 +46,24 @@ class ActionModule(ActionBase):
             shutil.rmtree(spool, ignore_errors=True)
             spool.mkdir()
         _store(spool / "roster.json", roster)
-        folders = json.loads(
-            run_on_controller("internal", "folders-with-freezes", self._policy_flag(variables))
-        )
-        _store(spool / "folders.json", folders)
-        for folder in folders:
-            Display().warning(
-                f"only the playbooks in {folder} obey the freezes in that folder's variables; "
-                "move those to the inventory"
-            )
+        _store(spool / "folders.json", self._folders_with_freezes(variables))
         return {"spool": str(spool)}
+
+    def _folders_with_freezes(self, variables: Variables) -> dict[str, str]:
+        """The path of each folder of playbooks whose own variables declare one, by its name in the project."""
+        flags = (
+            self._policy_flag(variables),
+            "--",
+            *map(os.path.realpath, variables["ansible_inventory_sources"]),
+        )
+        found = json.loads(run_on_controller("internal", "folder-freezes", *flags))
+        for name in (folder["name"] for folder in found if folder["name"] != "."):
+            Display().warning(
+                f"only the playbooks in {name} obey the freezes there; move them to the inventory"
+            )
+        # `factsd survey` gives its play the variables of the working directory.
+        seen_anyway = os.getcwd() if "factsd_spool_only" in variables else None
+        return {folder["name"]: folder["path"] for folder in found if folder["path"] != seen_anyway}
 
     def _collect(self, variables: Variables) -> Result:
         spool = self._spool(variables)
@@ -68,7 +76,7 @@ class ActionModule(ActionBase):
             call.add_policy()
             record["variables"] = dict(call.add_inventory())
             if folders:
-                beside = {folder: call.variables_beside(folder) for folder in folders}
+                beside = {name: call.variables_beside(path) for name, path in folders.items()}
                 record["variables"]["factsd_beside_playbooks"] = beside
             result = call.run("survey")
             if result.get("failed"):
@@ -114,7 +122,7 @@ class ActionModule(ActionBase):
         return Path(given or _OWN_DIRECTORY / "factsd-survey")
 
 
-def _store(path: Path, record: Result | list[str] | float) -> None:
+def _store(path: Path, record: Result | float) -> None:
     unfinished = path.with_suffix(".new")
     unfinished.write_bytes(json.dumps(record).encode())
     unfinished.rename(path)

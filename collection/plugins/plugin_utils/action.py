@@ -12,6 +12,7 @@ from typing import Any
 from ansible import constants
 from ansible.errors import AnsibleActionFail, AnsibleError
 from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
 from ansible_collections.factsd.core.plugins.plugin_utils.binaries import run_on_controller
 from ansible_collections.factsd.core.plugins.plugin_utils.inventory import (
     UNRENDERABLE,
@@ -19,6 +20,7 @@ from ansible_collections.factsd.core.plugins.plugin_utils.inventory import (
     inventory_variables,
     marked_variables,
     wanted,
+    without_unmarked_texts,
 )
 from ansible_collections.factsd.core.plugins.plugin_utils.plays import play_of
 from ansible_collections.factsd.core.plugins.plugin_utils.reply import Result, untemplatable
@@ -159,18 +161,23 @@ class Call:
                 variables[name] = _plain(self.variable(name))
             except AnsibleError as error:
                 raise AnsibleActionFail(f"{name} may declare a freeze, and cannot be read: {error}") from None
+        variables = without_unmarked_texts(variables, needed, policy)
         self.arguments["_ansible_factsd_variables"] = variables
         self.arguments["_ansible_factsd_groups"] = groups
         return variables
 
-    def variables_beside(self, folder: str) -> Variables:
-        """Those that can declare a freeze, as a playbook in that folder sees them. It needs the policy."""
+    def variables_beside(self, folder: str) -> Variables | None:
+        """Those that can declare a freeze, as a playbook in that folder sees them. None if they cannot be read."""
         try:
             there = inventory_variables(self._task.get_variable_manager(), self.host, folder)
         except AnsibleError as error:
-            raise AnsibleActionFail(f"the variables in {folder} cannot be read: {error}") from None
+            Display().warning(f"the variables in {folder} cannot be read: {error}")
+            return None
         needed = wanted(there, lambda: there, self._groups(), self._policy())
-        return self._render_paths([*needed.from_inventory, *([name] for name in needed.from_play)], there)
+        variables = self._render_paths(
+            [*needed.from_inventory, *([name] for name in needed.from_play)], there
+        )
+        return without_unmarked_texts(variables, needed, self._policy())
 
     def run(self, module: str, *, controller_audits: bool = False) -> Result:
         """With `controller_audits`, an agent hands back what it has no rules to judge."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ _STEM = re.compile("|".join(r"[\W_]?".join(stem) for stem in _STEMS), re.IGNOREC
 _MAGIC = ("vars", "hostvars", "groups")
 _LONGEST_WORD = 80
 _UNRENDERED = "{{ }}"
+_NOT_RECORDED = "(not recorded)"
 # A mark that stays a template makes the host unknown, for what the mark would block.
 UNRENDERABLE = "{{ a value that cannot be rendered }}"
 
@@ -69,7 +69,7 @@ def inventory_variables(manager: Any, name: str, folder: str | None = None) -> d
     facts, manager._fact_cache = manager._fact_cache, _NoFacts()
     own_folder = manager._loader.get_basedir()
     try:
-        manager._loader.set_basedir(os.path.abspath(folder) if folder else own_folder)
+        manager._loader.set_basedir(folder or own_folder)
         variables = manager.get_vars(host=host, include_hostvars=False)
     finally:
         manager._loader.set_basedir(own_folder)
@@ -81,8 +81,31 @@ def inventory_variables(manager: Any, name: str, folder: str | None = None) -> d
 
 def marked_variables(policy: Mapping[str, Any]) -> list[str]:
     """Those that the policy's marks name. A dotted name lies within the variable of its first part."""
+    return [name.split(".")[0] for name in _marked_names(policy)]
+
+
+def without_unmarked_texts(
+    variables: Mapping[str, Any], needed: Wanted, policy: Mapping[str, Any]
+) -> dict[str, Any]:
+    """A mark such as `app.hold` needs only that key, and the rest of `app` may come from a vault."""
+    kept = {*_marked_names(policy), *map(".".join, needed.from_inventory)}
+
+    def prune(path: str, value: Any) -> Any:
+        if path in kept:
+            return value
+        if isinstance(value, dict):
+            return {key: prune(f"{path}.{key}", inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [prune(f"{path}.{index}", inner) for index, inner in enumerate(value)]
+        return _NOT_RECORDED if isinstance(value, str) and value != UNRENDERABLE else value
+
+    marked = marked_variables(policy)
+    return {name: prune(name, value) if name in marked else value for name, value in variables.items()}
+
+
+def _marked_names(policy: Mapping[str, Any]) -> list[str]:
     marks = [mark for mark in as_list(policy.get("marks")) if isinstance(mark, Mapping)]
-    return [str(mark["variable"]).split(".")[0] for mark in marks if "variable" in mark]
+    return [str(mark["variable"]) for mark in marks if "variable" in mark]
 
 
 def as_list(value: Any) -> list[Any]:

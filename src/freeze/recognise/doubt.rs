@@ -50,6 +50,8 @@ pub enum DoubtKind {
     Overridden(String),
     /// A store's `{}`, which is also what `setup` makes of a file that it cannot read.
     EmptyInStore,
+    /// The variables beside one folder's playbooks. The key is that folder.
+    UnreadableFolder,
 }
 
 impl DoubtKind {
@@ -64,7 +66,10 @@ impl Doubt {
     pub fn may_be_plain_data(&self) -> bool {
         let is_in_a_record = matches!(
             self.kind,
-            DoubtKind::Unreadable { .. } | DoubtKind::NotARecord | DoubtKind::EmptyInStore
+            DoubtKind::Unreadable { .. }
+                | DoubtKind::NotARecord
+                | DoubtKind::EmptyInStore
+                | DoubtKind::UnreadableFolder
         );
         can_be_plain_data(self.source, &self.key) && !is_in_a_record && !self.kind.hides_a_value()
     }
@@ -85,6 +90,11 @@ impl Doubt {
             }
             DoubtKind::Repeated => format!("`{key}` is written twice, and the later one hides a flag"),
             DoubtKind::Overridden(by) => format!("the freeze `{key}` is overridden by {by}"),
+            DoubtKind::UnreadableFolder => {
+                format!(
+                    "the variables beside the playbooks in `{key}` declare freezes, and could not all be read"
+                )
+            }
             DoubtKind::EmptyInStore => {
                 format!("`{key}` is `{{}}`, which may stand for an empty or unreadable file")
             }

@@ -82,13 +82,21 @@ impl<'a> Found<'a> {
         }
     }
 
-    /// Adds what only the variables in that folder show, and names the folder in each freeze's key.
+    /// Adds what only the variables in that folder show. A freeze keeps its key, and so its age if it is moved to
+    /// the inventory, unless another has that key.
     pub fn add_others(&mut self, there: Found, folder: &str) {
-        for record in there.records {
-            let is_the_same = |known: &Record| known.source == record.source && known.fields == record.fields;
-            if !self.records.iter().any(is_the_same) {
-                self.add(Record { key: format!("{} in {folder}/", record.key), ..record });
+        for mut record in there.records {
+            let mut known = self.records.iter().filter(|known| known.source == record.source);
+            let has_terms = record.fields.iter().any(Written::is_telling);
+            if known
+                .clone()
+                .any(|known| known.fields == record.fields && (has_terms || known.key == record.key))
+            {
+                continue;
+            } else if known.any(|known| known.key == record.key) {
+                record.key += &format!(" in {folder}/");
             }
+            self.add(record);
         }
         for doubt in there.doubts {
             if !self.doubts.iter().any(|known| known.key == doubt.key) {

@@ -18,7 +18,10 @@ use crate::policy::settings::Policy;
 pub const LIST: &str = "factsd_freezes";
 
 /// Under this name a survey has the variables that each folder of playbooks gives its own plays, by folder.
+/// They are null if they could not be read.
 const BESIDE_PLAYBOOKS: &str = "factsd_beside_playbooks";
+/// Stands for each text that no mark names, within a variable of which a mark names some key.
+const NOT_RECORDED: &str = "(not recorded)";
 
 /// What the inventory says of one host.
 #[derive(Clone, Copy, Default)]
@@ -53,6 +56,10 @@ impl<'a> Inventory<'a> {
     pub fn recognise(self, found: &mut Found) {
         self.recognise_own(found);
         for folder in self.value(BESIDE_PLAYBOOKS).map_or(&[][..], Node::entries) {
+            if folder.node.is_null() {
+                found.doubt(&folder.key, Span::default(), DoubtKind::UnreadableFolder);
+                continue;
+            }
             let (variables, mut there) =
                 (Variables::Asked(folder.node.clone()), Found::new(Source::Inventory, found.policy));
             Inventory { variables: Some(&variables), groups: self.groups }.recognise_own(&mut there);
@@ -82,8 +89,12 @@ impl<'a> Inventory<'a> {
     /// A variable that the policy marks, and that was not asked for when this data was taken.
     pub fn unrecorded(self, policy: &Policy) -> Option<&str> {
         let Some(Variables::Asked(asked)) = self.variables else { return None };
+        let is_left_out = |name: &str| {
+            name.split('.').next().and_then(|variable| asked.get(variable)).is_none()
+                || asked.dig(name).and_then(Node::as_str) == Some(NOT_RECORDED)
+        };
         policy.marks.iter().find_map(|mark| match &mark.target {
-            Target::Variable(name) if asked.get(name.split('.').next()?).is_none() => Some(name.as_str()),
+            Target::Variable(name) if is_left_out(name) => Some(name.as_str()),
             _ => None,
         })
     }

@@ -46,6 +46,9 @@ fn unclear(subject: &mut Subject) {
                 format!("write `{flag}=true` on a line of its own, with no indent")
             }
             DoubtKind::Buried(_) => "write it as a key, not inside a string".into(),
+            DoubtKind::UnreadableFolder => {
+                "give the survey that folder's vault password, or move its freezes to the inventory".into()
+            }
             DoubtKind::Repeated | DoubtKind::Overridden(_) | DoubtKind::EmptyInStore => continue,
         };
         let help = if doubt.may_be_plain_data() {

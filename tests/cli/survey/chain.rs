@@ -72,7 +72,9 @@ fn an_edited_survey_is_unknown_or_a_gap() {
 
 #[test]
 fn every_command_allows_for_archived_surveys_but_only_before_its_period() {
-    for (removed, since, is_whole) in [(0, -10, true), (0, -14, true), (0, -30, false), (1, -14, false)] {
+    for (removed, since, is_whole) in
+        [(0, -10, true), (0, -14, true), (0, -15, false), (0, -30, false), (1, -14, false)]
+    {
         let sandbox = Sandbox::new();
         let paths = [-15, -10, -5, 0].map(|offset| sandbox.survey(offset, &[clear("db")]));
         sandbox.shell(&format!("rm {}", paths[removed]));
@@ -82,4 +84,14 @@ fn every_command_allows_for_archived_surveys_but_only_before_its_period() {
         let page = sandbox.run(&format!("audit surveys --since {} --format html", day(since)));
         page.on_stdout(if is_whole { "are not here" } else { "Broken" });
     }
+}
+
+#[test]
+fn an_edit_is_found_in_the_folder_that_a_survey_was_archived_to() {
+    let (sandbox, [first, ..]) = three_weeks();
+    sandbox.shell(&format!(
+        "mkdir archive; sed s/fleet/other/ {first} >archive/$(basename {first}); rm {first}"
+    ));
+    sandbox.run(&format!("verify archive surveys --since {}", day(-1))).exits(1).on_stdout("it was edited");
+    assert_eq!(column(&sandbox.json("history archive surveys")["gaps"], "kind")[0], "broken-chain");
 }
