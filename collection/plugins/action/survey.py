@@ -50,7 +50,7 @@ class ActionModule(ActionBase):
         return {"spool": str(spool)}
 
     def _folders_with_freezes(self, variables: Variables) -> dict[str, str]:
-        """The path of each folder of playbooks whose own variables declare one, by its name in the project."""
+        """The path of each folder of playbooks whose own variables declare one, by its name."""
         flags = (
             self._policy_flag(variables),
             "--",

@@ -167,7 +167,7 @@ class Call:
         return variables
 
     def variables_beside(self, folder: str) -> Variables | None:
-        """Those that can declare a freeze, as a playbook in that folder sees them. None if they cannot be read."""
+        """Those that can declare a freeze, as a playbook there sees them. None if they cannot be read."""
         try:
             there = inventory_variables(self._task.get_variable_manager(), self.host, folder)
         except AnsibleError as error:
