@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
 /// Names a write that has not finished. Whatever lists a directory passes these over.
@@ -21,6 +21,12 @@ impl Pending {
     /// A link at `path` is kept, and its target replaced.
     pub fn new(path: &Path, mode: u32) -> Result<Self> {
         let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        // As root, a rename would put a plain file in the place of /dev/null.
+        ensure!(
+            path.is_file() || path.is_dir() || !path.exists(),
+            "{}: it is not a regular file",
+            failed(&path)
+        );
         let create = || {
             let file = tempfile::Builder::new().prefix(UNFINISHED).tempfile_in(directory_of(&path))?;
             file.as_file().set_permissions(Permissions::from_mode(mode))?;

@@ -263,6 +263,13 @@ fn ignores_that_are_unused_or_expired_are_reported() {
 }
 
 #[test]
+fn a_baseline_never_takes_the_place_of_a_special_file() {
+    let sandbox = Sandbox::with("app.fact", "{}");
+    sandbox.shell("mkfifo pipe; $FACTSD lint facts --write-baseline pipe").exits(2);
+    sandbox.shell("test -p pipe").exits(0);
+}
+
+#[test]
 fn a_baseline_hides_old_findings_but_never_an_expired_freeze() {
     let sandbox = Sandbox::with("app.fact", r#"{"build-id": 1}"#);
     sandbox.run("lint facts --write-baseline known.json").exits(0);
