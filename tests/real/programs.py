@@ -89,7 +89,9 @@ class Ansible:
         return self
 
     def enforce(self):
-        return self.install().configure("vars_plugins_enabled = host_group_vars, factsd.core.enforce")
+        # Ansible otherwise wakes a thousand times a second to look for results.
+        self.install().configure("internal_poll_interval = 0.02")
+        return self.configure("vars_plugins_enabled = host_group_vars, factsd.core.enforce")
 
     def with_collections(self):
         """The real ansible.posix, ansible.netcommon and the rest."""

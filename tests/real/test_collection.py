@@ -14,12 +14,12 @@ def local(ansible, **variables):
     return {"ansible_connection": "local", "ansible_python_interpreter": str(ansible.python), **variables}
 
 
-def test_install_is_idempotent_and_documented(ansible, work):
+def test_install_is_idempotent_and_documented(newest, work):
     write(work / "ansible.cfg", "[defaults]\ncollections_path = ./mine\n")
-    assert "Installed" in ansible.factsd("install").stdout
-    assert "Already up to date" in ansible.factsd("install").stdout
+    assert "Installed" in newest.factsd("install").stdout
+    assert "Already up to date" in newest.factsd("install").stdout
     for module in ("local_facts", "freeze_guard", "freeze", "survey"):
-        page = ansible.run("ansible-doc", f"factsd.core.{module}")
+        page = newest.run("ansible-doc", f"factsd.core.{module}")
         assert "EXAMPLES" in page.stdout and "WARNING" not in page.stderr
 
 

@@ -71,24 +71,24 @@ def test_a_login_shell_under_sudo_leaves_the_launcher_whole(ansible, sshd):
     assert who(gather(ansible.install(), {"a": host}, become=True).ok()["gather"])["uid"] == 0
 
 
-def test_parallel_first_runs_damage_and_upgrades_heal(ansible, sshd):
+def test_parallel_first_runs_damage_and_upgrades_heal(newest, sshd):
     hosts = {f"alias{number}": sshd.host("free") for number in range(5)}
-    gather(ansible.install(), hosts).ok()
+    gather(newest.install(), hosts).ok()
     (copy,) = sshd.copies("free")
     whole = copy.read_bytes()
     assert whole == AGENT.read_bytes()
     for damaged in (whole[:100_000], bytes(len(whole))):
         copy.write_bytes(damaged)
-        gather(ansible, {"a": sshd.host("free")}).ok()
+        gather(newest, {"a": sshd.host("free")}).ok()
         assert copy.read_bytes() == whole
 
-    newer = write(ansible.work / "newer", whole + b"\0", 0o755)
-    assert ansible.factsd("install", "--binary", newer).returncode == 0
-    gather(ansible, {"a": sshd.host("free")}).ok()
+    newer = write(newest.work / "newer", whole + b"\0", 0o755)
+    assert newest.factsd("install", "--binary", newer).returncode == 0
+    gather(newest, {"a": sshd.host("free")}).ok()
     assert [each.stat().st_size for each in sshd.copies("free")] == [len(whole) + 1]
 
 
-def test_a_place_that_will_not_do_names_the_setting(ansible, sshd, work):
+def test_a_place_that_will_not_do_names_the_setting(newest, sshd, work):
     theirs, shared = work / "theirs", work / "shared"
     theirs.mkdir(), shared.mkdir()
     os.chown(theirs, USERS["free"], 0)
@@ -104,7 +104,7 @@ def test_a_place_that_will_not_do_names_the_setting(ansible, sshd, work):
         "moved": sshd.host("noexec", factsd_remote_dir=str(shared)),
         "moved too": sshd.host("readonly", factsd_remote_dir=str(shared)),
     }
-    results = gather(ansible.install(), hosts).of("gather")
+    results = gather(newest.install(), hosts).of("gather")
     assert who(results.pop("moved"))["uid"] == USERS["noexec"]
     assert who(results.pop("moved too"))["uid"] == USERS["readonly"]
     for cause, result in results.items():

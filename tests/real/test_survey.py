@@ -34,17 +34,17 @@ def inventory(ansible, *names, down=()):
 
 
 @needs_root
-def test_a_survey_shows_every_planted_fault_and_nothing_else(ansible, work):
-    surveyed = ansible.factsd("survey", "-i", pretend.build(work), "--", "--forks", "8")
+def test_a_survey_shows_every_planted_fault_and_nothing_else(newest, work):
+    surveyed = newest.factsd("survey", "-i", pretend.build(work), "--", "--forks", "8")
     assert surveyed.returncode == 3 and "Next: factsd audit surveys" in surveyed.stdout, surveyed
     assert [path.stat().st_mode & 0o777 for path in work.glob("surveys/*.jsonl")] == [0o600]
 
-    audit = report(ansible, "audit", "surveys", "--tickets", "tickets.csv", "--repo", "repo")
+    audit = report(newest, "audit", "surveys", "--tickets", "tickets.csv", "--repo", "repo")
     for name, host in pretend.HOSTS.items():
         rules = {finding["rule"] for finding in audit["findings"] if finding["host"] == name}
         assert host.rule in rules if host.rule else not rules, (name, rules)
     assert [unknown["host"] for unknown in audit["summary"]["unknown"]] == ["app13", "edge01"]
-    clear = ansible.factsd("query", "@verdict:clear and @group:fleet", "surveys").stdout.split()
+    clear = newest.factsd("query", "@verdict:clear and @group:fleet", "surveys").stdout.split()
     assert clear == [name for name, host in pretend.HOSTS.items() if host.verdict == "clear"]
 
 
