@@ -110,7 +110,7 @@ impl<'a> Rest<'a> {
     }
 }
 
-/// Reads `2026-12-01T09:00:00Z` in a tenth of the time that the parser for every spelling takes.
+/// Reads only `2026-12-01T09:00:00Z`, and so is quicker than the parser for every spelling.
 fn whole_second(text: &str) -> Option<Timestamp> {
     const SHAPE: &[u8; 20] = b"0000-00-00T00:00:00Z";
     let bytes: &[u8; 20] = text.as_bytes().try_into().ok()?;
