@@ -323,7 +323,6 @@ def test_an_override_for_the_run_lets_every_host_through_and_is_journalled_once(
     assert journals == {name: [] if name in needed_none else [("override", "INC1")] for name in fleet.hosts}
 
     fleet.hosts["a-frozen"].update(factsd_override_ticket="INC1", factsd_override_reason="hotfix")
-    assert fleet.play([fleet.step("again")], "--limit", "a-frozen").status == 2
-    half = fleet.play([fleet.step("again")], *OVERRIDE[:2])
-    assert half.status == 1 and "needs both" in half.output and not half.events
+    for arguments in ((), OVERRIDE[:2]):
+        assert fleet.play([fleet.step("again")], "--limit", "a-frozen", *arguments).status == 2
     assert fleet.take_logs()["a-frozen"] == ""

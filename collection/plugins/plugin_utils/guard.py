@@ -62,20 +62,14 @@ def unreached(host: str) -> str:
     return f"factsd cannot reach {host}, so only the inventory and the calendar judge it"
 
 
-def override_terms(manager: Any) -> dict[str, Any]:
-    """Only `-e` can give them, since in an inventory they would outlast the emergency."""
-    terms = {name: manager.extra_vars.get(f"factsd_override_{name}") for name in ("ticket", "reason")}
+def override_for_run(action: ActionBase) -> dict[str, str] | None:
+    """Only `-e` can give it, since in an inventory it would outlast the emergency."""
+    given = action._task.get_variable_manager().extra_vars
+    terms = {name: given.get(f"factsd_override_{name}") or "" for name in ("ticket", "reason")}
     if not any(terms.values()):
-        return {}
+        return None
     if not all(terms.values()):
         raise AnsibleActionFail("an override needs both factsd_override_ticket and factsd_override_reason")
-    return terms
-
-
-def override_for_run(action: ActionBase) -> dict[str, str] | None:
-    terms = override_terms(action._task.get_variable_manager())
-    if not terms:
-        return None
     # Each run has a temporary directory of its own.
     run = hashlib.sha256(str(constants.DEFAULT_LOCAL_TMP).encode()).hexdigest()[:16]  # type: ignore[attr-defined]
     return {"run": run, **{name: str(action._templar.template(text)) for name, text in terms.items()}}

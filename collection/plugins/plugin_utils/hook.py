@@ -16,7 +16,6 @@ from ansible.executor.task_queue_manager import TaskQueueManager
 from ansible.plugins.action import ActionBase
 from ansible.plugins.strategy import StrategyBase
 from ansible.utils.multiprocessing import context as worker_context
-from ansible_collections.factsd.core.plugins.plugin_utils import guard
 from ansible_collections.factsd.core.plugins.plugin_utils.enforcement import ledger, summary
 from ansible_collections.factsd.core.plugins.plugin_utils.enforcement.gate import run_behind_the_gate
 from ansible_collections.factsd.core.plugins.plugin_utils.enforcement.running import Queued, RunningTask
@@ -67,8 +66,6 @@ def _wrapped(method: Method, wrapper: Method) -> Method:
 
 
 def _queue_task(strategy: Any, queue: Method, host: Any, task: Any, task_vars: Any, play_context: Any) -> Any:
-    # Half an override stops the run here, since no host is to blame for it.
-    guard.override_terms(strategy._variable_manager)
     # The task that gathers a play's facts is made without one.
     task._variable_manager = task._variable_manager or strategy._variable_manager
     runs_in_lockstep = hasattr(strategy, "_get_next_task_lockstep")
