@@ -41,7 +41,7 @@ pub fn find(start: &Path, inventories: &[PathBuf], policy: &Policy) -> Result<Ve
                 && !inventories.iter().any(|inventory| inventory.starts_with(directory))
         };
         if tree::is_the_projects_own(below_top)
-            && has_a_freeze(path, policy)?
+            && may_have_a_freeze(path, policy)?
             && !path.ancestors().take_while(|directory| *directory != top).any(is_for_other_hosts)
         {
             let name = if path == top { ".".into() } else { below_top.display().to_string() };
@@ -65,7 +65,7 @@ fn has_plays(document: &Document) -> bool {
     is_playbook(document) && document.items().iter().any(is_a_play)
 }
 
-fn has_a_freeze(folder: &Path, policy: &Policy) -> Result<bool> {
+fn may_have_a_freeze(folder: &Path, policy: &Policy) -> Result<bool> {
     let places = ["group_vars", "host_vars"].map(|name| folder.join(name));
     let variables = Tree::walk(&Vec::from_iter(places.into_iter().filter(|place| place.is_dir())))?;
     let declares_one = |root: &Node| {
@@ -73,7 +73,8 @@ fn has_a_freeze(folder: &Path, policy: &Policy) -> Result<bool> {
         Inventory { variables: Some(&Variables::All(root.clone())), groups: &[] }.recognise(&mut found);
         !found.is_empty()
     };
-    Ok(variables.documents.iter().flat_map(|document| &document.root).any(declares_one))
+    Ok(!variables.unseen.is_empty()
+        || variables.documents.iter().flat_map(|document| &document.root).any(declares_one))
 }
 
 fn holds_an_inventory(directory: &Path, tree: &Tree) -> bool {

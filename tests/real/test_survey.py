@@ -259,6 +259,17 @@ def test_a_folders_vault_that_cannot_be_opened_costs_no_evidence_and_lifts_nothi
     assert "lifted" not in newest.factsd("diff", "surveys").stdout
 
 
+def test_a_folders_broken_variables_make_their_host_unknown_and_a_vault_alone_does_not(newest, work):
+    write(work / "a/app.fact", {"port": 1})
+    for folder in ("night", "other"):
+        write(work / folder / "site.yml", [{"hosts": "all"}])
+    write(work / "night/host_vars/a.yml", "no_patch: true\nbad: [\n")
+    write(work / "other/group_vars/all.yml", "$ANSIBLE_VAULT;1.1;AES256\n3030\n")
+    newest.factsd("survey", "-i", inventory(newest, "a", "b"))
+    register = report(newest, "exemptions", "surveys")
+    assert ([unknown["host"] for unknown in register["unknown"]], register["clear"]) == (["a"], ["b"])
+
+
 def test_only_the_marked_key_of_a_variable_is_recorded(newest, work):
     write(work / "a/app.fact", {"port": 1})
     write(work / "factsd.yml", {"marks": [{"variable": "app.hold"}]})

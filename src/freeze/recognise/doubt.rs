@@ -92,7 +92,7 @@ impl Doubt {
             DoubtKind::Overridden(by) => format!("the freeze `{key}` is overridden by {by}"),
             DoubtKind::UnreadableFolder => {
                 format!(
-                    "the variables beside the playbooks in `{key}` declare freezes, and could not all be read"
+                    "the variables beside the playbooks in `{key}` may declare a freeze, and could not be read"
                 )
             }
             DoubtKind::EmptyInStore => {

@@ -47,7 +47,7 @@ fn unclear(subject: &mut Subject) {
             }
             DoubtKind::Buried(_) => "write it as a key, not inside a string".into(),
             DoubtKind::UnreadableFolder => {
-                "give the survey that folder's vault password, or move its freezes to the inventory".into()
+                "mend the file that `factsd survey` warns of, or give the survey its vault password".into()
             }
             DoubtKind::Repeated | DoubtKind::Overridden(_) | DoubtKind::EmptyInStore => continue,
         };
